@@ -1,0 +1,43 @@
+/* Findings. A plan holds only their rules; a message is made by auditing again. */
+#include "core/op.h"
+#include "core/pipeline.h"
+#include <assert.h>
+
+void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args) {
+    tl_findings *findings = &audit->findings;
+    int place = 0;
+    while (place < findings->count && strcmp(findings->rules[place]->id, rule->id) < 0) {
+        place++;
+    }
+    if (place < findings->count && findings->rules[place] == rule) {
+        return;
+    }
+    assert(findings->count < TL_MAX_FINDINGS);
+    for (int i = findings->count++; i > place; i--) {
+        findings->rules[i] = findings->rules[i - 1];
+    }
+    findings->rules[place] = rule;
+    if (rule == audit->wanted) {
+        tl_print(&audit->message, args);
+    }
+}
+
+static void run(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
+    const tl_op_methods *methods = task->request.op->methods;
+    if (methods->audit != NULL) {
+        methods->audit(task, plan, audit);
+    }
+}
+
+void tl_run_audit(const tl_task *task, tl_plan *plan) {
+    tl_audit audit = {0};
+    run(task, plan, &audit);
+    plan->findings = audit.findings;
+    plan->audit_complete = !audit.incomplete;
+}
+
+void tl_describe_finding(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
+                         char message[TL_MAX_TEXT]) {
+    tl_audit audit = {.wanted = finding, .message = tl_text_in(message, TL_MAX_TEXT)};
+    run(task, plan, &audit);
+}

@@ -1,0 +1,58 @@
+/*
+ * The checks that operators share. Each is true if the request passes, so an operator chains them
+ * with && in the order of its refusals. tl_check_arity always comes first.
+ */
+#ifndef CORE_CHECK_H
+#define CORE_CHECK_H
+
+#include "core/refuse.h"
+
+/* bad_arity. */
+bool tl_check_arity(tl_task *task, tl_problem *problem);
+
+/* rank_too_large, unknown_shape, shape_too_large: of inputs and given outputs, or inputs alone. */
+bool tl_check_shapes(const tl_task *task, tl_problem *problem);
+bool tl_check_input_shapes(const tl_task *task, tl_problem *problem);
+
+/* shape_too_large, for an output that can be larger than the inputs. */
+bool tl_check_size(const tl_tensor *tensor, const char *name, tl_place place, tl_problem *problem);
+
+/* unsupported_platform and platform_not_covered. After it, task->info is the platform's. */
+bool tl_check_support(const tl_task *task, tl_problem *problem);
+
+/*
+ * bad_attr, by the schema. After it, each attr has its declared type or is TL_UNSET, and a string's
+ * `integer` is the number of its choice: TL_NO_CHOICE for an open attr's other strings.
+ */
+bool tl_check_attrs(tl_task *task, tl_problem *problem);
+
+enum { TL_NO_CHOICE = -1 };
+
+/* The value of an attr with choices, for an operator that derives a default. */
+tl_value tl_choice_value(const tl_attr *attr, int64_t number);
+
+static inline int64_t tl_attr_integer(const tl_task *task, int index) {
+    return task->request.attrs[index].integer;
+}
+
+/* The checks of one input pass if it is absent. */
+
+/* unsupported_dtype. */
+bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem);
+bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *problem);
+
+typedef unsigned tl_format_set;
+#define TL_FORMAT(format) (1U << (format))
+
+/* unsupported_format: of one input, of all inputs, or of all given outputs. */
+bool tl_check_format(const tl_task *task, int input, tl_format_set accepted, tl_problem *problem);
+bool tl_check_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
+bool tl_check_output_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
+
+/* empty_tensor. */
+bool tl_check_not_empty(const tl_task *task, int input, tl_problem *problem);
+
+/* output_mismatch, by shape and dtype. After it, the task's output is the inferred one. */
+bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred, tl_problem *problem);
+
+#endif

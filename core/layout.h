@@ -1,0 +1,36 @@
+/*
+ * Layout tables. A tiling struct has the vendor's field names and spells out its padding as
+ * members, so that its bytes are the tiling data. The table takes types and offsets from it:
+ *
+ *     #define FIELD(name) TL_FIELD(angle_tiling, name)
+ *     static const tl_field FIELDS[] = {FIELD(totalLength), FIELD(formerNum)};
+ *     static const tl_layout LAYOUT = TL_LAYOUT(angle_tiling, FIELDS);
+ */
+#ifndef CORE_LAYOUT_H
+#define CORE_LAYOUT_H
+
+#include "core/arith.h"
+#include <tiling/schema.h>
+
+/* clang-format off */
+#define TL_MEMBER(type, name) (((type *)0)->name)
+
+#define TL_TYPE_OF(value) _Generic((value),                                                        \
+    int8_t: TL_FIELD_INT8, uint8_t: TL_FIELD_UINT8, int16_t: TL_FIELD_INT16,                       \
+    int32_t: TL_FIELD_INT32, uint32_t: TL_FIELD_UINT32,                                            \
+    int64_t: TL_FIELD_INT64, uint64_t: TL_FIELD_UINT64, float: TL_FIELD_FLOAT32)
+
+#define TL_FIELD(type, name)                                                                       \
+    {#name, TL_TYPE_OF(TL_MEMBER(type, name)), offsetof(type, name), 0, NULL}
+
+#define TL_ARRAY_FIELD(type, name)                                                                 \
+    {#name, TL_TYPE_OF(TL_MEMBER(type, name)[0]), offsetof(type, name),                            \
+     TL_COUNT(TL_MEMBER(type, name)), NULL}
+
+#define TL_STRUCT_FIELD(type, name, layout)                                                        \
+    {#name, TL_FIELD_STRUCT, offsetof(type, name), 0, layout}
+
+#define TL_LAYOUT(type, fields) {sizeof(type), TL_COUNT(fields), fields}
+/* clang-format on */
+
+#endif

@@ -1,0 +1,48 @@
+#include "core/nearest.h"
+
+#include "core/refuse.h"
+#include <ctype.h>
+#include <string.h>
+
+/* Longer text is near no name, which also bounds the work. */
+enum { LONGEST = TL_MAX_NAME };
+
+/* Levenshtein's distance, whatever the letter case. */
+static int edit_distance(const char *a, int a_length, const char *b, int b_length) {
+    int64_t row[LONGEST + 1];
+    for (int j = 0; j <= b_length; j++) {
+        row[j] = j;
+    }
+    for (int i = 1; i <= a_length; i++) {
+        int64_t diagonal = row[0];
+        row[0] = i;
+        for (int j = 1; j <= b_length; j++) {
+            bool same = tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b[j - 1]);
+            int64_t best = tl_min(diagonal + !same, tl_min(row[j], row[j - 1]) + 1);
+            diagonal = row[j];
+            row[j] = best;
+        }
+    }
+    return (int)row[b_length];
+}
+
+void tl_offer_name(tl_nearest *nearest, const char *name) {
+    size_t sent_length = strlen(nearest->sent);
+    size_t length = strlen(name);
+    if (sent_length > LONGEST || length > LONGEST) {
+        return;
+    }
+    int distance = edit_distance(nearest->sent, (int)sent_length, name, (int)length);
+    bool near =
+        distance <= tl_max((int64_t)length, (int64_t)sent_length) / 3 + 1 && distance < (int)length;
+    if (near && (nearest->best == NULL || distance < nearest->distance)) {
+        nearest->best = name;
+        nearest->distance = distance;
+    }
+}
+
+void tl_suggest(const tl_nearest *nearest, tl_problem *problem) {
+    if (nearest->best != NULL) {
+        TL_ADD_DETAIL(problem, "; did you mean {}?", nearest->best);
+    }
+}

@@ -1,0 +1,21 @@
+/* The steps of tl_tile for the core's own use. They honour problem->terse. */
+#ifndef CORE_PIPELINE_H
+#define CORE_PIPELINE_H
+
+#include <tiling/tiling.h>
+
+bool tl_run_check(const tl_request *request, tl_task *task, tl_problem *problem);
+
+/* The planner alone. */
+bool tl_run_planner(const tl_task *task, tl_plan *plan, tl_problem *problem);
+
+/* Sets plan->findings and plan->audit_complete. */
+void tl_run_audit(const tl_task *task, tl_plan *plan);
+
+/* Replaces a plan that has findings, or refuses with unsafe_plan. */
+bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem);
+
+/* Planner, audit and, under TL_SAFE, repair. */
+bool tl_run_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);
+
+#endif

@@ -1,0 +1,68 @@
+/* How to refuse a request, and the refusals that several operators share. */
+#ifndef CORE_REFUSE_H
+#define CORE_REFUSE_H
+
+#include "core/text.h"
+
+/* The JSON Pointer /member/index/key/item. A step that is NULL or negative is left out. */
+typedef struct {
+    const char *member;
+    int index;
+    const char *key;
+    int item;
+} tl_place;
+
+static inline tl_place tl_at(const char *member) {
+    return (tl_place){member, -1, NULL, -1};
+}
+
+static inline tl_place tl_at_key(const char *member, const char *key) {
+    return (tl_place){member, -1, key, -1};
+}
+
+static inline tl_place tl_at_input(int index, const char *key) {
+    return (tl_place){"inputs", index, key, -1};
+}
+
+static inline tl_place tl_at_output(int index, const char *key) {
+    return (tl_place){"outputs", index, key, -1};
+}
+
+static inline tl_place tl_at_attr(const tl_task *task, int index) {
+    return tl_at_key("attrs", task->request.op->attrs[index].name);
+}
+
+void tl_set_problem(tl_problem *problem, const tl_rule *rule, tl_place place, const tl_arg *args);
+void tl_add_detail(tl_problem *problem, const tl_arg *args);
+
+static inline bool tl_refuse(tl_problem *problem, const tl_rule *rule, tl_place place,
+                             const tl_arg *args) {
+    tl_set_problem(problem, rule, place, args);
+    return false;
+}
+
+/* Fills the problem and is false. The detail gives the value sent and what would be accepted. */
+#define TL_REFUSE(problem, rule, place, ...) tl_refuse(problem, rule, place, TL_ARGS(__VA_ARGS__))
+#define TL_ADD_DETAIL(problem, ...) tl_add_detail(problem, TL_ARGS(__VA_ARGS__))
+
+extern const tl_rule tl_axis_out_of_range;
+extern const tl_rule tl_bad_arity;
+extern const tl_rule tl_bad_attr;
+extern const tl_rule tl_bad_platform;
+extern const tl_rule tl_bad_request;
+extern const tl_rule tl_empty_tensor;
+extern const tl_rule tl_int4_odd_last_dim;
+extern const tl_rule tl_output_mismatch;
+extern const tl_rule tl_platform_not_covered;
+extern const tl_rule tl_rank_too_large;
+extern const tl_rule tl_scalar_input;
+extern const tl_rule tl_shape_too_large;
+extern const tl_rule tl_size_overflow;
+extern const tl_rule tl_unknown_op;
+extern const tl_rule tl_unknown_shape;
+extern const tl_rule tl_unsafe_plan;
+extern const tl_rule tl_unsupported_dtype;
+extern const tl_rule tl_unsupported_format;
+extern const tl_rule tl_unsupported_platform;
+
+#endif

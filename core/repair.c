@@ -1,0 +1,108 @@
+/*
+ * Repair plans again for a smaller chip and audits each plan against the real one. Such a plan is
+ * one that the vendor's host code could have made, so the vendor's kernel takes it as it is.
+ *
+ * The first clean plan wins, as it gives up least. Cleanliness is not monotonic in UB or in cores,
+ * so the ladder is walked rung by rung rather than bisected. It has fewer than 100 rungs.
+ */
+#include "core/op.h"
+#include "core/pipeline.h"
+
+/* Kernels cut UB into as many as four buffers of whole blocks. */
+enum { UB_STEP = 4 * TL_BLOCK_BYTES };
+
+int64_t tl_step_down(int64_t value, int64_t step, int64_t least) {
+    return tl_max(tl_round_down(value * 7 / 8, step), least);
+}
+
+/* Less UB on all cores; then all of UB on fewer cores. */
+static bool shrink_platform(const tl_platform *real, tl_platform *smaller) {
+    if (smaller->vector_cores == real->vector_cores && smaller->ub_size > TL_LEAST_UB_SIZE) {
+        smaller->ub_size = smaller->ub_size % UB_STEP != 0
+                               ? tl_round_down(smaller->ub_size, UB_STEP)
+                               : tl_step_down(smaller->ub_size, UB_STEP, TL_LEAST_UB_SIZE);
+        return true;
+    }
+    if (smaller->vector_cores == 1) {
+        return false;
+    }
+    smaller->ub_size = real->ub_size;
+    smaller->vector_cores = tl_step_down(smaller->vector_cores, 1, 1);
+    return true;
+}
+
+static bool shrink(const tl_task *task, tl_task *smaller, tl_platform *platform) {
+    const tl_op_methods *methods = task->request.op->methods;
+    if (methods->shrink != NULL) {
+        return methods->shrink(task, smaller);
+    }
+    if (!shrink_platform(&task->request.target->platform, platform)) {
+        return false;
+    }
+    methods->prepare(platform, &smaller->info);
+    return true;
+}
+
+static bool is_safe(const tl_plan *plan) {
+    return plan->findings.count == 0 && plan->audit_complete;
+}
+
+static bool try_plan(const tl_task *task, const tl_task *smaller, tl_plan *plan) {
+    tl_problem ignored;
+    ignored.terse = true;
+    if (!tl_run_planner(smaller, plan, &ignored)) {
+        return false;
+    }
+    tl_run_audit(task, plan);
+    const tl_op_methods *methods = task->request.op->methods;
+    if (!is_safe(plan) && methods->restore_ub_size != NULL) {
+        methods->restore_ub_size(task, plan);
+        tl_run_audit(task, plan);
+    }
+    return is_safe(plan);
+}
+
+static bool find_safe_plan(const tl_task *task, tl_plan *plan) {
+    tl_task smaller = *task;
+    tl_platform platform = task->request.target->platform;
+    while (shrink(task, &smaller, &platform)) {
+        if (try_plan(task, &smaller, plan)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool refuse_findings(const tl_task *task, const tl_plan *plan, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_unsafe_plan, tl_at("policy"), "no plan for this request is free of");
+    const tl_findings *findings = &plan->findings;
+    for (int i = 0; i < findings->count; i++) {
+        TL_ADD_DETAIL(problem, "{} {}", i == 0 ? "" : " and", findings->rules[i]->id);
+    }
+    for (int i = 0; i < findings->count && !problem->terse; i++) {
+        char message[TL_MAX_TEXT];
+        tl_describe_finding(task, plan, findings->rules[i], message);
+        TL_ADD_DETAIL(problem, ". {}: {}. {}", findings->rules[i]->id, message,
+                      findings->rules[i]->advice);
+    }
+    return false;
+}
+
+bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+    if (is_safe(plan)) {
+        return true;
+    }
+    if (!plan->audit_complete) {
+        return TL_REFUSE(problem, &tl_unsafe_plan, tl_at("policy"),
+                         "no plan can be called safe, because {}; the policy \"reference\" gives "
+                         "the vendor's plan with the findings that are known",
+                         task->request.op->audit_limit);
+    }
+    tl_plan candidate;
+    if (!find_safe_plan(task, &candidate)) {
+        return refuse_findings(task, plan, problem);
+    }
+    candidate.repaired = plan->findings;
+    *plan = candidate;
+    return true;
+}
