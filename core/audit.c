@@ -22,6 +22,15 @@ void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args) {
     }
 }
 
+int tl_find_finding(const tl_op *op, const tl_rule *finding) {
+    for (int i = 0; op->findings != NULL && op->findings[i] != NULL; i++) {
+        if (op->findings[i] == finding) {
+            return i;
+        }
+    }
+    return -1;
+}
+
 static void run(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     const tl_op_methods *methods = task->request.op->methods;
     if (methods->audit != NULL) {

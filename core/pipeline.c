@@ -49,19 +49,25 @@ static bool warn_of_misleading_name(const tl_target *target, tl_problem *problem
     return false;
 }
 
-bool tl_run_check(const tl_request *request, tl_task *task, tl_problem *problem) {
-    const tl_op *op = request->op;
+bool tl_check_subject(const tl_op *op, const tl_target *target, tl_problem *problem) {
     if (op == NULL) {
         return TL_REFUSE(problem, &tl_unknown_op, tl_at("op"),
                          "the request has no operator; tl_find_op takes exact names");
     }
-    if (request->target == NULL && op->supports != NULL) {
+    if (target == NULL && op->supports != NULL) {
         return TL_REFUSE(problem, &tl_bad_request, tl_at("platform"),
                          "platform is missing; {} needs a chip's name, such as {}", op->name,
                          op->example_platform);
     }
+    return true;
+}
+
+bool tl_run_check(const tl_request *request, tl_task *task, tl_problem *problem) {
+    if (!tl_check_subject(request->op, request->target, problem)) {
+        return false;
+    }
     start_task(request, task);
-    if (!op->methods->check(task, problem)) {
+    if (!request->op->methods->check(task, problem)) {
         return warn_of_misleading_name(request->target, problem);
     }
     finish_task(task);

@@ -4,6 +4,9 @@
 
 #include <tiling/tiling.h>
 
+/* The request has an operator, and a platform if it needs one. */
+bool tl_check_subject(const tl_op *op, const tl_target *target, tl_problem *problem);
+
 bool tl_run_check(const tl_request *request, tl_task *task, tl_problem *problem);
 
 /* The planner alone. */

@@ -1,26 +1,25 @@
 #include "core/refuse.h"
 
-#define REFUSAL(name, text) const tl_rule tl_##name = {.id = #name, .title = (text)}
-
-REFUSAL(axis_out_of_range, "The axis is out of range");
-REFUSAL(bad_arity, "Wrong number of tensors");
-REFUSAL(bad_attr, "Bad attribute");
-REFUSAL(bad_platform, "Bad platform values");
-REFUSAL(bad_request, "Malformed request");
-REFUSAL(empty_tensor, "The tensor is empty");
-REFUSAL(int4_odd_last_dim, "int4 needs an even last dim");
-REFUSAL(output_mismatch, "An output differs from the inferred one");
-REFUSAL(platform_not_covered, "tilingd does not cover the vendor's kernel for this chip");
-REFUSAL(rank_too_large, "Too many dims");
-REFUSAL(scalar_input, "The input is a scalar");
-REFUSAL(shape_too_large, "The shape is too large");
-REFUSAL(size_overflow, "A size does not fit its 32-bit field");
-REFUSAL(unknown_op, "Unknown operator");
-REFUSAL(unknown_shape, "A dim is unknown");
-REFUSAL(unsafe_plan, "No safe plan");
-REFUSAL(unsupported_dtype, "Unsupported dtype");
-REFUSAL(unsupported_format, "Unsupported format");
-REFUSAL(unsupported_platform, "No tiling for this chip");
+TL_DEFINE_REFUSAL(axis_out_of_range, "The axis is out of range");
+TL_DEFINE_REFUSAL(bad_arity, "Wrong number of tensors");
+TL_DEFINE_REFUSAL(bad_attr, "Bad attribute");
+TL_DEFINE_REFUSAL(bad_platform, "Bad platform values");
+TL_DEFINE_REFUSAL(bad_request, "Malformed request");
+TL_DEFINE_REFUSAL(bad_tiling_data, "The dump cannot be decoded");
+TL_DEFINE_REFUSAL(empty_tensor, "The tensor is empty");
+TL_DEFINE_REFUSAL(int4_odd_last_dim, "int4 needs an even last dim");
+TL_DEFINE_REFUSAL(output_mismatch, "An output differs from the inferred one");
+TL_DEFINE_REFUSAL(platform_not_covered, "tilingd does not cover the vendor's kernel for this chip");
+TL_DEFINE_REFUSAL(rank_too_large, "Too many dims");
+TL_DEFINE_REFUSAL(scalar_input, "The input is a scalar");
+TL_DEFINE_REFUSAL(shape_too_large, "The shape is too large");
+TL_DEFINE_REFUSAL(size_overflow, "A size does not fit its 32-bit field");
+TL_DEFINE_REFUSAL(unknown_op, "Unknown operator");
+TL_DEFINE_REFUSAL(unknown_shape, "A dim is unknown");
+TL_DEFINE_REFUSAL(unsafe_plan, "No safe plan");
+TL_DEFINE_REFUSAL(unsupported_dtype, "Unsupported dtype");
+TL_DEFINE_REFUSAL(unsupported_format, "Unsupported format");
+TL_DEFINE_REFUSAL(unsupported_platform, "No tiling for this chip");
 
 /* RFC 6901 escapes two characters. A step may be a key that the user made up. */
 static void print_step(tl_text *pointer, const char *step) {

@@ -45,11 +45,15 @@ static inline bool tl_refuse(tl_problem *problem, const tl_rule *rule, tl_place 
 #define TL_REFUSE(problem, rule, place, ...) tl_refuse(problem, rule, place, TL_ARGS(__VA_ARGS__))
 #define TL_ADD_DETAIL(problem, ...) tl_add_detail(problem, TL_ARGS(__VA_ARGS__))
 
+/* Defines the rule tl_NAME. */
+#define TL_DEFINE_REFUSAL(name, text) const tl_rule tl_##name = {.id = #name, .title = (text)}
+
 extern const tl_rule tl_axis_out_of_range;
 extern const tl_rule tl_bad_arity;
 extern const tl_rule tl_bad_attr;
 extern const tl_rule tl_bad_platform;
 extern const tl_rule tl_bad_request;
+extern const tl_rule tl_bad_tiling_data;
 extern const tl_rule tl_empty_tensor;
 extern const tl_rule tl_int4_odd_last_dim;
 extern const tl_rule tl_output_mismatch;

@@ -146,9 +146,13 @@ tl_arg tl_show_list(const int64_t *items, int count) {
     return (tl_arg){.print = print_list, .number = count, .object = items};
 }
 
+static void print_long_shape(tl_text *text, const tl_arg *arg) {
+    TL_PRINT(text, "[{} dims]", arg->number);
+}
+
 tl_arg tl_show_shape(const tl_tensor *tensor) {
     if (tensor->rank > TL_MAX_RANK) {
-        return tl_show_count(tensor->rank, "dim");
+        return (tl_arg){.print = print_long_shape, .number = tensor->rank};
     }
     return tl_show_list(tensor->shape, tensor->rank);
 }

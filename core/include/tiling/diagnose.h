@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-enum { TL_MAX_BUFFERS = 16, TL_MAX_MEMORIES = 4 };
+enum { TL_MAX_BUFFERS = 16, TL_MAX_MEMORIES = 4, TL_MAX_SWEEP_KEYS = 64 };
 
 /* ---- Explaining a plan ---- */
 
@@ -49,6 +49,75 @@ void tl_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explan
 
 /* `core` runs from 0 to block_dim - 1. */
 void tl_explain_core(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work);
+
+/* ---- Decoding a dump ---- */
+
+typedef enum {
+    TL_HEX,         /* the bytes in order, with blanks anywhere and at most one leading 0x */
+    TL_INT32_WORDS, /* little-endian words: signed, unsigned or 0x hex, between blanks, */
+    TL_INT64_WORDS, /* commas and brackets */
+} tl_encoding;
+
+/* Tiling data as a log shows it. */
+typedef struct {
+    const tl_op *op;
+    const tl_target *target;
+    uint64_t tiling_key;
+    tl_encoding encoding;
+    const char *text;
+    size_t offset; /* bytes to skip */
+} tl_dump;
+
+typedef struct {
+    const tl_layout *layout;
+    unsigned char data[TL_MAX_TILING_BYTES];
+    size_t trailing_bytes;
+} tl_decoded;
+
+bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem);
+
+/* Visits the fields in which a dump differs from a plan of the same tiling key. */
+bool tl_next_difference(const tl_decoded *decoded, const tl_plan *plan, tl_field_cursor *cursor);
+
+/* ---- Sweeping a dynamic dim ---- */
+
+typedef struct {
+    int64_t from, to, step; /* `to` is included */
+} tl_sweep_range;
+
+/* A maximal run of points with the same outcome. */
+typedef struct {
+    int64_t from, to;
+    const tl_rule *refusal; /* if not NULL, the rest is unset */
+    const char *strategy;
+    uint64_t tiling_key;
+    tl_findings findings;
+    int64_t min_block_dim, max_block_dim;
+} tl_segment;
+
+typedef struct {
+    int64_t points;
+    /* Totals over the points so far. */
+    int key_count;
+    uint64_t tiling_keys[TL_MAX_SWEEP_KEYS]; /* ascending */
+    int64_t finding_points[TL_MAX_FINDINGS]; /* for each of the operator's findings */
+    /* The library's own. */
+    tl_sweep_range range;
+    int64_t done;
+    tl_request request;
+    int input_axes[TL_MAX_TENSORS], output_axes[TL_MAX_TENSORS];
+    tl_segment open;
+    bool has_open;
+} tl_sweep;
+
+typedef enum { TL_SWEEP_SEGMENT, TL_SWEEP_PAUSED, TL_SWEEP_DONE } tl_sweep_status;
+
+/* Every dim of -1 takes each value in turn. The sweep borrows the request's target alone. */
+bool tl_start_sweep(const tl_request *request, tl_sweep_range range, tl_sweep *sweep,
+                    tl_problem *problem);
+
+/* Plans until a segment ends, or pauses after `most_points`. */
+tl_sweep_status tl_next_segment(tl_sweep *sweep, int64_t most_points, tl_segment *segment);
 
 #ifdef __cplusplus
 }

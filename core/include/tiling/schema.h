@@ -119,6 +119,9 @@ struct tl_op {
 /* The position of an attr in the schema, or -1. */
 int tl_find_attr(const tl_op *op, const char *name);
 
+/* The position of a finding in the schema, or -1. */
+int tl_find_finding(const tl_op *op, const tl_rule *finding);
+
 /* The operator's compile info on a target, or NULL if tilingd has no tiling for it there. */
 const tl_compile_info *tl_find_info(const tl_target *target, const tl_op *op);
 

@@ -77,8 +77,8 @@ static bool make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     int64_t elements = tl_element_count(x);
     /* No core is launched for less than one vector step. */
     int64_t cores = tl_min(info.cores, tl_max(1, tl_ceil_div(elements, row.step)));
-    assert(cores > 0);
     int64_t groups = tl_ceil_div(elements, row.group);
+    assert(cores > 0 && row.ub_bytes > 0);
     int64_t room = info.ub_size - (info.first_generation ? 0 : SELECT_SCRATCH_BYTES);
     angle_tiling tiling = {
         .totalLength = elements,

@@ -1,0 +1,170 @@
+/* From the text of a dump to tiling data. The layout tables name the fields. */
+#include "core/op.h"
+#include "core/pipeline.h"
+#include "core/registry.h"
+#include <ctype.h>
+
+/* No operator has a larger key. It bounds only the list of keys in a message. */
+enum { LARGEST_KEY = 20000, LONGEST_WORD = 65 };
+
+/* Keeps the bytes that the layout covers, and counts all. */
+typedef struct {
+    tl_decoded *decoded;
+    size_t offset;
+    size_t count;
+} byte_sink;
+
+static void put_byte(byte_sink *sink, uint64_t byte) {
+    if (sink->count >= sink->offset && sink->count - sink->offset < sink->decoded->layout->size) {
+        sink->decoded->data[sink->count - sink->offset] = (unsigned char)byte;
+    }
+    sink->count++;
+}
+
+/* 16 for a character that is no digit. */
+static unsigned digit_value(char character) {
+    if (isdigit((unsigned char)character)) {
+        return (unsigned)(character - '0');
+    }
+    return isxdigit((unsigned char)character)
+               ? (unsigned)(tolower((unsigned char)character) - 'a' + 10)
+               : 16;
+}
+
+static bool has_hex_prefix(const char *text) {
+    return text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+}
+
+static bool read_hex(const char *text, byte_sink *sink, tl_problem *problem) {
+    static const char BLANKS[] = " \t\r\n";
+    const char *at = text + strspn(text, BLANKS);
+    size_t digits = 0;
+    unsigned byte = 0;
+    for (at += has_hex_prefix(at) ? 2 : 0; *(at += strspn(at, BLANKS)) != '\0'; at++) {
+        if (digit_value(*at) > 15) {
+            return TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_data"),
+                             "character {} is not a hex digit, at {}; for a list of numbers, set "
+                             "encoding to int32 or int64",
+                             at - text + 1, tl_show_quoted(at));
+        }
+        byte = byte << 4 | digit_value(*at);
+        if (++digits % 2 == 0) {
+            put_byte(sink, byte);
+        }
+    }
+    return digits % 2 == 0 ||
+           TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_data"),
+                     "the dump has {} hex digits, an odd number, but a byte takes two", digits);
+}
+
+/* A signed, unsigned or 0x number of at most `largest`, as its two's complement. */
+static bool parse_word(const char *at, const char *end, uint64_t largest, uint64_t *word) {
+    bool negative = *at == '-';
+    at += negative || *at == '+';
+    unsigned base = has_hex_prefix(at) ? 16 : 10;
+    at += base == 16 ? 2 : 0;
+    uint64_t limit = negative ? largest / 2 + 1 : largest;
+    uint64_t size = 0;
+    for (const char *digit = at; digit < end; digit++) {
+        unsigned value = digit_value(*digit);
+        if (value >= base || size > (limit - value) / base) {
+            return false;
+        }
+        size = size * base + value;
+    }
+    *word = negative ? 0 - size : size;
+    return at < end;
+}
+
+static bool read_words(const char *text, int bytes, byte_sink *sink, tl_problem *problem) {
+    static const char SEPARATORS[] = " \t\r\n,[](){}";
+    uint64_t largest = UINT64_MAX >> (64 - 8 * bytes);
+    for (const char *at = text; *(at += strspn(at, SEPARATORS)) != '\0';) {
+        size_t length = strcspn(at, SEPARATORS);
+        uint64_t word = 0;
+        if (!parse_word(at, at + length, largest, &word)) {
+            char sent[LONGEST_WORD + 1] = "";
+            memcpy(sent, at, length < LONGEST_WORD ? length : LONGEST_WORD);
+            return TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_data"),
+                             "word {} is {}, but it must be a decimal or 0x integer that fits {} "
+                             "bits",
+                             sink->count / (size_t)bytes + 1, tl_show_quoted(sent), 8 * bytes);
+        }
+        for (int i = 0; i < bytes; i++) {
+            put_byte(sink, word >> (8 * i));
+        }
+        at += length;
+    }
+    return true;
+}
+
+static bool refuse_key(const tl_dump *dump, const tl_compile_info *info, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_key"),
+              "{} has no tiling key {} on family {}; it has", dump->op->name, dump->tiling_key,
+              dump->target->platform.family);
+    const char *separator = " ";
+    tl_range run = {0, 0};
+    for (int64_t key = 0; key <= LARGEST_KEY; key++) {
+        if (dump->op->methods->layout(info, (uint64_t)key) != NULL) {
+            run = (tl_range){key - run.count, run.count + 1};
+        } else if (run.count > 0) {
+            TL_ADD_DETAIL(problem, "{}{}", separator, run);
+            separator = ", ";
+            run.count = 0;
+        }
+    }
+    return false;
+}
+
+static bool find_layout(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
+    if (!tl_check_subject(dump->op, dump->target, problem)) {
+        return false;
+    }
+    if (!dump->op->launches_kernel) {
+        return TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("op"),
+                         "{} is a query that launches no kernel, so it has no tiling data",
+                         dump->op->name);
+    }
+    tl_task task = {.request = {.op = dump->op, .target = dump->target},
+                    .info = dump->target->info[tl_op_index(dump->op)]};
+    if (!tl_check_support(&task, problem)) {
+        return false;
+    }
+    decoded->layout = dump->op->methods->layout(&task.info, dump->tiling_key);
+    return decoded->layout != NULL || refuse_key(dump, &task.info, problem);
+}
+
+bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
+    problem->terse = false;
+    if (!find_layout(dump, decoded, problem)) {
+        return false;
+    }
+    byte_sink sink = {.decoded = decoded, .offset = dump->offset};
+    bool read =
+        dump->encoding == TL_HEX
+            ? read_hex(dump->text, &sink, problem)
+            : read_words(dump->text, dump->encoding == TL_INT32_WORDS ? 4 : 8, &sink, problem);
+    if (!read) {
+        return false;
+    }
+    size_t size = decoded->layout->size;
+    if (sink.count < dump->offset || sink.count - dump->offset < size) {
+        return TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_data"),
+                         "the dump has {}, but key {} of {} takes {} after an offset of {}",
+                         tl_show_count((int64_t)sink.count, "byte"), dump->tiling_key,
+                         dump->op->name, size, dump->offset);
+    }
+    decoded->trailing_bytes = sink.count - dump->offset - size;
+    return true;
+}
+
+bool tl_next_difference(const tl_decoded *decoded, const tl_plan *plan, tl_field_cursor *cursor) {
+    while (tl_next_field(decoded->layout, cursor)) {
+        const tl_field *field = &cursor->field;
+        size_t size = tl_field_type_size(field->type) * (size_t)tl_max(field->count, 1);
+        if (memcmp(decoded->data + field->offset, plan->data + field->offset, size) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
