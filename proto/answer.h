@@ -1,0 +1,44 @@
+/* A plan as JSON. An answer is a function of its signature alone. */
+#ifndef PROTO_ANSWER_H
+#define PROTO_ANSWER_H
+
+#include "proto/request_read.h"
+
+/* A stretch of an answer, counted from its opening brace. */
+typedef struct {
+    uint32_t at, size;
+} tl_stretch;
+
+/* Where things lie in an answer, so that a cache needs to keep nothing twice. */
+typedef struct {
+    uint64_t id;
+    uint32_t size;
+    tl_stretch signature;
+    tl_stretch fields; /* what ?fields=false leaves out; empty for a query */
+} tl_answer_map;
+
+/* Appends the whole answer. The map is void if the buffer has failed. */
+tl_answer_map tl_write_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan);
+
+/* Cuts `fields` out of the answer that ends the buffer. */
+void tl_drop_fields(tl_buffer *out, const tl_answer_map *map);
+
+/* Adds `explain` to the answer that ends the buffer. */
+void tl_add_explanation(tl_buffer *out, const tl_task *task, const tl_plan *plan);
+
+enum { TL_WITHOUT_FIELDS = 1, TL_WITH_EXPLANATION = 2 };
+
+/* From a request's text to its answer, with no cache. `options` are the flags above. */
+bool tl_answer_request(tl_span text, const tl_context *context, unsigned options, tl_buffer *out,
+                       tl_problem *problem);
+
+/* An object of named fields, and one plain field of the struct at `data`. */
+void tl_write_fields(tl_buffer *out, const char *key, const tl_layout *layout, const void *data);
+void tl_write_field(tl_buffer *out, const char *key, const tl_field *field, const void *data);
+
+/* The members op, platform and family, with which every answer starts. */
+void tl_write_subject(tl_buffer *out, const tl_request *request);
+
+void tl_write_finding_ids(tl_buffer *out, const char *key, const tl_findings *findings);
+
+#endif

@@ -1,0 +1,156 @@
+/* A request's attrs: an object, or CANN's list of {"name", "dtype", "value"}. */
+#include "proto/json_read.h"
+#include "proto/request_read.h"
+
+static tl_value other_value(const char *description) {
+    return (tl_value){.kind = TL_OTHER_VALUE, .text = description};
+}
+
+static tl_value value_of(const cJSON *json) {
+    if (cJSON_IsBool(json)) {
+        return tl_boolean(cJSON_IsTrue(json));
+    }
+    if (cJSON_IsNumber(json)) {
+        return tl_real(json->valuedouble); /* the schema says whether it must be whole */
+    }
+    if (cJSON_IsString(json)) {
+        return tl_string(json->valuestring);
+    }
+    if (!cJSON_IsArray(json)) {
+        return other_value(cJSON_IsObject(json) ? "an object" : "null, infinite or NaN");
+    }
+    tl_value list = {.kind = TL_INTEGERS};
+    tl_problem ignored = {.terse = true};
+    return tl_read_integers(json, tl_at(NULL), list.items, TL_MAX_ATTR_ITEMS, &list.count, &ignored)
+               ? list
+               : other_value("a list of other things than integers");
+}
+
+static bool read_object(const cJSON *object, tl_request *request, tl_problem *problem) {
+    uint64_t seen = 0;
+    for (const cJSON *member = object->child; member != NULL; member = member->next) {
+        int attr = tl_find_attr(request->op, member->string);
+        if (attr < 0) {
+            tl_set_attr(request, member->string, (tl_value){0});
+            continue;
+        }
+        if (seen & (UINT64_C(1) << attr)) {
+            return tl_refuse_repeat(tl_at_key("attrs", member->string), member->string, problem);
+        }
+        seen |= UINT64_C(1) << attr;
+        request->attrs[attr] = cJSON_IsNull(member) ? (tl_value){0} : value_of(member);
+    }
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    const cJSON *value;
+    int index; /* in the list */
+} list_entry;
+
+static bool read_entry(const cJSON *item, list_entry *entry, tl_problem *problem) {
+    static const char *const KEYS[] = {"name", "dtype", "value", NULL};
+    static const char *const DTYPES[] = {"bool",
+                                         "int",
+                                         "int32",
+                                         "int64",
+                                         "float",
+                                         "float32",
+                                         "str",
+                                         "list_bool",
+                                         "list_int",
+                                         "list_int32",
+                                         "list_int64",
+                                         "list_float",
+                                         "list_float32",
+                                         "list_str",
+                                         "list_list_int",
+                                         "list_list_int32",
+                                         "list_list_int64",
+                                         NULL};
+    enum { NAME, DTYPE, VALUE, KEY_COUNT };
+    const cJSON *members[KEY_COUNT];
+    tl_place place = {"attrs", entry->index, NULL, -1};
+    if (!tl_read_members(item, place, KEYS, TL_IGNORE_OTHERS, members, problem)) {
+        return false;
+    }
+    for (int key = NAME; key <= DTYPE; key++) {
+        if (!cJSON_IsString(members[key])) {
+            return tl_refuse_type(members[key], tl_place_in(place, KEYS[key]), "a string", problem);
+        }
+    }
+    /* A null value is no absent one here: CANN writes it for a float that is not finite. */
+    entry->value = cJSON_GetObjectItemCaseSensitive(item, "value");
+    entry->name = members[NAME]->valuestring;
+    if (entry->value == NULL) {
+        return tl_refuse_type(NULL, tl_place_in(place, "value"), "given", problem);
+    }
+    int dtype = 0;
+    if (!tl_read_word(members[DTYPE], tl_place_in(place, "dtype"), DTYPES, &dtype, problem)) {
+        problem->rule = &tl_bad_attr;
+        return false;
+    }
+    return true;
+}
+
+/* The compiler appends the capacity of its tiling buffer, which changes no answer. */
+static bool is_capacity(const char *name) {
+    return strcmp(name, "ascendc_op_para_size") == 0 || strcmp(name, "op_para_size") == 0;
+}
+
+static void set_from_entry(tl_call *call, int attr, const list_entry *entry) {
+    call->request.attrs[attr] = value_of(entry->value);
+    call->attr_entries[attr] = entry->index + 1;
+}
+
+/*
+ * The vendor's operators take attrs by position and never look at names. So a declared name sets
+ * its attr, any other name sets the attr of its position if that is still unset, and the rest are
+ * the graph's private attrs. A query has no such declaration, so there a strange name is a mistake.
+ */
+static bool read_list(const cJSON *list, tl_call *call, tl_problem *problem) {
+    const tl_op *op = call->request.op;
+    list_entry strangers[TL_MAX_ATTRS] = {0};
+    list_entry entry = {0};
+    int position = 0;
+    for (const cJSON *item = list->child; item != NULL; item = item->next, entry.index++) {
+        if (!read_entry(item, &entry, problem)) {
+            return false;
+        }
+        if (is_capacity(entry.name)) {
+            continue;
+        }
+        int attr = tl_find_attr(op, entry.name);
+        if (attr >= 0 && call->attr_entries[attr] > 0) {
+            return tl_refuse_repeat((tl_place){"attrs", entry.index, "name", -1}, entry.name,
+                                    problem);
+        }
+        if (attr >= 0) {
+            set_from_entry(call, attr, &entry);
+        } else if (!op->launches_kernel && op->attr_count > 0) {
+            tl_set_attr(&call->request, entry.name, (tl_value){0});
+        } else if (position < op->attr_count) {
+            strangers[position] = entry;
+        }
+        position++;
+    }
+    for (int attr = 0; attr < op->attr_count; attr++) {
+        if (strangers[attr].name != NULL && call->attr_entries[attr] == 0) {
+            set_from_entry(call, attr, &strangers[attr]);
+        }
+    }
+    return true;
+}
+
+bool tl_read_attrs(const cJSON *value, tl_call *call, tl_problem *problem) {
+    if (value == NULL) {
+        return true;
+    }
+    if (cJSON_IsObject(value)) {
+        return read_object(value, &call->request, problem);
+    }
+    return cJSON_IsArray(value) ? read_list(value, call, problem)
+                                : tl_refuse_type(value, tl_at("attrs"),
+                                                 "an object, or CANN's list of attrs", problem);
+}

@@ -1,0 +1,106 @@
+#include "proto/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 1024, MAX_DIGITS = 20 };
+
+bool tl_grow(tl_buffer *buffer, size_t more) {
+    size_t capacity =
+        buffer->capacity == 0 ? FIRST_CAPACITY : buffer->capacity + buffer->capacity / 2;
+    if (capacity <= buffer->size + more) {
+        capacity = buffer->size + more + 1;
+    }
+    char *data = buffer->failed ? NULL : realloc(buffer->data, capacity);
+    if (data == NULL) {
+        buffer->failed = true;
+        return false;
+    }
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return true;
+}
+
+void tl_free_buffer(tl_buffer *buffer) {
+    free(buffer->data);
+    *buffer = (tl_buffer){0};
+}
+
+void tl_reset_buffer(tl_buffer *buffer, size_t keep) {
+    if (buffer->capacity > keep) {
+        tl_free_buffer(buffer);
+    }
+    buffer->size = 0;
+    buffer->failed = false;
+}
+
+const char *tl_buffer_text(tl_buffer *buffer) {
+    if (buffer->failed || buffer->data == NULL) {
+        return "";
+    }
+    buffer->data[buffer->size] = '\0';
+    return buffer->data;
+}
+
+/* An answer has up to 170 numbers, and snprintf would cost more than all the rest of a request. */
+void tl_put_uint(tl_buffer *buffer, uint64_t value) {
+    if (!tl_reserve(buffer, MAX_DIGITS)) {
+        return;
+    }
+    size_t digits = 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10) {
+        digits++;
+    }
+    char *first = buffer->data + buffer->size;
+    buffer->size += digits;
+    while (digits > 0) {
+        first[--digits] = (char)('0' + value % 10);
+        value /= 10;
+    }
+}
+
+void tl_put_int(tl_buffer *buffer, int64_t value) {
+    if (value < 0) {
+        tl_put_char(buffer, '-');
+    }
+    tl_put_uint(buffer, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+}
+
+void tl_put_ints(tl_buffer *buffer, const int64_t *items, int count) {
+    tl_put_char(buffer, '[');
+    for (int i = 0; i < count; i++) {
+        if (i > 0) {
+            tl_put_char(buffer, ',');
+        }
+        tl_put_int(buffer, items[i]);
+    }
+    tl_put_char(buffer, ']');
+}
+
+void tl_put_hex(tl_buffer *buffer, const unsigned char *bytes, size_t size) {
+    static const char DIGITS[] = "0123456789abcdef";
+    if (!tl_reserve(buffer, 2 * size)) {
+        return;
+    }
+    char *at = buffer->data + buffer->size;
+    for (size_t i = 0; i < size; i++) {
+        at[2 * i] = DIGITS[bytes[i] >> 4];
+        at[2 * i + 1] = DIGITS[bytes[i] & 15];
+    }
+    buffer->size += 2 * size;
+}
+
+void tl_putf(tl_buffer *buffer, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *text = NULL;
+    int size = vasprintf(&text, format, args);
+    va_end(args);
+    if (size < 0) {
+        buffer->failed = true;
+        return;
+    }
+    tl_put_bytes(buffer, text, (size_t)size);
+    free(text);
+}

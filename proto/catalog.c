@@ -1,0 +1,172 @@
+#include "proto/catalog.h"
+
+#include "core/nearest.h"
+#include "proto/problem.h"
+#include "proto/spelling.h"
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct {
+    const char *key; /* the name without "Ascend" */
+    /* Its name is also that of a family of several chips, so only the exact name finds it. */
+    bool needs_exact_name;
+    tl_target *target;
+} chip;
+
+struct tl_catalog {
+    int count;
+    chip *chips; /* in order of key, whatever its letter case */
+};
+
+static const char *key_of(const char *name) {
+    return tl_skip_prefix(name, "Ascend");
+}
+
+static int compare_key(const void *key, const void *entry) {
+    return strcasecmp(key, ((const chip *)entry)->key);
+}
+
+static int compare_chips(const void *a, const void *b) {
+    return compare_key(((const chip *)a)->key, b);
+}
+
+static chip *find(const tl_catalog *catalog, const char *name) {
+    return catalog->count == 0 ? NULL
+                               : bsearch(key_of(name), catalog->chips, (size_t)catalog->count,
+                                         sizeof(chip), compare_key);
+}
+
+static bool is_in_family(const chip *entry, const char *family) {
+    return strcasecmp(key_of(entry->target->platform.family), key_of(family)) == 0;
+}
+
+static int family_size(const tl_catalog *catalog, const char *family) {
+    int size = 0;
+    for (int i = 0; i < catalog->count; i++) {
+        size += is_in_family(&catalog->chips[i], family);
+    }
+    return size;
+}
+
+static void index_chips(tl_catalog *catalog) {
+    qsort(catalog->chips, (size_t)catalog->count, sizeof(chip), compare_chips);
+    for (int i = 0; i < catalog->count; i++) {
+        chip *entry = &catalog->chips[i];
+        entry->needs_exact_name = family_size(catalog, entry->target->platform.name) > 1;
+    }
+}
+
+static bool append(tl_catalog *catalog, const tl_platform *platform) {
+    chip *chips = realloc(catalog->chips, (size_t)(catalog->count + 1) * sizeof(chip));
+    if (chips == NULL) {
+        return false;
+    }
+    catalog->chips = chips;
+    tl_target *target = malloc(sizeof *target);
+    if (target == NULL) {
+        return false;
+    }
+    tl_prepare(platform, target);
+    chips[catalog->count++] = (chip){.key = key_of(target->platform.name), .target = target};
+    return true;
+}
+
+tl_catalog *tl_new_catalog(void) {
+    tl_catalog *catalog = calloc(1, sizeof *catalog);
+    for (int i = 0; catalog != NULL && tl_platform_at(i) != NULL; i++) {
+        if (!append(catalog, tl_platform_at(i))) {
+            tl_free_catalog(catalog);
+            return NULL;
+        }
+    }
+    if (catalog != NULL && catalog->count > 0) {
+        index_chips(catalog);
+    }
+    return catalog;
+}
+
+void tl_free_catalog(tl_catalog *catalog) {
+    if (catalog == NULL) {
+        return;
+    }
+    for (int i = 0; i < catalog->count; i++) {
+        free(catalog->chips[i].target);
+    }
+    free(catalog->chips);
+    free(catalog);
+}
+
+bool tl_add_chip(tl_catalog *catalog, const tl_platform *platform, tl_problem *problem) {
+    if (!tl_check_platform(platform, problem)) {
+        return false;
+    }
+    chip *known = find(catalog, platform->name);
+    if (known == NULL) {
+        if (!append(catalog, platform)) {
+            return tl_refuse_for_memory(problem);
+        }
+    } else if (strcmp(known->target->platform.name, platform->name) == 0) {
+        tl_prepare(platform, known->target);
+    } else {
+        return TL_REFUSE(problem, &tl_bad_platform, tl_at("platform"),
+                         "the name {} is another spelling of {}", platform->name,
+                         known->target->platform.name);
+    }
+    index_chips(catalog);
+    return true;
+}
+
+const tl_target *tl_chip_at(const tl_catalog *catalog, int index) {
+    return index < catalog->count ? catalog->chips[index].target : NULL;
+}
+
+/* Lists the family's members, and the chips of other families whose names start like it. */
+static void refuse_family(const tl_catalog *catalog, const char *name, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
+              "{} names a family, whose chips differ in cores; give one chip's exact name:",
+              tl_show_quoted(name));
+    const char *separator = " ";
+    for (int i = 0; i < catalog->count; i++) {
+        const chip *entry = &catalog->chips[i];
+        if (is_in_family(entry, name) || tl_skip_prefix(entry->key, key_of(name)) != entry->key) {
+            TL_ADD_DETAIL(problem, "{}{}", separator, entry->target->platform.name);
+            separator = ", ";
+        }
+    }
+    const chip *namesake = find(catalog, name);
+    if (namesake != NULL && !is_in_family(namesake, name)) {
+        TL_ADD_DETAIL(problem, ". The chip named {} belongs to another family, {}",
+                      namesake->target->platform.name, namesake->target->platform.family);
+    }
+}
+
+static void refuse_name(const tl_catalog *catalog, const char *name, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
+              "there is no chip {} among the {} that /v1/platforms lists", tl_show_quoted(name),
+              catalog->count);
+    tl_nearest nearest = {.sent = key_of(name)};
+    for (int i = 0; i < catalog->count; i++) {
+        /* The first-generation namesake of a family is hardly ever what was meant. */
+        if (!catalog->chips[i].needs_exact_name) {
+            tl_offer_name(&nearest, catalog->chips[i].key);
+        }
+    }
+    const chip *best = nearest.best == NULL ? NULL : find(catalog, nearest.best);
+    nearest.best = best == NULL ? NULL : best->target->platform.name;
+    tl_suggest(&nearest, problem);
+}
+
+const tl_target *tl_chip_by_spelling(const tl_catalog *catalog, const char *name,
+                                     tl_problem *problem) {
+    const chip *entry = find(catalog, name);
+    if (entry != NULL &&
+        (!entry->needs_exact_name || strcmp(entry->target->platform.name, name) == 0)) {
+        return entry->target;
+    }
+    if (family_size(catalog, name) > 1) {
+        refuse_family(catalog, name, problem);
+    } else {
+        refuse_name(catalog, name, problem);
+    }
+    return NULL;
+}

@@ -1,0 +1,34 @@
+/* Text to a cJSON tree, with a place for each error and a bound on memory. */
+#ifndef PROTO_JSON_PARSE_H
+#define PROTO_JSON_PARSE_H
+
+#include "proto/buffer.h"
+#include <cjson/cJSON.h>
+#include <tiling/tiling.h>
+
+enum {
+    TL_MAX_REQUEST_BYTES = 1 << 20,
+    TL_MAX_PARSER_BYTES = 16 << 20, /* about 200,000 values */
+};
+
+/*
+ * Makes parsing three times as fast and bounds its memory, through cJSON's allocation hooks. They
+ * are global, so this is for a program's main(), before any thread starts, and not for a library.
+ * From then on a thread holds one parsed document at a time.
+ */
+void tl_json_use_arenas(void);
+
+/* NULL with bad_json, too_large or overloaded. One byte after the text must be readable. */
+cJSON *tl_json_parse(tl_span text, tl_problem *problem);
+void tl_json_release(cJSON *root);
+
+/* Fills a bad_json problem for the byte at `offset`, and is false. */
+bool tl_refuse_json(tl_span text, size_t offset, tl_problem *problem);
+
+/* The byte of `text` that a bad_json problem points at. */
+size_t tl_json_error_offset(tl_span text, const tl_problem *problem);
+
+/* Nothing but white space, after a byte-order mark if there is one. */
+bool tl_is_blank(tl_span text);
+
+#endif

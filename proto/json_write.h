@@ -1,0 +1,81 @@
+/*
+ * Writes JSON straight into a buffer. cJSON's printer costs a hundred times as much, and corrupts
+ * some integers above 10^15.
+ *
+ * Each function writes one value: a member if `key` is given, else an item of a list or a whole
+ * document. It puts a comma first where one is due. Keys are ours, and need no escaping.
+ */
+#ifndef PROTO_JSON_WRITE_H
+#define PROTO_JSON_WRITE_H
+
+#include "proto/buffer.h"
+
+/* The comma and the key alone, before a value that the caller writes. */
+static inline void tl_json_key(tl_buffer *out, const char *key) {
+    int last = out->size == 0 ? '\n' : out->data[out->size - 1];
+    if (last != '{' && last != '[' && last != ',' && last != ':' && last != '\n') {
+        tl_put_char(out, ',');
+    }
+    if (key != NULL) {
+        tl_put_char(out, '"');
+        tl_put(out, key);
+        tl_put(out, "\":");
+    }
+}
+
+static inline void tl_json_object(tl_buffer *out, const char *key) {
+    tl_json_key(out, key);
+    tl_put_char(out, '{');
+}
+
+static inline void tl_json_end_object(tl_buffer *out) {
+    tl_put_char(out, '}');
+}
+
+/* Takes back the brace that ends the buffer, so that more members can follow. */
+static inline void tl_json_reopen(tl_buffer *out) {
+    out->size -= !out->failed;
+}
+
+static inline void tl_json_list(tl_buffer *out, const char *key) {
+    tl_json_key(out, key);
+    tl_put_char(out, '[');
+}
+
+static inline void tl_json_end_list(tl_buffer *out) {
+    tl_put_char(out, ']');
+}
+
+static inline void tl_json_int(tl_buffer *out, const char *key, int64_t value) {
+    tl_json_key(out, key);
+    tl_put_int(out, value);
+}
+
+static inline void tl_json_uint(tl_buffer *out, const char *key, uint64_t value) {
+    tl_json_key(out, key);
+    tl_put_uint(out, value);
+}
+
+static inline void tl_json_ints(tl_buffer *out, const char *key, const int64_t *items, int count) {
+    tl_json_key(out, key);
+    tl_put_ints(out, items, count);
+}
+
+static inline void tl_json_bool(tl_buffer *out, const char *key, bool value) {
+    tl_json_key(out, key);
+    tl_put(out, value ? "true" : "false");
+}
+
+/* Any bytes: what is not UTF-8 becomes U+FFFD. NULL is null. */
+void tl_json_text(tl_buffer *out, const char *key, const char *text);
+
+/* Text that is known to need no escaping, such as a signature. */
+void tl_json_plain(tl_buffer *out, const char *key, tl_span text);
+
+void tl_json_hex(tl_buffer *out, const char *key, const unsigned char *bytes, size_t size);
+
+/* The shortest decimal that reads back as the same value. One that is not finite is a string. */
+void tl_json_float(tl_buffer *out, const char *key, float value);
+void tl_json_double(tl_buffer *out, const char *key, double value);
+
+#endif

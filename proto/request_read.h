@@ -1,0 +1,71 @@
+/*
+ * JSON to a tl_request. The reader refuses what is malformed, and unknown operators and chips. It
+ * never refuses for an operator, because each has its own order of refusals: it records what it
+ * saw, and leaves the verdict to tl_check.
+ *
+ * Throughout proto, a tl_problem that is passed in starts zeroed.
+ */
+#ifndef PROTO_REQUEST_READ_H
+#define PROTO_REQUEST_READ_H
+
+#include "proto/buffer.h"
+#include "proto/catalog.h"
+#include <cjson/cJSON.h>
+
+/* A request's platform: a chip of the catalog, with or without overrides. */
+typedef struct {
+    const tl_target *base;   /* NULL if no platform is given */
+    const tl_target *target; /* `base` or `overridden` */
+    tl_target overridden;
+} tl_chip_choice;
+
+/* What a request is read against. All but the catalog are a batch's defaults, and may be zero. */
+typedef struct {
+    const tl_catalog *catalog;
+    const tl_chip_choice *chip;
+    const tl_problem *chip_problem; /* why the default platform cannot be used */
+    tl_policy policy;
+} tl_context;
+
+/* One request on its way. It points into itself, so it must not be copied. */
+typedef struct {
+    tl_request request; /* its strings belong to the document */
+    tl_chip_choice chip;
+    int attr_entries[TL_MAX_ATTRS]; /* in the list form: each attr's entry, from 1; else 0 */
+    tl_task task;
+} tl_call;
+
+/* Parses, reads and checks. call->task is then good for as long as the call and the context. */
+bool tl_parse_call(tl_span text, const tl_context *context, tl_call *call, tl_problem *problem);
+
+/* tl_make_plan, with a problem's pointer in the terms of the JSON. */
+bool tl_plan_call(const tl_call *call, tl_plan *plan, tl_problem *problem);
+
+/* The steps, for bodies that have further keys. Their names follow TL_REQUEST_KEYS. */
+#define TL_REQUEST_KEYS "op", "platform", "inputs", "outputs", "attrs", "policy", "name"
+enum {
+    TL_KEY_OP,
+    TL_KEY_PLATFORM,
+    TL_KEY_INPUTS,
+    TL_KEY_OUTPUTS,
+    TL_KEY_ATTRS,
+    TL_KEY_POLICY,
+    TL_KEY_NAME,
+    TL_REQUEST_KEY_COUNT
+};
+
+/* The operator and the platform; then the tensors, attrs and policy; then tl_check. */
+bool tl_read_subject(const cJSON *const *members, const tl_context *context, tl_call *call,
+                     tl_problem *problem);
+bool tl_read_arguments(const cJSON *const *members, tl_call *call, tl_problem *problem);
+bool tl_check_call(tl_call *call, tl_problem *problem);
+
+bool tl_read_chip(const cJSON *value, const tl_catalog *catalog, tl_chip_choice *chip,
+                  tl_problem *problem);
+bool tl_read_policy(const cJSON *value, tl_policy *policy, tl_problem *problem);
+bool tl_read_attrs(const cJSON *value, tl_call *call, tl_problem *problem);
+
+/* By tl_policy; ends with NULL. */
+extern const char *const tl_policy_names[];
+
+#endif

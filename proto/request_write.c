@@ -1,0 +1,151 @@
+#include "proto/request_write.h"
+
+#include "core/tensor.h"
+#include "proto/json_write.h"
+#include "proto/request_read.h"
+
+/* A count may exceed its array. Only the count decides the refusal, so the rest are written as 1.
+ */
+static void write_counted(tl_buffer *out, const char *key, const int64_t *items, int room,
+                          int count) {
+    tl_json_list(out, key);
+    for (int i = 0; i < count; i++) {
+        tl_json_int(out, NULL, i < room ? items[i] : 1);
+    }
+    tl_json_end_list(out);
+}
+
+static void write_tensor(tl_buffer *out, const tl_tensor *tensor) {
+    bool names_dtype = tensor->dtype == TL_OTHER_DTYPE && tensor->other_dtype != NULL;
+    bool names_format = tensor->format == TL_OTHER_FORMAT && tensor->other_format != NULL;
+    tl_json_object(out, NULL);
+    write_counted(out, "shape", tensor->shape, TL_MAX_RANK, tensor->rank);
+    tl_json_text(out, "dtype", names_dtype ? tensor->other_dtype : tl_dtype_name(tensor->dtype));
+    tl_json_text(out, "format",
+                 names_format ? tensor->other_format : tl_format_name(tensor->format));
+    if (tensor->const_given || tensor->const_count > 0) {
+        write_counted(out, "const_value", tensor->const_value, TL_MAX_RANK, tensor->const_count);
+    }
+    tl_json_end_object(out);
+}
+
+void tl_write_tensors(tl_buffer *out, const char *key, const tl_tensor *tensors, int count) {
+    tl_json_list(out, key);
+    for (int i = 0; i < count; i++) {
+        if (i < TL_MAX_TENSORS && tl_is_present(&tensors[i])) {
+            write_tensor(out, &tensors[i]);
+        } else {
+            tl_json_text(out, NULL, NULL);
+        }
+    }
+    tl_json_end_list(out);
+}
+
+static void write_real(tl_buffer *out, const char *key, double value) {
+    /* A large whole number may be meant for an integer attr, and must keep all its digits. */
+    const double whole_from = 0x1p23;
+    if (value > -whole_from && value < whole_from && value == (float)value) {
+        tl_json_float(out, key, (float)value);
+    } else {
+        tl_json_double(out, key, value);
+    }
+}
+
+void tl_write_value(tl_buffer *out, const char *key, const tl_value *value) {
+    switch (value->kind) {
+    case TL_BOOLEAN:
+        tl_json_bool(out, key, value->integer != 0);
+        break;
+    case TL_INTEGER:
+        tl_json_int(out, key, value->integer);
+        break;
+    case TL_REAL:
+        write_real(out, key, value->real);
+        break;
+    case TL_STRING:
+        tl_json_text(out, key, value->text);
+        break;
+    case TL_INTEGERS:
+        write_counted(out, key, value->items, TL_MAX_ATTR_ITEMS, value->count);
+        break;
+    default: /* no attr takes an object */
+        tl_json_object(out, key);
+        tl_json_end_object(out);
+    }
+}
+
+static void write_attrs(tl_buffer *out, const tl_request *request) {
+    const tl_op *op = request->op;
+    if (op->attr_count == 0 && request->unknown_attr == NULL) {
+        return;
+    }
+    tl_json_object(out, "attrs");
+    if (request->unknown_attr != NULL) {
+        tl_json_text(out, NULL, request->unknown_attr);
+        tl_put(out, ":null");
+    }
+    for (int i = 0; i < op->attr_count; i++) {
+        if (request->attrs[i].kind != TL_UNSET) {
+            tl_write_value(out, op->attrs[i].name, &request->attrs[i]);
+        }
+    }
+    tl_json_end_object(out);
+}
+
+static void write_platform(tl_buffer *out, const tl_platform *platform) {
+    if (platform->overridden == 0) {
+        tl_json_text(out, "platform", platform->name);
+        return;
+    }
+    tl_json_object(out, "platform");
+    tl_json_text(out, "base", platform->name);
+    for (int i = 0; tl_platform_keys[i].name != NULL; i++) {
+        if (platform->overridden & (1U << i)) {
+            tl_json_int(out, tl_platform_keys[i].name,
+                        tl_platform_value(platform, &tl_platform_keys[i]));
+        }
+    }
+    tl_json_end_object(out);
+}
+
+static void write_request(tl_buffer *out, const tl_request *request, const tl_platform *platform,
+                          bool with_outputs) {
+    tl_json_object(out, NULL);
+    tl_json_text(out, "op", request->op->name);
+    if (platform != NULL) {
+        write_platform(out, platform);
+    }
+    if (request->input_count > 0 || request->op->input_count > 0) {
+        tl_write_tensors(out, "inputs", request->inputs, request->input_count);
+    }
+    if (with_outputs) {
+        tl_write_tensors(out, "outputs", request->outputs, request->output_count);
+    }
+    write_attrs(out, request);
+    if (request->policy != TL_REFERENCE) {
+        tl_json_text(out, "policy", tl_policy_names[request->policy]);
+    }
+    tl_json_end_object(out);
+}
+
+static const tl_platform *platform_of(const tl_request *request) {
+    return request->target == NULL ? NULL : &request->target->platform;
+}
+
+void tl_write_request(tl_buffer *out, const tl_request *request) {
+    write_request(out, request, platform_of(request),
+                  request->outputs_given || request->output_count > 0);
+}
+
+void tl_write_task(tl_buffer *out, const tl_task *task) {
+    write_request(out, &task->request, platform_of(&task->request), task->outputs_matter);
+}
+
+void tl_write_example(tl_buffer *out, const char *key, const tl_op *op) {
+    tl_request example = *op->example;
+    example.op = op;
+    tl_json_key(out, key);
+    write_request(out, &example,
+                  op->example_platform == NULL ? NULL : tl_find_platform(op->example_platform),
+                  example.output_count > 0);
+}

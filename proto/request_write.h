@@ -1,0 +1,20 @@
+/* A request back to JSON, for the cache export, the examples and the C client. */
+#ifndef PROTO_REQUEST_WRITE_H
+#define PROTO_REQUEST_WRITE_H
+
+#include "proto/buffer.h"
+#include <tiling/schema.h>
+
+/* Any request that has an op, checked or not: a daemon refuses it just as tl_check does. */
+void tl_write_request(tl_buffer *out, const tl_request *request);
+
+/* What this writes parses to the task's signature. */
+void tl_write_task(tl_buffer *out, const tl_task *task);
+
+/* The operator's example. */
+void tl_write_example(tl_buffer *out, const char *key, const tl_op *op);
+
+void tl_write_tensors(tl_buffer *out, const char *key, const tl_tensor *tensors, int count);
+void tl_write_value(tl_buffer *out, const char *key, const tl_value *value);
+
+#endif

@@ -1,0 +1,134 @@
+#include "proto/signature.h"
+
+#include "core/tensor.h"
+#include "proto/json_write.h"
+#include "proto/request_read.h"
+#include <stdlib.h>
+#include <xxhash.h>
+
+enum { ID_DIGITS = 16 };
+
+static void put_label(tl_buffer *out, char before, const char *name) {
+    tl_put_char(out, before);
+    tl_put(out, name);
+    tl_put_char(out, '=');
+}
+
+/* The name, then whatever differs from the built-in chip of that name. */
+static void put_platform(tl_buffer *out, const tl_target *target) {
+    const tl_platform *platform = &target->platform;
+    const tl_platform *builtin = target->builtin;
+    tl_put_char(out, ' ');
+    tl_put(out, platform->name);
+    char before = '{';
+    if (builtin == NULL || builtin->arch != platform->arch ||
+        strcmp(builtin->family, platform->family) != 0) {
+        put_label(out, before, "family");
+        tl_put(out, platform->family);
+        before = ',';
+        put_label(out, before, "arch");
+        tl_put_int(out, platform->arch);
+    }
+    for (const tl_platform_key *key = tl_platform_keys; key->name != NULL; key++) {
+        int64_t value = tl_platform_value(platform, key);
+        if (builtin == NULL || value != tl_platform_value(builtin, key)) {
+            put_label(out, before, key->name);
+            tl_put_int(out, value);
+            before = ',';
+        }
+    }
+    if (before != '{') {
+        tl_put_char(out, '}');
+    }
+}
+
+static void put_tensors(tl_buffer *out, const tl_port *ports, const tl_tensor *tensors, int count) {
+    for (int i = 0; i < count; i++) {
+        const tl_tensor *tensor = &tensors[i];
+        if (!tl_is_present(tensor)) {
+            continue;
+        }
+        put_label(out, ' ', ports[i].name);
+        tl_put(out, tl_dtype_name(tensor->dtype));
+        tl_put_ints(out, tensor->shape, tensor->rank);
+        tl_put_char(out, ':');
+        tl_put(out, tl_format_name(tensor->format));
+        if (ports[i].constant) {
+            tl_put_char(out, ':');
+            tl_put_ints(out, tensor->const_value, tensor->const_count);
+        }
+    }
+}
+
+/* Most significant byte first, as people read hex. */
+static void put_hex_number(tl_buffer *out, uint64_t value, int bytes) {
+    unsigned char digits[sizeof value];
+    for (int i = 0; i < bytes; i++) {
+        digits[i] = (unsigned char)(value >> (8 * (bytes - 1 - i)));
+    }
+    tl_put_hex(out, digits, (size_t)bytes);
+}
+
+static void put_float_bits(tl_buffer *out, float value) {
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    tl_put(out, "0x");
+    put_hex_number(out, bits, sizeof bits);
+}
+
+static void put_value(tl_buffer *out, const tl_value *value) {
+    switch (value->kind) {
+    case TL_BOOLEAN:
+        tl_put(out, value->integer ? "true" : "false");
+        break;
+    case TL_REAL:
+        put_float_bits(out, (float)value->real);
+        break;
+    case TL_STRING:
+        tl_put(out, value->text);
+        break;
+    case TL_INTEGERS:
+        tl_put_ints(out, value->items, value->count);
+        break;
+    default:
+        tl_put_int(out, value->integer);
+    }
+}
+
+void tl_write_signature(tl_buffer *out, const tl_task *task) {
+    const tl_request *request = &task->request;
+    const tl_op *op = request->op;
+    tl_put(out, op->name);
+    if (request->target != NULL) {
+        put_platform(out, request->target);
+    }
+    tl_put_char(out, ' ');
+    tl_put(out, tl_policy_names[request->policy]);
+    put_tensors(out, op->inputs, request->inputs, request->input_count);
+    for (int i = 0; i < op->attr_count; i++) {
+        if (request->attrs[i].kind != TL_UNSET) {
+            put_label(out, ' ', op->attrs[i].name);
+            put_value(out, &request->attrs[i]);
+        }
+    }
+    if (task->outputs_matter) {
+        tl_put(out, " ->");
+        put_tensors(out, op->outputs, request->outputs, request->output_count);
+    }
+}
+
+uint64_t tl_signature_id(tl_span signature) {
+    return XXH3_64bits(signature.data, signature.size);
+}
+
+void tl_json_id(tl_buffer *out, const char *key, uint64_t id) {
+    tl_json_key(out, key);
+    tl_put_char(out, '"');
+    put_hex_number(out, id, sizeof id);
+    tl_put_char(out, '"');
+}
+
+bool tl_parse_id(const char *text, uint64_t *id) {
+    *id = strtoull(text, NULL, 16);
+    return strspn(text, "0123456789abcdefABCDEF") == ID_DIGITS && text[ID_DIGITS] == '\0';
+}

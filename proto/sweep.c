@@ -1,0 +1,113 @@
+#include "proto/sweep.h"
+
+#include "proto/answer.h"
+#include "proto/json_parse.h"
+#include "proto/json_read.h"
+#include "proto/json_write.h"
+#include "proto/problem.h"
+
+/* Well under a millisecond, even if each needs a repair. */
+enum { POINTS_AT_A_TIME = 16 };
+
+static bool read_range(const cJSON *object, tl_sweep_range *range, tl_problem *problem) {
+    static const char *const KEYS[] = {"from", "to", "step", NULL};
+    enum { FROM, TO, STEP, KEY_COUNT };
+    const cJSON *members[KEY_COUNT];
+    if (object == NULL) {
+        return tl_refuse_type(NULL, tl_at("sweep"), "a range such as {\"from\":1,\"to\":4096}",
+                              problem);
+    }
+    range->step = 1;
+    return tl_read_members(object, tl_at("sweep"), KEYS, TL_REFUSE_OTHERS, members, problem) &&
+           tl_read_integer(members[FROM], tl_at_key("sweep", "from"), &range->from, problem) &&
+           tl_read_integer(members[TO], tl_at_key("sweep", "to"), &range->to, problem) &&
+           (members[STEP] == NULL ||
+            tl_read_integer(members[STEP], tl_at_key("sweep", "step"), &range->step, problem));
+}
+
+static bool check_points(tl_sweep_range range, tl_problem *problem) {
+    bool is_range = range.step > 0 && range.from >= 0 && range.to >= range.from;
+    return !is_range || (range.to - range.from) / range.step < TL_MAX_SWEEP_POINTS ||
+           TL_REFUSE(problem, &tl_too_large, tl_at("sweep"),
+                     "{} to {} in steps of {} is more than {} points; narrow the range or raise "
+                     "the step",
+                     range.from, range.to, range.step, TL_MAX_SWEEP_POINTS);
+}
+
+bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *answer,
+                    tl_problem *problem) {
+    static const char *const KEYS[] = {TL_REQUEST_KEYS, "sweep", NULL};
+    const cJSON *members[TL_REQUEST_KEY_COUNT + 1];
+    cJSON *root = tl_json_parse(text, problem);
+    if (root == NULL) {
+        return false;
+    }
+    tl_sweep_range range = {0};
+    bool accepted = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
+                    tl_read_subject(members, context, &answer->call, problem) &&
+                    tl_read_arguments(members, &answer->call, problem) &&
+                    read_range(members[TL_REQUEST_KEY_COUNT], &range, problem) &&
+                    check_points(range, problem) &&
+                    tl_start_sweep(&answer->call.request, range, &answer->sweep, problem);
+    tl_json_release(root);
+    answer->started = false;
+    answer->segments = 0;
+    return accepted;
+}
+
+static void write_segment(tl_buffer *out, const tl_op *op, const tl_segment *segment) {
+    tl_json_object(out, NULL);
+    tl_json_int(out, "from", segment->from);
+    tl_json_int(out, "to", segment->to);
+    if (segment->refusal != NULL) {
+        tl_json_text(out, "refuse", segment->refusal->id);
+    } else if (op->launches_kernel) {
+        tl_json_text(out, "strategy", segment->strategy);
+        tl_json_uint(out, "tiling_key", segment->tiling_key);
+        tl_write_finding_ids(out, "findings", &segment->findings);
+        tl_json_int(out, "min_block_dim", segment->min_block_dim);
+        tl_json_int(out, "max_block_dim", segment->max_block_dim);
+    }
+    tl_json_end_object(out);
+}
+
+static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
+    const tl_sweep *sweep = &answer->sweep;
+    const tl_op *op = answer->call.request.op;
+    tl_json_end_list(out);
+    tl_json_bool(out, "truncated", answer->segments > TL_MAX_SWEEP_SEGMENTS);
+    tl_json_int(out, "points", sweep->points);
+    tl_json_list(out, "tiling_keys");
+    for (int i = 0; i < sweep->key_count; i++) {
+        tl_json_uint(out, NULL, sweep->tiling_keys[i]);
+    }
+    tl_json_end_list(out);
+    tl_json_object(out, "findings");
+    for (int i = 0; i < TL_MAX_FINDINGS; i++) {
+        if (sweep->finding_points[i] > 0) {
+            tl_json_int(out, op->findings[i]->id, sweep->finding_points[i]);
+        }
+    }
+    tl_json_end_object(out);
+    tl_json_end_object(out);
+}
+
+bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
+    if (!answer->started) {
+        answer->started = true;
+        tl_json_object(out, NULL);
+        tl_write_subject(out, &answer->call.request);
+        tl_json_list(out, "segments");
+    }
+    tl_segment segment;
+    tl_sweep_status status = tl_next_segment(&answer->sweep, POINTS_AT_A_TIME, &segment);
+    if (status == TL_SWEEP_SEGMENT && ++answer->segments <= TL_MAX_SWEEP_SEGMENTS) {
+        /* The caller may have sent and dropped the text so far, so the writer cannot see it. */
+        tl_put(out, answer->segments > 1 ? "," : "");
+        write_segment(out, answer->call.request.op, &segment);
+    }
+    if (status == TL_SWEEP_DONE) {
+        write_totals(out, answer);
+    }
+    return status != TL_SWEEP_DONE;
+}

@@ -1,0 +1,24 @@
+/* The body of /v1/sweep, and its answer, which is written a little at a time. */
+#ifndef PROTO_SWEEP_H
+#define PROTO_SWEEP_H
+
+#include "proto/request_read.h"
+#include <tiling/diagnose.h>
+
+enum { TL_MAX_SWEEP_POINTS = 1 << 20, TL_MAX_SWEEP_SEGMENTS = 10000 };
+
+/* It points into itself, so it must not be copied. It borrows nothing but the catalog. */
+typedef struct {
+    tl_call call;
+    tl_sweep sweep;
+    bool started;
+    int64_t segments;
+} tl_sweep_answer;
+
+bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *answer,
+                    tl_problem *problem);
+
+/* Plans a few points, and appends what they add, if anything. False once the answer is whole. */
+bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out);
+
+#endif
