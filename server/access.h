@@ -1,0 +1,27 @@
+/* What a request's headers say, and whether they let it in. */
+#ifndef SERVER_ACCESS_H
+#define SERVER_ACCESS_H
+
+#include "server/service.h"
+#include <microhttpd.h>
+
+/* The strings live as long as the request. */
+typedef struct {
+    const char *host, *origin, *authorization;
+    const char *content_length, *transfer_encoding;
+    const char *repeated; /* the name of one of these that came twice */
+} request_headers;
+
+request_headers read_headers(struct MHD_Connection *http);
+
+/* bad_request, for framings that libmicrohttpd accepts although proxies may read them otherwise. */
+bool check_framing(const request_headers *headers, const char *version, tl_problem *problem);
+
+/* forbidden_host and unauthorized. A public route needs no token. */
+bool check_access(const service *shared, const request_headers *headers, bool is_public,
+                  tl_problem *problem);
+
+/* Cuts the text of a token file down to the token. Logs the reason if it is false. */
+bool extract_token(const char *path, tl_buffer *text);
+
+#endif

@@ -1,0 +1,237 @@
+#include "server/cache.h"
+
+#include "core/arith.h"
+#include "proto/signature.h"
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+enum { SMALLEST_ENTRY = 512, MOST_BUCKET_BITS = 26, BUCKETS_AT_A_TIME = 128 };
+
+struct cache {
+    /* Fixed. The table has its final size from the start: untouched pages cost nothing, no request
+     * ever waits for a rehash, and a scan can keep its place by a bucket's number. */
+    int bucket_bits;
+    uint64_t multiplier; /* random, so that no client can aim its requests at one bucket */
+
+    pthread_mutex_t lock; /* guards the rest */
+    cache_entry **buckets;
+    cache_entry *newest, *oldest;
+    uint64_t clock;
+    cache_stats stats;
+};
+
+static size_t bucket_count(const cache *store) {
+    return (size_t)1 << store->bucket_bits;
+}
+
+static cache_entry **bucket_of(const cache *store, uint64_t id) {
+    return &store->buckets[id * store->multiplier >> (64 - store->bucket_bits)];
+}
+
+cache *cache_new(int64_t most_entries, int64_t most_bytes) {
+    cache *store = malloc(sizeof *store);
+    if (store == NULL) {
+        return NULL;
+    }
+    *store = (cache){.bucket_bits = 1,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .stats = {.capacity = most_entries, .capacity_bytes = most_bytes}};
+    int64_t expected = tl_min(most_entries, most_bytes / SMALLEST_ENTRY);
+    while (store->bucket_bits < MOST_BUCKET_BITS && (int64_t)bucket_count(store) < expected) {
+        store->bucket_bits++;
+    }
+    store->buckets = calloc(bucket_count(store), sizeof(cache_entry *));
+    if (store->buckets == NULL || getentropy(&store->multiplier, sizeof store->multiplier) != 0) {
+        cache_free(store);
+        return NULL;
+    }
+    store->multiplier |= 1;
+    return store;
+}
+
+static void free_entries(cache_entry *oldest) {
+    while (oldest != NULL) {
+        cache_entry *next = oldest->newer;
+        free(oldest);
+        oldest = next;
+    }
+}
+
+void cache_free(cache *store) {
+    if (store != NULL) {
+        free_entries(store->oldest);
+        free(store->buckets);
+        free(store);
+    }
+}
+
+static void unlink_from_order(cache *store, const cache_entry *entry) {
+    *(entry->older != NULL ? &entry->older->newer : &store->oldest) = entry->newer;
+    *(entry->newer != NULL ? &entry->newer->older : &store->newest) = entry->older;
+}
+
+static void link_as_newest(cache *store, cache_entry *entry) {
+    entry->newer = NULL;
+    entry->older = store->newest;
+    *(store->newest != NULL ? &store->newest->newer : &store->oldest) = entry;
+    store->newest = entry;
+    entry->last_use = ++store->clock;
+}
+
+static cache_entry *look_up(const cache *store, uint64_t id, tl_span signature) {
+    cache_entry *entry = *bucket_of(store, id);
+    while (entry != NULL &&
+           (entry->map.id != id || entry->map.signature.size != signature.size ||
+            memcmp(cache_signature(entry).data, signature.data, signature.size) != 0)) {
+        entry = entry->next_in_bucket;
+    }
+    return entry;
+}
+
+bool cache_find(cache *store, tl_span signature, tl_buffer *out, tl_answer_map *map,
+                cache_facts *facts) {
+    uint64_t id = tl_signature_id(signature);
+    pthread_mutex_lock(&store->lock);
+    cache_entry *entry = look_up(store, id, signature);
+    if (entry == NULL) {
+        store->stats.misses++;
+    } else {
+        store->stats.hits++;
+        entry->hits++;
+        unlink_from_order(store, entry);
+        link_as_newest(store, entry);
+        tl_put_bytes(out, entry->text, entry->map.size);
+        *map = entry->map;
+        *facts = entry->facts;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return entry != NULL;
+}
+
+/* Adds the oldest entry to `evicted`, to be freed outside the lock. */
+static void evict_oldest(cache *store, cache_entry **evicted) {
+    cache_entry *entry = store->oldest;
+    cache_entry **link = bucket_of(store, entry->map.id);
+    while (*link != entry) {
+        link = &(*link)->next_in_bucket;
+    }
+    *link = entry->next_in_bucket;
+    unlink_from_order(store, entry);
+    store->stats.entries--;
+    store->stats.bytes -= cache_entry_bytes(entry);
+    store->stats.evictions++;
+    entry->newer = *evicted;
+    *evicted = entry;
+}
+
+/* Returns the entries to free. */
+static cache_entry *insert(cache *store, cache_entry *entry) {
+    if (look_up(store, entry->map.id, cache_signature(entry)) != NULL) {
+        return entry; /* another thread missed at the same time */
+    }
+    cache_stats *stats = &store->stats;
+    cache_entry *evicted = NULL;
+    while (store->oldest != NULL &&
+           (stats->entries >= stats->capacity ||
+            stats->bytes + cache_entry_bytes(entry) > stats->capacity_bytes)) {
+        evict_oldest(store, &evicted);
+    }
+    cache_entry **bucket = bucket_of(store, entry->map.id);
+    entry->next_in_bucket = *bucket;
+    *bucket = entry;
+    link_as_newest(store, entry);
+    stats->entries++;
+    stats->bytes += cache_entry_bytes(entry);
+    return evicted;
+}
+
+void cache_keep(cache *store, const cache_facts *facts, const tl_answer_map *map,
+                const char *answer, tl_span request) {
+    cache_entry heading = {.facts = *facts, .map = *map, .request_size = (uint32_t)request.size};
+    bool fits =
+        store->stats.capacity > 0 && cache_entry_bytes(&heading) <= store->stats.capacity_bytes;
+    cache_entry *entry = fits ? malloc(sizeof *entry + map->size + request.size) : NULL;
+    if (entry == NULL) {
+        return;
+    }
+    *entry = heading;
+    memcpy(entry->text, answer, map->size);
+    memcpy(entry->text + map->size, request.data, request.size);
+    pthread_mutex_lock(&store->lock);
+    cache_entry *unwanted = insert(store, entry);
+    pthread_mutex_unlock(&store->lock);
+    free_entries(unwanted);
+}
+
+int64_t cache_clear(cache *store) {
+    pthread_mutex_lock(&store->lock);
+    cache_entry *dropped = store->oldest;
+    int64_t count = store->stats.entries;
+    if (count > 0) {
+        memset(store->buckets, 0, bucket_count(store) * sizeof(cache_entry *));
+    }
+    store->oldest = store->newest = NULL;
+    store->stats.entries = store->stats.bytes = 0;
+    pthread_mutex_unlock(&store->lock);
+    free_entries(dropped);
+    return count;
+}
+
+void cache_reset_counters(cache *store) {
+    pthread_mutex_lock(&store->lock);
+    store->stats.hits = store->stats.misses = store->stats.evictions = 0;
+    pthread_mutex_unlock(&store->lock);
+}
+
+cache_stats cache_read_stats(cache *store) {
+    pthread_mutex_lock(&store->lock);
+    cache_stats stats = store->stats;
+    pthread_mutex_unlock(&store->lock);
+    return stats;
+}
+
+bool cache_visit(cache *store, uint64_t id, cache_visitor *visit, void *context) {
+    pthread_mutex_lock(&store->lock);
+    const cache_entry *entry = *bucket_of(store, id);
+    while (entry != NULL && entry->map.id != id) {
+        entry = entry->next_in_bucket;
+    }
+    if (entry != NULL) {
+        visit(entry, context);
+    }
+    pthread_mutex_unlock(&store->lock);
+    return entry != NULL;
+}
+
+bool cache_scan(cache *store, size_t *position, cache_visitor *visit, void *context) {
+    size_t end =
+        (size_t)tl_min((int64_t)*position + BUCKETS_AT_A_TIME, (int64_t)bucket_count(store));
+    pthread_mutex_lock(&store->lock);
+    for (; *position < end; ++*position) {
+        for (const cache_entry *entry = store->buckets[*position]; entry != NULL;
+             entry = entry->next_in_bucket) {
+            visit(entry, context);
+        }
+    }
+    pthread_mutex_unlock(&store->lock);
+    return end < bucket_count(store);
+}
+
+uint32_t cache_pack_findings(const tl_op *op, const tl_findings *findings) {
+    uint32_t bits = 0;
+    for (int i = 0; i < findings->count; i++) {
+        bits |= 1U << tl_find_finding(op, findings->rules[i]);
+    }
+    return bits;
+}
+
+tl_findings cache_unpack_findings(const cache_facts *facts) {
+    tl_findings findings = {0};
+    for (int i = 0; facts->findings >> i != 0; i++) {
+        if (facts->findings & (1U << i)) {
+            findings.rules[findings.count++] = facts->op->findings[i];
+        }
+    }
+    return findings;
+}

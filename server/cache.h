@@ -1,0 +1,89 @@
+/*
+ * One LRU of answers for all threads, bounded in entries and bytes.
+ *
+ * A single lock guards everything. No entry is seen outside it: a hit is copied out, which costs
+ * less than counting references would, so eviction never has to ask who is still reading.
+ * The id only finds the bucket; the whole signature decides a hit. If an allocation fails, the
+ * answer is just not kept.
+ */
+#ifndef SERVER_CACHE_H
+#define SERVER_CACHE_H
+
+#include "proto/answer.h"
+
+/* What a listing shows of an answer, beside its signature. The strings outlive the cache. */
+typedef struct {
+    const tl_op *op;
+    const char *chip;     /* NULL if there is none */
+    const char *strategy; /* likewise */
+    int32_t block_dim;
+    uint32_t findings; /* a bit for each of the operator's findings */
+} cache_facts;
+
+typedef struct cache_entry {
+    struct cache_entry *next_in_bucket;
+    struct cache_entry *newer, *older;
+    uint64_t last_use; /* on a clock that ticks once for each use of the cache */
+    uint64_t hits;
+    cache_facts facts;
+    tl_answer_map map;
+    uint32_t request_size;
+    char text[]; /* the answer, which holds the signature, and then the request */
+} cache_entry;
+
+typedef struct {
+    int64_t capacity, capacity_bytes;
+    int64_t entries, bytes;
+    int64_t hits, misses, evictions;
+} cache_stats;
+
+typedef struct cache cache;
+
+/* NULL without memory. */
+cache *cache_new(int64_t most_entries, int64_t most_bytes);
+void cache_free(cache *store);
+
+/* A use. On a hit it appends the answer to `out`, which may be where `signature` lies. */
+bool cache_find(cache *store, tl_span signature, tl_buffer *out, tl_answer_map *map,
+                cache_facts *facts);
+
+void cache_keep(cache *store, const cache_facts *facts, const tl_answer_map *map,
+                const char *answer, tl_span request);
+
+/* Returns the number of entries dropped. The counters go on. */
+int64_t cache_clear(cache *store);
+
+/* Sets hits, misses and evictions to 0. */
+void cache_reset_counters(cache *store);
+
+cache_stats cache_read_stats(cache *store);
+
+/* Runs under the lock, so it must be quick and must not call the cache. Visits are not uses. */
+typedef void cache_visitor(const cache_entry *entry, void *context);
+
+/* False if there is no such entry. */
+bool cache_visit(cache *store, uint64_t id, cache_visitor *visit, void *context);
+
+/*
+ * Visits the next few entries; false once none are left. Start `position` at 0. An entry that stays
+ * in the cache is visited exactly once, however much the cache is used in between.
+ */
+bool cache_scan(cache *store, size_t *position, cache_visitor *visit, void *context);
+
+static inline tl_span cache_signature(const cache_entry *entry) {
+    return (tl_span){entry->text + entry->map.signature.at, entry->map.signature.size};
+}
+
+static inline tl_span cache_request(const cache_entry *entry) {
+    return (tl_span){entry->text + entry->map.size, entry->request_size};
+}
+
+/* What it counts against the bound, with the allocator's share. */
+static inline int64_t cache_entry_bytes(const cache_entry *entry) {
+    return (int64_t)sizeof *entry + entry->map.size + entry->request_size + 16;
+}
+
+uint32_t cache_pack_findings(const tl_op *op, const tl_findings *findings);
+tl_findings cache_unpack_findings(const cache_facts *facts);
+
+#endif

@@ -1,0 +1,108 @@
+#include "server/cache_walk.h"
+
+#include <strings.h>
+
+static bool has_text(tl_span signature, const char *text) {
+    size_t length = strlen(text);
+    for (size_t at = 0; at + length <= signature.size; at++) {
+        /* Bit 5 is all that sets the cases apart, so most places are ruled out without a call. */
+        if (length == 0 || (((signature.data[at] ^ text[0]) & ~0x20) == 0 &&
+                            strncasecmp(signature.data + at, text, length) == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_finding(const cache_facts *facts, const char *wanted) {
+    if (facts->findings == 0) {
+        return strcmp(wanted, "none") == 0;
+    }
+    tl_findings findings = cache_unpack_findings(facts);
+    bool found = strcmp(wanted, "any") == 0;
+    for (int i = 0; i < findings.count; i++) {
+        found = found || strcmp(findings.rules[i]->id, wanted) == 0;
+    }
+    return found;
+}
+
+static bool matches(const cache_query *query, const cache_entry *entry) {
+    const cache_facts *facts = &entry->facts;
+    return (query->op == NULL || query->op == facts->op) &&
+           (query->chip == NULL ||
+            (facts->chip != NULL && strcmp(query->chip, facts->chip) == 0)) &&
+           (query->finding == NULL || has_finding(facts, query->finding)) &&
+           (query->text == NULL || has_text(cache_signature(entry), query->text));
+}
+
+static cache_key key_of(cache_sort sort, const cache_entry *entry) {
+    const cache_facts *facts = &entry->facts;
+    const uint64_t numbers[] = {
+        [SORT_RECENT] = entry->last_use,
+        [SORT_HITS] = entry->hits,
+        [SORT_CORES] = (uint64_t)facts->block_dim,
+        [SORT_FINDINGS] = (uint64_t)__builtin_popcount(facts->findings),
+        [SORT_BYTES] = (uint64_t)cache_entry_bytes(entry),
+        [SORT_STRATEGY] = 0,
+    };
+    const char *const names[] = {[SORT_OP] = facts->op->name,
+                                 [SORT_PLATFORM] = facts->chip,
+                                 [SORT_STRATEGY] = facts->strategy};
+    return (cache_key){names[sort] == NULL ? "" : names[sort], numbers[sort], entry->last_use,
+                       entry->map.id};
+}
+
+static bool comes_before(const cache_walk *walk, const cache_key *a, const cache_key *b) {
+    int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
+    order = order != 0 ? order : (a->number > b->number) - (a->number < b->number);
+    return order == 0 ? a->last_use > b->last_use : (order < 0) == walk->query.ascending;
+}
+
+static cache_key *keys_of(const cache_walk *walk) {
+    return (cache_key *)(void *)walk->heap.data;
+}
+
+static size_t key_count(const cache_walk *walk) {
+    return walk->heap.size / sizeof(cache_key);
+}
+
+static void push_if_matching(const cache_entry *entry, void *context) {
+    cache_walk *walk = context;
+    if (!matches(&walk->query, entry) || !tl_reserve(&walk->heap, sizeof(cache_key))) {
+        return;
+    }
+    cache_key key = key_of(walk->query.sort, entry);
+    cache_key *keys = keys_of(walk);
+    size_t hole = key_count(walk);
+    for (; hole > 0 && comes_before(walk, &key, &keys[(hole - 1) / 2]); hole = (hole - 1) / 2) {
+        keys[hole] = keys[(hole - 1) / 2];
+    }
+    keys[hole] = key;
+    walk->heap.size += sizeof key;
+    walk->matches++;
+}
+
+bool cache_walk_scan(cache_walk *walk, cache *store) {
+    return cache_scan(store, &walk->position, push_if_matching, walk);
+}
+
+bool cache_walk_next(cache_walk *walk, uint64_t *id) {
+    if (key_count(walk) == 0) {
+        return false;
+    }
+    cache_key *keys = keys_of(walk);
+    *id = keys[0].id;
+    walk->heap.size -= sizeof(cache_key);
+    size_t count = key_count(walk);
+    size_t hole = 0;
+    for (size_t child = 1; child < count; child = 2 * hole + 1) {
+        child += child + 1 < count && comes_before(walk, &keys[child + 1], &keys[child]);
+        if (!comes_before(walk, &keys[child], &keys[count])) {
+            break;
+        }
+        keys[hole] = keys[child];
+        hole = child;
+    }
+    keys[hole] = keys[count];
+    return true;
+}

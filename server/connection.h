@@ -1,0 +1,60 @@
+/*
+ * A client's connection, and its deadline. The HTTP library's own timeout starts again with every
+ * byte, so a client that trickles would keep its place for ever. Here a connection has
+ * --timeout-seconds for each request's headers, and as long again for its body and for its answer;
+ * those two earn more time only by moving at a useful rate.
+ */
+#ifndef SERVER_CONNECTION_H
+#define SERVER_CONNECTION_H
+
+#include "server/exchange.h"
+#include "server/worker.h"
+#include <microhttpd.h>
+
+/* Beyond --max-connections, this many more are accepted just to be told 503. */
+enum { SPARE_CONNECTIONS = 64 };
+
+typedef struct connection {
+    LIST_ENTRY(connection) links;
+    worker *owner;
+    int socket;
+    uint64_t deadline; /* on the loop's clock */
+    bool over_limit;
+    bool left_unread; /* it was answered before its body was read */
+
+    /* The request in progress. */
+    bool in_request;
+    exchange current;
+    uint64_t started;          /* nanoseconds */
+    const char *method, *path; /* the HTTP library's */
+    size_t received;           /* bytes of the body, those that were discarded too */
+    bool refused;              /* `problem` is the answer, and the rest of the body is discarded */
+    tl_problem problem;
+    bool answered;
+
+    /* The answer of a job. */
+    bool runs_job; /* it counts against --max-jobs */
+    bool job_done;
+    tl_buffer pending;
+} connection;
+
+/* The HTTP library's callbacks; their context is the worker. */
+enum MHD_Result connection_may_open(void *context, const struct sockaddr *address, socklen_t size);
+void connection_on_change(void *context, struct MHD_Connection *http, void **own,
+                          enum MHD_ConnectionNotificationCode change);
+
+/* A new phase begins, or the wait was ours. */
+void connection_renew_deadline(connection *client);
+
+/* Bytes have moved. */
+void connection_extend_deadline(connection *client, size_t bytes);
+
+bool connection_has_left(const connection *client);
+
+/* Ends those that are past their deadline. */
+void connections_expire(worker *owner);
+
+/* The worker is stopping: an idle connection gets a moment for a request that is on its way. */
+void connections_wind_down(worker *owner);
+
+#endif

@@ -1,0 +1,177 @@
+#include "server/http.h"
+
+#include "proto/json_parse.h"
+#include "proto/problem.h"
+#include "server/access.h"
+#include "server/connection.h"
+#include "server/log.h"
+#include "server/metrics.h"
+#include "server/reply.h"
+#include "server/routes.h"
+#include <netdb.h>
+#include <stdlib.h>
+
+enum {
+    /* No answer can be queued in the middle of a body, so this much is read past a limit. */
+    MOST_DISCARDED_BYTES = 16 << 20,
+    KEPT_BODY_BYTES = 4096,
+};
+
+static size_t body_limit(const exchange *current) {
+    const route *row = current->route;
+    return row == NULL || row->body_limit == 0 ? TL_MAX_REQUEST_BYTES : row->body_limit;
+}
+
+static bool check_body_size(const exchange *current, uint64_t size, const char *qualifier,
+                            tl_problem *problem) {
+    return size <= body_limit(current) ||
+           TL_REFUSE(problem, &tl_too_large, tl_at(NULL),
+                     "the body has {}{} bytes; this route accepts at most {}", qualifier, size,
+                     body_limit(current));
+}
+
+static bool check_connection_limit(const connection *client, tl_problem *problem) {
+    return !client->over_limit ||
+           TL_REFUSE(problem, &tl_overloaded, tl_at(NULL),
+                     "the daemon has its --max-connections ({}) open; connect again shortly",
+                     client->current.shared->options.max_connections);
+}
+
+static bool allocate_job(exchange *current, tl_problem *problem) {
+    const job_type *type = current->route->job;
+    if (type == NULL) {
+        return true;
+    }
+    if (!exchange_hold(current, (int64_t)type->size, problem)) {
+        return false;
+    }
+    current->job = calloc(1, type->size);
+    return current->job != NULL || tl_refuse_for_memory(problem);
+}
+
+/* A refusal waits for the body, which keeps the connection usable, unless reading it is unwise. */
+static enum MHD_Result take_headers(connection *client, const char *version) {
+    exchange *current = &client->current;
+    tl_problem *problem = &client->problem;
+    request_headers headers = read_headers(current->http);
+    bool routed = find_route(current, client->method, client->path, headers.host, problem);
+    bool is_public = current->route != NULL && current->route->is_public;
+    bool admitted = check_access(current->shared, &headers, is_public, problem) && routed;
+    uint64_t declared =
+        headers.content_length == NULL ? 0 : strtoull(headers.content_length, NULL, 10);
+    if (!check_connection_limit(client, problem) || !check_framing(&headers, version, problem) ||
+        (admitted ? !check_body_size(current, declared, "", problem)
+                  : declared > body_limit(current))) {
+        client->left_unread = true;
+        return reply_with_problem(client);
+    }
+    client->refused = !admitted || !allocate_job(current, problem);
+    return MHD_YES;
+}
+
+static void drop_body_and_job(exchange *current) {
+    if (current->job != NULL && current->route->job->release != NULL) {
+        current->route->job->release(current->job);
+    }
+    free(current->job);
+    current->job = NULL;
+    tl_reset_buffer(&current->body, KEPT_BODY_BYTES);
+    exchange_let_go(current);
+}
+
+static bool store(connection *client, const char *upload, size_t size) {
+    exchange *current = &client->current;
+    if (!check_body_size(current, client->received, "at least ", &client->problem) ||
+        !exchange_hold(current, (int64_t)size, &client->problem)) {
+        return false;
+    }
+    tl_put_bytes(&current->body, upload, size);
+    if (current->body.failed) {
+        return tl_refuse_for_memory(&client->problem);
+    }
+    if (current->job != NULL && current->route->job->receive != NULL) {
+        current->route->job->receive(current);
+    }
+    return true;
+}
+
+static enum MHD_Result take_upload(connection *client, const char *upload, size_t size) {
+    client->received += size;
+    connection_extend_deadline(client, size);
+    if (!client->refused && !store(client, upload, size)) {
+        client->refused = true;
+        drop_body_and_job(&client->current);
+    }
+    return client->received <= body_limit(&client->current) + MOST_DISCARDED_BYTES ? MHD_YES
+                                                                                   : MHD_NO;
+}
+
+static void begin_request(connection *client, const char *method, const char *path) {
+    client->in_request = true;
+    client->started = uv_hrtime();
+    client->method = method;
+    client->path = path;
+    client->received = 0;
+    client->answered = false;
+    connection_renew_deadline(client);
+}
+
+enum MHD_Result http_on_request(void *context, struct MHD_Connection *http, const char *path,
+                                const char *method, const char *version, const char *upload,
+                                size_t *upload_size, void **request) {
+    (void)context;
+    connection *client = *request;
+    if (client == NULL) {
+        client = MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        if (client == NULL) {
+            return MHD_NO;
+        }
+        *request = client;
+        begin_request(client, method, path);
+        return take_headers(client, version);
+    }
+    size_t size = *upload_size;
+    *upload_size = 0;
+    if (size > 0) {
+        return take_upload(client, upload, size);
+    }
+    connection_renew_deadline(client);
+    return client->refused ? reply_with_problem(client) : reply_by_route(client);
+}
+
+/* The query and the headers are left out: they are where a careless client puts its token. */
+static void log_request(const connection *client, uint64_t nanoseconds, bool whole) {
+    const struct sockaddr *address =
+        MHD_get_connection_info(client->current.http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    char peer[NI_MAXHOST] = "local";
+    if (address != NULL && address->sa_family != AF_UNIX) {
+        getnameinfo(address, sizeof(struct sockaddr_storage), peer, sizeof peer, NULL, 0,
+                    NI_NUMERICHOST);
+    }
+    LOG("{} {} {} {} {}us{}", peer, tl_show_quoted(client->method), tl_show_quoted(client->path),
+        client->current.status, nanoseconds / 1000, whole ? "" : " cut off");
+}
+
+void http_on_completed(void *context, struct MHD_Connection *http, void **request,
+                       enum MHD_RequestTerminationCode how) {
+    (void)context;
+    (void)http;
+    connection *client = *request;
+    if (client == NULL || !client->in_request) {
+        return;
+    }
+    exchange *current = &client->current;
+    if (client->answered) {
+        uint64_t nanoseconds = uv_hrtime() - client->started;
+        metrics_count_request(current->shared->metrics, current->route, current->status,
+                              nanoseconds);
+        if (current->shared->options.access_log) {
+            log_request(client, nanoseconds, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+        }
+    }
+    reply_end(client);
+    drop_body_and_job(current);
+    client->in_request = false;
+    connection_renew_deadline(client);
+}

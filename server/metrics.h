@@ -1,0 +1,22 @@
+/* Counters for Prometheus. Every label's values come from our own tables, so the set is bounded. */
+#ifndef SERVER_METRICS_H
+#define SERVER_METRICS_H
+
+#include "server/exchange.h"
+
+typedef struct metrics metrics;
+
+/* NULL without memory. */
+metrics *metrics_new(void);
+void metrics_free(metrics *counters);
+
+/* Any thread may count. `row` is NULL for a path that has no route. */
+void metrics_count_request(metrics *counters, const route *row, unsigned status,
+                           uint64_t nanoseconds);
+void metrics_count_answer(metrics *counters, const cache_facts *facts);
+void metrics_count_refusal(metrics *counters, const tl_rule *rule);
+void metrics_count_timeout(metrics *counters);
+
+void metrics_write(service *shared, tl_buffer *out);
+
+#endif

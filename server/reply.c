@@ -1,0 +1,165 @@
+#include "server/reply.h"
+
+#include "proto/problem.h"
+#include "server/metrics.h"
+#include "server/routes.h"
+
+enum {
+    KEPT_ANSWER_BYTES = 1 << 18,
+    JOB_BLOCK_BYTES = 16384,
+    /* One turn of the loop gives this long to all jobs together, so that others wait no longer. */
+    TURN_NANOSECONDS = 1000000,
+    SHORTEST_SLICE_NANOSECONDS = 100000,
+};
+
+static const char JSON[] = "application/json";
+
+static bool add_header(struct MHD_Response *response, const char *name, const char *value) {
+    return value == NULL || MHD_add_response_header(response, name, value) == MHD_YES;
+}
+
+/* `headers` ends with a NULL name. */
+static enum MHD_Result queue(connection *client, struct MHD_Response *response,
+                             const header *headers) {
+    const exchange *current = &client->current;
+    if (response == NULL) {
+        return MHD_NO;
+    }
+    bool complete =
+        add_header(response, "Content-Type", current->content_type) &&
+        add_header(response, "Cache-Status", current->cache_status) &&
+        add_header(response, "Connection", client->owner->last_deadline != 0 ? "close" : NULL);
+    for (; headers != NULL && headers->name != NULL; headers++) {
+        complete = complete && add_header(response, headers->name, headers->value);
+    }
+    client->answered =
+        complete && MHD_queue_response(current->http, current->status, response) == MHD_YES;
+    MHD_destroy_response(response);
+    return client->answered ? MHD_YES : MHD_NO;
+}
+
+static struct MHD_Response *response_from(const tl_buffer *out) {
+    return out->failed
+               ? NULL
+               : MHD_create_response_from_buffer(out->size, out->data, MHD_RESPMEM_MUST_COPY);
+}
+
+enum MHD_Result reply_with_problem(connection *client) {
+    exchange *current = &client->current;
+    const tl_rule *rule = client->problem.rule;
+    tl_buffer *out = &client->owner->out;
+    tl_reset_buffer(out, KEPT_ANSWER_BYTES);
+    tl_write_problem(out, &client->problem);
+    tl_put_char(out, '\n');
+    metrics_count_refusal(current->shared->metrics, rule);
+    current->status = (unsigned)tl_http_status(rule);
+    current->content_type = "application/problem+json";
+    current->cache_status = NULL;
+
+    char allowed[64];
+    tl_text text = tl_text_in(allowed, sizeof allowed);
+    if (rule == &tl_method_not_allowed) {
+        write_allowed_methods(current->route, &text);
+    }
+    const header headers[] = {
+        {"Allow", rule == &tl_method_not_allowed ? allowed : NULL},
+        {"WWW-Authenticate", rule == &tl_unauthorized ? "Bearer realm=\"tilingd\"" : NULL},
+        {"Retry-After", rule == &tl_overloaded ? "1" : NULL},
+        {0},
+    };
+    return queue(client, response_from(out), headers);
+}
+
+/* Advances the job until it has `wanted` bytes ready, or its slice is over. */
+static void run_slice(connection *client, size_t wanted) {
+    exchange *current = &client->current;
+    int64_t slice = tl_max(TURN_NANOSECONDS / current->shared->jobs, SHORTEST_SLICE_NANOSECONDS);
+    uint64_t end = uv_hrtime() + (uint64_t)slice;
+    while (!client->job_done && !client->pending.failed && client->pending.size < wanted &&
+           uv_hrtime() < end) {
+        client->job_done = !current->route->job->advance(current, &client->pending);
+    }
+}
+
+/* The library calls this only when the socket has room, and after a 0 again on the next turn. */
+static ssize_t read_job(void *context, uint64_t position, char *block, size_t room) {
+    (void)position;
+    connection *client = context;
+    tl_buffer *pending = &client->pending;
+    if (pending->size < room) {
+        run_slice(client, room);
+    }
+    if (pending->failed) {
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    if (pending->size == 0) {
+        if (client->job_done) {
+            return MHD_CONTENT_READER_END_OF_STREAM;
+        }
+        /* With nothing to send, no failed write would tell that the client has gone. */
+        connection_renew_deadline(client);
+        return connection_has_left(client) ? MHD_CONTENT_READER_END_WITH_ERROR : 0;
+    }
+    size_t size = pending->size < room ? pending->size : room;
+    memcpy(block, pending->data, size);
+    pending->size -= size;
+    memmove(pending->data, pending->data + size, pending->size);
+    if (size < room) {
+        connection_renew_deadline(client); /* the client is waiting for us */
+    } else {
+        connection_extend_deadline(client, size);
+    }
+    return (ssize_t)size;
+}
+
+static bool take_job_slot(connection *client) {
+    service *shared = client->current.shared;
+    client->runs_job = true;
+    client->job_done = false;
+    return atomic_fetch_add(&shared->jobs, 1) < shared->options.max_jobs ||
+           TL_REFUSE(&client->problem, &tl_overloaded, tl_at(NULL),
+                     "--max-jobs ({}) batches, sweeps and cache listings are in progress; send the "
+                     "request again shortly",
+                     shared->options.max_jobs);
+}
+
+static enum MHD_Result reply_by_job(connection *client) {
+    exchange *current = &client->current;
+    if (!current->route->handle(current, &client->pending, &client->problem) ||
+        !take_job_slot(client)) {
+        reply_end(client);
+        return reply_with_problem(client);
+    }
+    return queue(client,
+                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, JOB_BLOCK_BYTES, read_job,
+                                                   client, NULL),
+                 current->route->headers);
+}
+
+enum MHD_Result reply_by_route(connection *client) {
+    exchange *current = &client->current;
+    current->status = MHD_HTTP_OK;
+    current->content_type = JSON;
+    current->cache_status = NULL;
+    if (current->route->job != NULL) {
+        return reply_by_job(client);
+    }
+    tl_buffer *out = &client->owner->out;
+    tl_reset_buffer(out, KEPT_ANSWER_BYTES);
+    if (!current->route->handle(current, out, &client->problem)) {
+        return reply_with_problem(client);
+    }
+    tl_put(out, current->content_type == JSON ? "\n" : "");
+    bool held = out->failed ? tl_refuse_for_memory(&client->problem)
+                            : exchange_hold(current, (int64_t)out->size, &client->problem);
+    return held ? queue(client, response_from(out), current->route->headers)
+                : reply_with_problem(client);
+}
+
+void reply_end(connection *client) {
+    if (client->runs_job) {
+        client->runs_job = false;
+        atomic_fetch_sub(&client->current.shared->jobs, 1);
+    }
+    tl_free_buffer(&client->pending);
+}

@@ -1,0 +1,37 @@
+/* The table of routes, and its rows. */
+#ifndef SERVER_ROUTES_H
+#define SERVER_ROUTES_H
+
+#include "core/text.h"
+#include "server/exchange.h"
+
+/* NULL past the last. */
+const route *route_at(int index);
+
+/* The number of routes for NULL. */
+int route_index(const route *row);
+
+/*
+ * Sets current->route and current->name, or refuses with not_found or method_not_allowed. With the
+ * latter, the route is one that has the path. `host` is that of the request, or NULL.
+ */
+bool find_route(exchange *current, const char *method, const char *path, const char *host,
+                tl_problem *problem);
+
+/* The methods of a route's path, for the header Allow. */
+void write_allowed_methods(const route *row, tl_text *text);
+
+/* A command that sends a POST route its example. */
+void write_curl_line(const service *shared, const route *row, const char *host, tl_buffer *out);
+
+/* routes_tiling.c */
+extern const route ROUTE_TILE, ROUTE_BATCH, ROUTE_EXPLAIN, ROUTE_DECODE, ROUTE_SWEEP;
+
+/* routes_cache.c */
+extern const route ROUTE_CACHE_LIST, ROUTE_CACHE_CLEAR, ROUTE_CACHE_EXPORT, ROUTE_CACHE_ENTRY;
+
+/* routes_info.c */
+extern const route ROUTE_OPS, ROUTE_OP, ROUTE_PLATFORMS, ROUTE_PLATFORM, ROUTE_HEALTH,
+    ROUTE_METRICS;
+
+#endif

@@ -1,0 +1,190 @@
+/* The routes that show and clear the cache. None of them counts as a use of an entry. */
+#include "proto/json_write.h"
+#include "proto/problem.h"
+#include "proto/signature.h"
+#include "proto/spelling.h"
+#include "server/cache_walk.h"
+#include "server/routes.h"
+
+enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000 };
+
+typedef struct {
+    cache_walk walk;
+    bool scanned;
+    int64_t to_skip, to_write, written;
+    tl_buffer *out; /* during a visit */
+} walk_job;
+
+static void release_walk(void *job) {
+    tl_free_buffer(&((walk_job *)job)->walk.heap);
+}
+
+static bool hold_keys(exchange *current, tl_problem *problem) {
+    int64_t entries = cache_read_stats(current->shared->cache).entries;
+    return exchange_hold(current, entries * (int64_t)sizeof(cache_key), problem);
+}
+
+/* One step: of the scan, or to the next entry, which `write` appends. False at the end. */
+static bool advance_walk(exchange *current, cache_visitor *write, tl_buffer *out) {
+    walk_job *job = current->job;
+    if (!job->scanned) {
+        job->scanned = !cache_walk_scan(&job->walk, current->shared->cache);
+        out->failed = out->failed || job->walk.heap.failed;
+        return true;
+    }
+    uint64_t id = 0;
+    if (job->written == job->to_write || !cache_walk_next(&job->walk, &id)) {
+        return false;
+    }
+    job->out = out;
+    if (job->to_skip > 0) {
+        job->to_skip--;
+    } else if (cache_visit(current->shared->cache, id, write, job)) {
+        job->written++;
+    }
+    return true;
+}
+
+static bool read_filters(const exchange *current, cache_query *query, tl_problem *problem) {
+    const char *op = exchange_parameter(current, "op");
+    const char *chip = exchange_parameter(current, "platform");
+    const tl_target *target = NULL;
+    if ((op != NULL && (query->op = tl_op_by_spelling(op, problem)) == NULL) ||
+        (chip != NULL &&
+         (target = tl_chip_by_spelling(current->shared->catalog, chip, problem)) == NULL)) {
+        problem->pointer[0] = '\0';
+        return false;
+    }
+    query->chip = target == NULL ? NULL : target->platform.name;
+    query->text = exchange_parameter(current, "q");
+    query->finding = exchange_parameter(current, "finding");
+    return true;
+}
+
+static bool read_order(const exchange *current, cache_query *query, tl_problem *problem) {
+    static const char *const SORTS[] = {
+        [SORT_RECENT] = "recent",     [SORT_HITS] = "hits",         [SORT_CORES] = "cores",
+        [SORT_FINDINGS] = "findings", [SORT_BYTES] = "bytes",       [SORT_OP] = "op",
+        [SORT_PLATFORM] = "platform", [SORT_STRATEGY] = "strategy", NULL};
+    static const char *const ORDERS[] = {"desc", "asc", NULL};
+    int sort = SORT_RECENT;
+    if (!exchange_word(current, "sort", SORTS, &sort, problem)) {
+        return false;
+    }
+    int ascending = sort >= SORT_OP;
+    bool known = exchange_word(current, "order", ORDERS, &ascending, problem);
+    query->sort = (cache_sort)sort;
+    query->ascending = ascending;
+    return known;
+}
+
+static bool handle_list(exchange *current, tl_buffer *out, tl_problem *problem) {
+    walk_job *job = current->job;
+    job->to_write = DEFAULT_LIMIT;
+    cache_stats stats = cache_read_stats(current->shared->cache);
+    tl_json_object(out, NULL);
+    tl_json_int(out, "capacity", stats.capacity);
+    tl_json_int(out, "capacity_bytes", stats.capacity_bytes);
+    tl_json_int(out, "entries", stats.entries);
+    tl_json_int(out, "bytes", stats.bytes);
+    tl_json_int(out, "hits", stats.hits);
+    tl_json_int(out, "misses", stats.misses);
+    tl_json_int(out, "evictions", stats.evictions);
+    tl_json_list(out, "items");
+    return read_filters(current, &job->walk.query, problem) &&
+           read_order(current, &job->walk.query, problem) &&
+           exchange_integer(current, "limit", LARGEST_LIMIT, &job->to_write, problem) &&
+           exchange_integer(current, "offset", INT32_MAX, &job->to_skip, problem) &&
+           hold_keys(current, problem);
+}
+
+static void write_item(const cache_entry *entry, void *context) {
+    const walk_job *job = context;
+    tl_buffer *out = job->out;
+    tl_findings findings = cache_unpack_findings(&entry->facts);
+    tl_put(out, job->written > 0 ? "," : "");
+    tl_json_object(out, NULL);
+    tl_json_id(out, "id", entry->map.id);
+    tl_json_plain(out, "signature", cache_signature(entry));
+    tl_json_text(out, "op", entry->facts.op->name);
+    tl_json_text(out, "platform", entry->facts.chip);
+    tl_json_text(out, "strategy", entry->facts.strategy);
+    if (entry->facts.op->launches_kernel) {
+        tl_json_int(out, "block_dim", entry->facts.block_dim);
+    }
+    tl_write_finding_ids(out, "findings", &findings);
+    tl_json_uint(out, "hits", entry->hits);
+    tl_json_int(out, "bytes", cache_entry_bytes(entry));
+    tl_json_end_object(out);
+}
+
+static bool advance_list(exchange *current, tl_buffer *out) {
+    if (advance_walk(current, write_item, out)) {
+        return true;
+    }
+    tl_json_end_list(out);
+    tl_json_int(out, "matches", ((walk_job *)current->job)->walk.matches);
+    tl_put(out, "}\n");
+    return false;
+}
+
+static const job_type LIST_JOB = {
+    .size = sizeof(walk_job), .advance = advance_list, .release = release_walk};
+
+const route ROUTE_CACHE_LIST = {"GET", "/v1/cache", handle_list, .job = &LIST_JOB};
+
+static bool handle_export(exchange *current, tl_buffer *out, tl_problem *problem) {
+    (void)out;
+    walk_job *job = current->job;
+    job->walk.query = (cache_query){.sort = SORT_RECENT, .ascending = true};
+    job->to_write = INT64_MAX;
+    current->content_type = "application/x-ndjson";
+    return hold_keys(current, problem);
+}
+
+static void write_request_line(const cache_entry *entry, void *context) {
+    const walk_job *job = context;
+    tl_put_bytes(job->out, cache_request(entry).data, entry->request_size);
+    tl_put_char(job->out, '\n');
+}
+
+static bool advance_export(exchange *current, tl_buffer *out) {
+    return advance_walk(current, write_request_line, out);
+}
+
+static const job_type EXPORT_JOB = {
+    .size = sizeof(walk_job), .advance = advance_export, .release = release_walk};
+
+const route ROUTE_CACHE_EXPORT = {"GET", "/v1/cache/export", handle_export, .job = &EXPORT_JOB};
+
+static void write_entry(const cache_entry *entry, void *context) {
+    tl_buffer *out = context;
+    tl_json_object(out, NULL);
+    tl_json_key(out, "request");
+    tl_put_bytes(out, cache_request(entry).data, entry->request_size);
+    tl_json_key(out, "answer");
+    tl_put_bytes(out, entry->text, entry->map.size);
+    tl_json_end_object(out);
+}
+
+static bool handle_entry(exchange *current, tl_buffer *out, tl_problem *problem) {
+    uint64_t id = 0;
+    return (tl_parse_id(current->name, &id) &&
+            cache_visit(current->shared->cache, id, write_entry, out)) ||
+           TL_REFUSE(problem, &tl_not_found, tl_at(NULL),
+                     "the cache has no entry {}; an id has 16 hex digits, and its entry may have "
+                     "been evicted",
+                     tl_show_quoted(current->name));
+}
+
+const route ROUTE_CACHE_ENTRY = {"GET", "/v1/cache/*", .handle = handle_entry};
+
+static bool handle_clear(exchange *current, tl_buffer *out, tl_problem *problem) {
+    (void)problem;
+    tl_json_object(out, NULL);
+    tl_json_int(out, "dropped", cache_clear(current->shared->cache));
+    tl_json_end_object(out);
+    return true;
+}
+
+const route ROUTE_CACHE_CLEAR = {"DELETE", "/v1/cache", .handle = handle_clear};

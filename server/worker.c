@@ -1,0 +1,147 @@
+#include "server/worker.h"
+
+#include "server/connection.h"
+#include "server/http.h"
+#include "server/linger.h"
+#include "server/log.h"
+#include <microhttpd.h>
+#include <unistd.h>
+
+enum {
+    /* The library zeroes all of it for every request. This much still takes 15 KB of headers. */
+    CONNECTION_POOL_BYTES = 16384,
+    TICK_MS = 100,
+    STOP_MS = 8000, /* for requests in flight, so that the process ends within ten seconds */
+};
+
+static void on_busy(uv_idle_t *handle);
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    (void)unused;
+    if (!uv_is_closing(handle)) {
+        uv_close(handle, NULL);
+    }
+}
+
+static void run_daemon(worker *self) {
+    MHD_run(self->daemon);
+    if (self->last_deadline != 0 && LIST_EMPTY(&self->connections)) {
+        linger_expire(self, UINT64_MAX);
+        uv_walk(&self->loop, close_handle, NULL);
+        return;
+    }
+    /* Deadlines are ours, so the only timeout that the daemon asks for is 0. */
+    MHD_UNSIGNED_LONG_LONG timeout = 0;
+    if (MHD_get_timeout(self->daemon, &timeout) == MHD_YES) {
+        uv_idle_start(&self->busy, on_busy);
+    } else {
+        uv_idle_stop(&self->busy);
+    }
+}
+
+static void on_busy(uv_idle_t *handle) {
+    run_daemon(handle->loop->data);
+}
+
+static void on_ready(uv_poll_t *handle, int status, int events) {
+    (void)status;
+    (void)events;
+    run_daemon(handle->loop->data);
+}
+
+static void on_tick(uv_timer_t *handle) {
+    worker *self = handle->loop->data;
+    connections_expire(self);
+    linger_expire(self, uv_now(&self->loop));
+    if (LIST_EMPTY(&self->connections) && LIST_EMPTY(&self->lingerers)) {
+        uv_timer_stop(handle);
+    }
+}
+
+void worker_watch_deadlines(worker *self) {
+    if (!uv_is_active((uv_handle_t *)&self->tick)) {
+        uv_timer_start(&self->tick, on_tick, TICK_MS, TICK_MS);
+    }
+}
+
+static void on_stop(uv_async_t *handle) {
+    worker *self = handle->loop->data;
+    MHD_run(self->daemon); /* accepts those who are waiting already */
+    close(MHD_quiesce_daemon(self->daemon));
+    self->last_deadline = uv_now(&self->loop) + STOP_MS;
+    connections_wind_down(self);
+    run_daemon(self);
+}
+
+static void *run_loop(void *context) {
+    worker *self = context;
+    uv_run(&self->loop, UV_RUN_DEFAULT);
+    return NULL;
+}
+
+static struct MHD_Daemon *start_daemon(worker *self, int listening_socket) {
+    const service *shared = self->shared;
+    bool tls = shared->options.tls_cert != NULL;
+    struct MHD_OptionItem tls_options[] = {
+        {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, shared->tls_cert.data},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, shared->tls_key.data},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    /* Its own limit would leave clients waiting in the backlog; connection_may_open refuses them.
+     */
+    /* clang-format off */
+    return MHD_start_daemon(MHD_USE_EPOLL | (tls ? MHD_USE_TLS : 0), 0,
+                            connection_may_open, self, http_on_request, self,
+                            MHD_OPTION_LISTEN_SOCKET, listening_socket,
+                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT32_MAX,
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_POOL_BYTES,
+                            MHD_OPTION_NOTIFY_CONNECTION, connection_on_change, self,
+                            MHD_OPTION_NOTIFY_COMPLETED, http_on_completed, self,
+                            MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+                            MHD_OPTION_ARRAY, tls_options,
+                            MHD_OPTION_END);
+    /* clang-format on */
+}
+
+static int start_loop(worker *self) {
+    int events = MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    int error = uv_loop_init(&self->loop);
+    self->loop.data = self;
+    error = error != 0 ? error : uv_idle_init(&self->loop, &self->busy);
+    error = error != 0 ? error : uv_timer_init(&self->loop, &self->tick);
+    error = error != 0 ? error : uv_async_init(&self->loop, &self->stop, on_stop);
+    error = error != 0 ? error : uv_poll_init(&self->loop, &self->ready, events);
+    error = error != 0 ? error : uv_poll_start(&self->ready, UV_READABLE, on_ready);
+    return error != 0 ? error : -pthread_create(&self->thread, NULL, run_loop, self);
+}
+
+bool worker_start(worker *self, service *shared, int listening_socket) {
+    *self = (worker){.shared = shared};
+    self->daemon = start_daemon(self, listening_socket);
+    if (self->daemon == NULL) {
+        const options *chosen = &shared->options;
+        return chosen->tls_cert == NULL
+                   ? FAIL("cannot start an HTTP server: out of memory or file descriptors")
+                   : FAIL("cannot serve HTTPS: {} and {} must be a PEM certificate and its "
+                          "unencrypted private key",
+                          chosen->tls_cert, chosen->tls_key);
+    }
+    int error = start_loop(self);
+    if (error != 0) {
+        MHD_stop_daemon(self->daemon);
+        return FAIL("cannot start a worker thread: {}", uv_strerror(error));
+    }
+    return true;
+}
+
+void worker_stop(worker *self) {
+    uv_async_send(&self->stop);
+}
+
+void worker_join(worker *self) {
+    pthread_join(self->thread, NULL);
+    MHD_stop_daemon(self->daemon);
+    uv_loop_close(&self->loop);
+    tl_free_buffer(&self->out);
+}
