@@ -1,0 +1,9 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.c)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE tilingd_server PkgConfig::CRITERION)
+
+add_test(NAME unit COMMAND unit_tests)
+# Criterion succeeds when it finds no test.
+set_tests_properties(unit PROPERTIES FAIL_REGULAR_EXPRESSION "Tested: 0 " TIMEOUT 300)

@@ -1,0 +1,60 @@
+"""The vendor's plans, byte for byte: cold, warm, and with the cache off."""
+
+import subprocess
+import sys
+
+import pytest
+from harness import SHARED, Daemon, read_lines, vector_files, workload
+
+each_file = pytest.mark.parametrize("path", vector_files(), ids=lambda path: path.name)
+CONFORM = SHARED / "tools" / "conform"
+
+
+def outcome(result, keys):
+    if "code" in result:
+        return {"refuse": result["code"]}
+    findings = [finding["id"] for finding in result.get("findings", [])]
+    return {key: findings if key == "findings" else result.get(key) for key in keys}
+
+
+@each_file
+def test_every_vector_cold_warm_and_uncached(path):
+    vectors = read_lines(path)
+    requests = [vector["request"] for vector in vectors]
+    with Daemon() as cached, Daemon("--cache-entries", 0) as uncached:
+        cold = cached.batch(requests)
+        for vector, result in zip(vectors, cold, strict=True):
+            assert outcome(result, vector["expect"]) == vector["expect"], vector["id"]
+        assert cached.batch(requests) == cold
+        assert cached.get("/v1/cache")["hits"] >= sum("code" not in result for result in cold)
+        assert uncached.batch(requests) == cold
+        assert uncached.get("/v1/cache")["entries"] == 0
+
+
+@each_file
+def test_an_export_warms_the_same_entries_in_the_same_order(path, tmp_path):
+    export = tmp_path / "export.jsonl"
+    with Daemon() as first:
+        first.batch([vector["request"] for vector in read_lines(path)])
+        export.write_bytes(first.call("GET", "/v1/cache/export").body)
+        listing = first.get("/v1/cache?limit=1000")
+    with Daemon("--warm", export) as second:
+        assert second.call("GET", "/v1/cache/export").body == export.read_bytes()
+        warmed = second.get("/v1/cache?limit=1000")
+    assert warmed["entries"] == listing["entries"] > 0
+    assert [item["signature"] for item in warmed["items"]] == [
+        item["signature"] for item in listing["items"]
+    ]
+
+
+@pytest.mark.skipif(not CONFORM.exists(), reason="the shared folder is not there")
+def test_the_conformance_tool_agrees(daemon):
+    files = [path for path in vector_files() if SHARED in path.parents]
+    run = subprocess.run([sys.executable, CONFORM, daemon.url, *files], capture_output=True)
+    assert run.returncode == 0, run.stdout.decode()
+
+
+def test_every_request_of_real_models_gets_a_plan(daemon):
+    requests = workload(daemon)
+    assert len(requests) >= 222
+    assert [result for result in daemon.batch(requests) if "tiling_data" not in result] == []
