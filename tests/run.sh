@@ -26,9 +26,10 @@ configure() {
 
 build_and_test() {
     local build=build/test-$1
+    shift
     cmake --build "$build"
     ctest --test-dir "$build" --output-on-failure --no-tests=error
-    TILINGD_BUILD=$build "$PYTHON" -m pytest -q tests/e2e
+    TILINGD_BUILD=$build "$PYTHON" -m pytest -q tests/e2e "$@"
 }
 
 stage_lint() {
@@ -47,7 +48,7 @@ stage_release() {
 
 stage_sanitize() {
     configure sanitize -DTILINGD_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-Og
-    build_and_test sanitize
+    build_and_test sanitize -m "not once"
 }
 
 (($# > 0)) || set -- "${STAGES[@]}"
