@@ -8,6 +8,8 @@
     OP(tl_angle_v2)                                                                                \
     OP(tl_ascend_quant_tmp_size)                                                                   \
     OP(tl_ascend_quant_v2)                                                                         \
+    OP(tl_matmul_mx_scale)                                                                         \
+    OP(tl_matmul_static_tiling)                                                                    \
     /* end of the list */
 /* clang-format on */
 
