@@ -8,8 +8,11 @@
     OP(tl_angle_v2)                                                                                \
     OP(tl_ascend_quant_tmp_size)                                                                   \
     OP(tl_ascend_quant_v2)                                                                         \
+    OP(tl_depth_to_space)                                                                          \
     OP(tl_matmul_mx_scale)                                                                         \
     OP(tl_matmul_static_tiling)                                                                    \
+    OP(tl_space_to_depth)                                                                          \
+    OP(tl_transpose)                                                                               \
     /* end of the list */
 /* clang-format on */
 
