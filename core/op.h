@@ -54,6 +54,9 @@ typedef struct tl_op_methods {
      */
     bool (*shrink)(const tl_task *task, tl_task *smaller);
 
+    /* Where the default ladder ends, for a planner that copes with less than TL_LEAST_UB_SIZE. */
+    int64_t least_ub_size;
+
     /* Tells the kernel the real size of UB, in a plan that was made for less. */
     void (*restore_ub_size)(const tl_task *task, tl_plan *plan);
 } tl_op_methods;

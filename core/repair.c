@@ -16,11 +16,11 @@ int64_t tl_step_down(int64_t value, int64_t step, int64_t least) {
 }
 
 /* Less UB on all cores; then all of UB on fewer cores. */
-static bool shrink_platform(const tl_platform *real, tl_platform *smaller) {
-    if (smaller->vector_cores == real->vector_cores && smaller->ub_size > TL_LEAST_UB_SIZE) {
+static bool shrink_platform(const tl_platform *real, int64_t least_ub_size, tl_platform *smaller) {
+    if (smaller->vector_cores == real->vector_cores && smaller->ub_size > least_ub_size) {
         smaller->ub_size = smaller->ub_size % UB_STEP != 0
                                ? tl_round_down(smaller->ub_size, UB_STEP)
-                               : tl_step_down(smaller->ub_size, UB_STEP, TL_LEAST_UB_SIZE);
+                               : tl_step_down(smaller->ub_size, UB_STEP, least_ub_size);
         return true;
     }
     if (smaller->vector_cores == 1) {
@@ -36,7 +36,8 @@ static bool shrink(const tl_task *task, tl_task *smaller, tl_platform *platform)
     if (methods->shrink != NULL) {
         return methods->shrink(task, smaller);
     }
-    if (!shrink_platform(&task->request.target->platform, platform)) {
+    int64_t least_ub_size = methods->least_ub_size > 0 ? methods->least_ub_size : TL_LEAST_UB_SIZE;
+    if (!shrink_platform(&task->request.target->platform, least_ub_size, platform)) {
         return false;
     }
     methods->prepare(platform, &smaller->info);
