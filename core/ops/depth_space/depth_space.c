@@ -167,6 +167,7 @@ static const tl_op_methods METHODS = {
     .layout = tl_transpose_layout,
     .explain = explain,
     .work = tl_transpose_work,
+    .least_ub_size = TRANSPOSE_LEAST_UB,
     .restore_ub_size = tl_transpose_restore_ub_size,
 };
 

@@ -15,7 +15,7 @@ FINDING(stride_overflow, "A stride does not fit its field",
 FINDING(tile_number_overflow, "A 32-bit tile number wraps",
         "Split x into tensors of fewer than 2^32 elements");
 FINDING(ub_overflow, "The plan needs more UB than there is",
-        "Plan for less UB, in a multiple of 128 bytes, as the policy \"safe\" does");
+        "Plan for less UB, in a multiple of 128 bytes");
 
 #define INFO(name) TL_FIELD(transpose_info, name)
 static const tl_field INFO_FIELDS[] = {INFO(cores), INFO(ub_size), INFO(gather), INFO(vconv)};

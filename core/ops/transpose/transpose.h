@@ -36,6 +36,9 @@ TL_COMPILE_INFO(transpose_info)
 enum { TRANSPOSE_AUDITED_UB = 1 << 20 };
 #define TRANSPOSE_AUDIT_LIMIT "the audit does not cover a ub_size of 1048576 or more"
 
+/* Repair may have to halve UB, before vconv_021 declines a matrix that it would cut to nothing. */
+enum { TRANSPOSE_LEAST_UB = TL_LEAST_UB_SIZE / 2 };
+
 /* choose.c */
 void tl_transpose_plan_view(const tl_task *task, const transpose_view *view, tl_plan *plan);
 
