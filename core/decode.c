@@ -76,7 +76,7 @@ static bool parse_word(const char *at, const char *end, uint64_t largest, uint64
     return at < end;
 }
 
-static bool read_words(const char *text, int bytes, byte_sink *sink, tl_problem *problem) {
+static bool read_words(const char *text, int64_t bytes, byte_sink *sink, tl_problem *problem) {
     static const char SEPARATORS[] = " \t\r\n,[](){}";
     uint64_t largest = UINT64_MAX >> (64 - 8 * bytes);
     for (const char *at = text; *(at += strspn(at, SEPARATORS)) != '\0';) {

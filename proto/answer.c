@@ -85,8 +85,8 @@ static void write_launch(tl_buffer *out, const tl_plan *plan) {
     tl_json_hex(out, "tiling_data", plan->data, plan->size);
 }
 
-static tl_stretch stretch_since(const tl_buffer *out, size_t answer_start, size_t start) {
-    return (tl_stretch){(uint32_t)(start - answer_start), (uint32_t)(out->size - start)};
+static tl_stretch stretch_since(const tl_buffer *out, size_t origin, size_t from) {
+    return (tl_stretch){(uint32_t)(from - origin), (uint32_t)(out->size - from)};
 }
 
 void tl_write_subject(tl_buffer *out, const tl_request *request) {

@@ -150,7 +150,7 @@ static bool read_tensor(const cJSON *value, tl_place place, bool constant, tl_te
 /* `ports` says which tensors are constants. */
 static bool read_tensors(const cJSON *list, const char *member, const tl_port *ports,
                          int port_count, tl_tensor *tensors, int *count, tl_problem *problem) {
-    if (!cJSON_IsArray(list)) {
+    if (list == NULL || !cJSON_IsArray(list)) {
         return tl_refuse_type(list, tl_at(member), "a list of tensors", problem);
     }
     for (const cJSON *item = list->child; item != NULL; item = item->next, ++*count) {

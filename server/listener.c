@@ -56,7 +56,7 @@ static bool resolve_tcp(listener *self, const char *text) {
     }
     /* Clients that are given "localhost" all try IPv4, but not all try IPv6. */
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *each = found; each != NULL; each = each->ai_next) {
+    for (const struct addrinfo *each = found->ai_next; each != NULL; each = each->ai_next) {
         chosen = chosen->ai_family != AF_INET && each->ai_family == AF_INET ? each : chosen;
     }
     memcpy(&self->address, chosen->ai_addr, chosen->ai_addrlen);
