@@ -169,3 +169,15 @@ def check_findings(daemon, op, cases):
         assert found.get(finding) == message, found
     listed = {rule["id"] for rule in daemon.get(f"/v1/ops/{op}")["findings"]}
     assert {case[1] for case in cases} == listed
+
+
+def quant_request(rows=4096, **more):
+    """A valid request. Each number of rows makes another entry in the cache."""
+    inputs = [tensor("float16", [rows, 5120]), tensor("float16", [5120])]
+    return {"op": "AscendQuantV2", "platform": "Ascend910B2", "inputs": inputs, **more}
+
+
+def run_tilingd(*flags):
+    """For a command line that must not get as far as serving."""
+    command = [TILINGD, "--listen", "127.0.0.1:0", *map(str, flags)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)

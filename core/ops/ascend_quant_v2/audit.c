@@ -100,7 +100,7 @@ static void audit_narrow_tile(const quant_tiling *tiling, int64_t width, int64_t
               tiling->baseN, tl_show_count(width, "column"), tiling->dim1);
     if (width <= block / 2) {
         TL_REPORT(audit, &tl_quant_elements_uncovered,
-                  "in a tile of {} rows by {}, {} before the last are never stored", tiling->baseN,
+                  "in a tile of {} rows by {}, the store skips {} before the last", tiling->baseN,
                   tl_show_count(width, "column"), tl_show_count(block / width - 1, "row"));
     }
 }

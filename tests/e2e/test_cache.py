@@ -1,0 +1,141 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import Daemon, quant_request, tensor
+
+
+def rows_of(items):
+    return [int(item["signature"].split("[")[1].split(",")[0]) for item in items]
+
+
+def cached_rows(daemon, query=""):
+    return rows_of(daemon.get(f"/v1/cache?{query}")["items"])
+
+
+def test_the_order_is_exactly_that_of_last_use():
+    with Daemon("--cache-entries", 3) as daemon:
+        for rows, expected in [(1, [1]), (2, [2, 1]), (3, [3, 2, 1]), (1, [1, 3, 2]),
+                               (4, [4, 1, 3]), (4, [4, 1, 3]), (2, [2, 4, 1])]:
+            daemon.answer(quant_request(rows))
+            assert cached_rows(daemon) == expected
+        stats = daemon.get("/v1/cache")
+        counts = [stats[key] for key in ["capacity", "entries", "hits", "misses", "evictions"]]
+        assert counts == [3, 3, 2, 5, 2]
+        assert stats["bytes"] == sum(item["bytes"] for item in stats["items"])
+        export = daemon.call("GET", "/v1/cache/export").body.splitlines()
+        assert [json.loads(line)["inputs"][0]["shape"][0] for line in export] == [1, 4, 2]
+
+
+@pytest.mark.parametrize("flag, most", [("100", 0), ("8K", 8192)])
+def test_bytes_are_bounded_too(flag, most):
+    with Daemon("--cache-bytes", flag) as daemon:
+        results = daemon.batch([quant_request(rows) for rows in range(1, 50)])
+        assert all("tiling_data" in result for result in results)
+        stats = daemon.get("/v1/cache")
+        assert most - 2000 < stats["bytes"] <= most
+        assert cached_rows(daemon) == list(range(49, 49 - stats["entries"], -1))
+
+
+def test_wrong_outputs_are_refused_after_their_twin_is_cached():
+    with Daemon() as daemon:
+        daemon.answer(quant_request(outputs=[tensor("int8", [4096, 5120])]))
+        problem = daemon.problem(quant_request(outputs=[tensor("int8", [4096, 1])]))
+        assert problem["code"] == "output_mismatch"
+        assert daemon.get("/v1/cache")["entries"] == 1
+
+
+def test_looking_is_no_use_and_clearing_drops_all():
+    with Daemon() as daemon:
+        first, _ = daemon.batch([quant_request(1), quant_request(2)])
+        entry = daemon.get(f"/v1/cache/{first['id']}")
+        assert entry["answer"] == first
+        assert cached_rows(daemon) == [2, 1] and daemon.get("/v1/cache")["hits"] == 0
+        assert daemon.answer(entry["request"]) == first
+        assert daemon.call("DELETE", "/v1/cache").json == {"dropped": 2}
+        stats = daemon.get("/v1/cache")
+        assert (stats["entries"], stats["bytes"], stats["items"]) == (0, 0, [])
+        assert daemon.call("GET", f"/v1/cache/{first['id']}").status == 404
+        assert daemon.call("GET", "/v1/cache/export").body == b""
+
+
+@pytest.fixture(scope="module")
+def filled():
+    empty = {"op": "AngleV2", "platform": "910B3", "inputs": [tensor("int8", [0, 1])]}
+    requests = [quant_request(7), empty, quant_request(300), quant_request(5, platform="310P3")]
+    with Daemon() as daemon:
+        daemon.batch([requests[0]] * 3 + requests[1:])
+        yield daemon
+
+
+@pytest.mark.parametrize("query, rows", [
+    ("", [5, 300, 0, 7]),
+    ("op=aclnnanglev2", [0]),
+    ("platform=910b2", [300, 7]),
+    ("q=FLOAT16%5B300,", [300]),
+    ("finding=any", [0]),
+    ("finding=division_by_zero", [0]),
+    ("finding=out_of_bounds", []),
+    ("finding=none&op=AscendQuantV2&platform=Ascend910B2", [300, 7]),
+    ("sort=hits", [7, 5, 300, 0]),
+    ("sort=cores&order=asc", [0, 5, 300, 7]),
+    ("sort=op", [0, 5, 300, 7]),
+    ("sort=platform&order=desc", [0, 300, 7, 5]),
+    ("limit=2&offset=1", [300, 0]),
+    ("offset=9", []),
+    ("limit=0", []),
+])
+def test_the_list_is_filtered_sorted_and_paged(filled, query, rows):
+    assert cached_rows(filled, query) == rows
+
+
+def test_a_page_says_how_many_match(filled):
+    assert filled.get("/v1/cache?platform=910B2&limit=1")["matches"] == 2
+
+
+@pytest.mark.parametrize("query, status", [
+    ("limit=1001", 400), ("limit=-1", 400), ("offset=x", 400), ("sort=age", 400), ("op=Foo", 422),
+])
+def test_a_wrong_parameter_is_refused(filled, query, status):
+    assert filled.call("GET", f"/v1/cache?{query}").status == status
+
+
+def test_an_export_loses_no_entry_that_is_used_while_it_runs():
+    requests = [quant_request(rows) for rows in range(1, 30001)]
+    with Daemon() as daemon:
+        daemon.batch(requests)
+        reader = daemon.connect()
+        reader.request("GET", "/v1/cache/export")
+        response = reader.getresponse()
+        daemon.batch(requests[::-7])
+        lines = response.read().splitlines()
+        reader.close()
+    assert len(lines) == len(set(lines)) == len(requests)
+
+
+def test_threads_that_fight_over_a_tiny_cache_give_the_same_answers(daemon):
+    requests = [quant_request(rows % 7 + 1) for rows in range(500)]
+    expected = daemon.batch(requests)
+    with Daemon("--threads", 4, "--cache-entries", 3) as busy:
+
+        def ask(_):
+            connection = busy.connect()
+            connection.request("DELETE", "/v1/cache")
+            connection.getresponse().read()
+            connection.request("POST", "/v1/batch", json.dumps({"requests": requests}))
+            return json.load(connection.getresponse())["results"]
+
+        with ThreadPoolExecutor(8) as pool:
+            assert all(results == expected for results in pool.map(ask, range(16)))
+
+
+def test_warming_skips_and_names_bad_lines(tmp_path):
+    lines = [json.dumps(quant_request(1)), "", "{oops", json.dumps(quant_request(-1)),
+             json.dumps(quant_request(2))]
+    path = tmp_path / "warm.jsonl"
+    path.write_bytes(("\ufeff" + "\r\n".join(lines)).encode())
+    with Daemon("--warm", path) as daemon:
+        assert cached_rows(daemon) == [2, 1]
+        assert "line 3: skipped: bad_json" in daemon.log
+        assert "line 4: skipped: unknown_shape" in daemon.log
+        assert daemon.log.count("skipped:") == 2

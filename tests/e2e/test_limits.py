@@ -1,0 +1,295 @@
+"""Clients that are large, many, slow or rude, and stopping in their midst."""
+
+import http.client
+import json
+import re
+import resource
+import signal
+import socket
+import time
+from contextlib import ExitStack, suppress
+
+import pytest
+from harness import BUILD, Daemon, quant_request, tensor
+
+MIB = 1 << 20
+BODY = json.dumps(quant_request()).encode()
+SANITIZED = "TILINGD_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+# Every point needs a repair that fails, so it runs for many seconds and has nothing to send.
+LONG_SWEEP = json.dumps({
+    "op": "AscendQuantV2", "platform": {"base": "910B2", "ub_size": 1 << 24, "vector_cores": 1024},
+    "inputs": [tensor("float16", [-1, 7]), tensor("float16", [7])], "attrs": {"dst_type": 29},
+    "policy": "safe", "sweep": {"from": 1, "to": 1 << 20},
+}).encode()
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+
+
+def head(path, *headers):
+    return "\r\n".join([f"POST {path} HTTP/1.1", "Host: localhost", *headers, "", ""]).encode()
+
+
+def post(path, body):
+    return head(path, f"Content-Length: {len(body)}") + body
+
+
+def send(daemon, data=b""):
+    client = socket.create_connection(("127.0.0.1", daemon.port), timeout=60)
+    client.sendall(data)
+    return client
+
+
+def receive(client):
+    response = http.client.HTTPResponse(client)
+    response.begin()
+    return response, json.loads(response.read())
+
+
+def metric(daemon, series):
+    text = daemon.call("GET", "/metrics").body.decode()
+    return float(re.search(rf"^tilingd_{re.escape(series)} (\S+)$", text, re.M).group(1))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def largest_batch():
+    return json.dumps({"requests": [quant_request(name="x" * 1490)] * 10000}).encode()
+
+
+def over_limit_inputs():
+    padded = BODY + b" " * MIB
+    many_values = json.dumps(quant_request(name=[1] * 300000), separators=(",", ":"))
+    sweep = quant_request(-1, sweep={"from": 1, "to": MIB + 1})
+    return [
+        ("/v1/tile", padded, "this route accepts at most 1048576"),
+        ("/v1/tile", iter([padded[:5000], padded[5000:]]), "at least"),
+        ("/v1/batch", b" " * (20 * MIB), "this route accepts at most 16777216"),
+        ("/v1/batch", iter([b" " * MIB] * 17), "at least"),
+        ("/v1/batch", {"requests": [0] * 10001}, "has 10001 requests"),
+        ("/v1/tile", many_values, "too many values"),
+        ("/v1/sweep", sweep, "more than 1048576 points"),
+    ]
+
+
+def check_over_limit_inputs(daemon):
+    for path, body, words in over_limit_inputs():
+        problem = daemon.problem(body, path)
+        assert (problem["status"], problem["code"]) == (413, "too_large")
+        assert words in problem["detail"]
+        daemon.answer(BODY)
+
+
+def test_input_past_a_limit_is_refused_and_the_next_request_served(daemon):
+    check_over_limit_inputs(daemon)
+    assert metric(daemon, "buffered_bytes") == 0
+
+
+def test_input_at_a_limit_is_served(daemon):
+    assert daemon.answer(BODY.ljust(MIB)) == daemon.answer(BODY)
+    assert len(daemon.answer(largest_batch().ljust(16 * MIB), "/v1/batch")["results"]) == 10000
+
+
+def test_a_declared_size_is_refused_before_the_body_is_sent(daemon):
+    with send(daemon, head("/v1/tile", f"Content-Length: {2**40}", "Expect: 100-continue")) as one:
+        assert one.recv(12) == b"HTTP/1.1 413"
+
+
+def test_an_oversized_item_fails_alone(daemon):
+    results = daemon.batch([quant_request(name="x" * MIB), quant_request()])
+    assert [result.get("code") for result in results] == ["too_large", None]
+
+
+def test_an_endless_chunked_body_is_cut_off(daemon):
+    with send(daemon, head("/v1/tile", "Transfer-Encoding: chunked")) as client:
+        with pytest.raises(ConnectionError):
+            for _ in range(64):
+                client.sendall(b"100000\r\n" + b" " * MIB + b"\r\n")
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers need terabytes of address space")
+def test_limits_hold_in_a_gigabyte_of_address_space():
+    with Daemon("--threads", 2, prefix=["prlimit", f"--as={1 << 30}"]) as daemon:
+        check_over_limit_inputs(daemon)
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers need terabytes of address space")
+def test_a_failed_allocation_costs_one_request():
+    # Without the variable, the thread's heap would have its address space reserved already.
+    with Daemon(prefix=["env", "MALLOC_ARENA_MAX=1"]) as daemon:
+        daemon.answer(BODY)
+        with open(f"/proc/{daemon.process.pid}/statm") as sizes:
+            limit = int(sizes.read().split()[0]) * resource.getpagesize() + 6 * MIB
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_AS, (limit, limit))
+        many_values = json.dumps(quant_request(name=[1] * 150000))
+        for path, body in [("/v1/batch", largest_batch()), ("/v1/tile", many_values)]:
+            assert daemon.problem(body, path)["code"] == "overloaded"
+            daemon.answer(BODY)
+
+
+@pytest.mark.parametrize("data, words", [
+    (head("/v1/tile", "Content-Length: 2", "Content-Length: 3") + b"{} ", "given twice"),
+    (head("/v1/tile", "Content-Length: 5", "Transfer-Encoding: chunked") + b"0\r\n\r\n", "both"),
+    (head("/v1/tile", "Transfer-Encoding: gzip"), "only chunked"),
+    (b"GET /healthz HTTP/1.1\r\n\r\n", "Host is missing"),
+], ids=range(4))
+def test_ambiguous_framing_is_refused_and_ends_the_connection(daemon, data, words):
+    with send(daemon, data) as client:
+        response, problem = receive(client)
+        assert response.status == 400 and words in problem["detail"]
+        assert client.recv(1) == b""
+
+
+def test_plain_http_of_all_kinds_is_served(daemon):
+    with send(daemon, b"GET /healthz HTTP/1.0\r\n\r\n") as client:
+        assert receive(client)[0].status == 200
+    with send(daemon, post("/v1/tile", BODY) * 2 + b"GET /healthz HTTP/1.0\r\n\r\n") as client:
+        assert client.makefile("rb").read().count(b" 200 OK") == 3
+    with send(daemon, b"not HTTP at all\r\n\r\n") as client:
+        assert b" 200 " not in client.makefile("rb").read()
+    assert daemon.call("HEAD", "/v1/cache").status == 200
+    batch = json.dumps({"requests": [quant_request(name='\\"],')] * 2}).encode()
+    byte_by_byte = (batch[i:i + 1] for i in range(len(batch)))
+    assert daemon.answer(byte_by_byte, "/v1/batch") == daemon.answer(batch, "/v1/batch")
+
+
+@pytest.mark.parametrize("count", [127, 128, 129, 256])
+def test_any_number_of_sockets_that_are_ready_at_once_is_served(daemon, count):
+    with ExitStack() as stack:
+        clients = [stack.enter_context(send(daemon)) for _ in range(count)]
+        wait_until(lambda: metric(daemon, "connections") == count + 1)
+        daemon.process.send_signal(signal.SIGSTOP)
+        for client in clients:
+            client.sendall(post("/v1/tile", BODY))
+        daemon.process.send_signal(signal.SIGCONT)
+        assert [receive(client)[0].status for client in clients] == [200] * count
+
+
+def test_silent_and_trickling_clients_hold_nobody_up_and_meet_their_deadline():
+    openings = [b"", b"POST /v1/tile HT", head("/v1/batch", "Content-Length: 999999")]
+    with Daemon("--timeout-seconds", 2) as daemon, ExitStack() as stack:
+        clients = [stack.enter_context(send(daemon, openings[i % 3])) for i in range(1000)]
+        send(daemon, post("/v1/tile", BODY)[:-5]).close()
+        daemon.batch([quant_request()] * 1000)
+
+        def all_are_gone():
+            for client in clients[1:30:3] + clients[2:30:3]:
+                with suppress(ConnectionError):
+                    client.send(b" ")
+            return metric(daemon, "connections") == 1
+
+        wait_until(all_are_gone)
+        assert metric(daemon, "buffered_bytes") == 0 < metric(daemon, "timeouts_total")
+
+
+def test_connections_past_the_limit_get_503_and_later_ones_are_served():
+    with Daemon("--max-connections", 5) as daemon:
+        daemon.answer(BODY)
+        with ExitStack() as stack:
+            for _ in range(4):
+                stack.enter_context(send(daemon))
+            response, problem = receive(stack.enter_context(send(daemon, post("/v1/tile", BODY))))
+            assert (response.status, response.headers["Retry-After"]) == (503, "1")
+            assert "--max-connections (5)" in problem["detail"]
+            for _ in range(200):
+                stack.enter_context(send(daemon))
+        wait_until(lambda: metric(daemon, "connections") == 1)
+        with send(daemon, post("/v1/tile", BODY)) as client:
+            assert receive(client)[0].status == 200
+
+
+def test_the_connection_limit_stays_below_that_of_open_files():
+    with Daemon(prefix=["prlimit", "--nofile=128"]) as daemon:
+        assert "--max-connections is lowered to 24" in daemon.log
+        with ExitStack() as stack:
+            daemon.answer(BODY)
+            for _ in range(300):
+                stack.enter_context(send(daemon))
+            daemon.answer(BODY)
+
+
+def test_jobs_are_bounded_hold_nobody_up_and_end_with_their_clients():
+    with Daemon("--max-jobs", 2) as daemon:
+        with send(daemon, post("/v1/sweep", LONG_SWEEP)) as one:
+            with send(daemon, post("/v1/sweep", LONG_SWEEP)) as other:
+                wait_until(lambda: metric(daemon, "jobs") == 2)
+                refused = daemon.post("/v1/batch", {"requests": []})
+                assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
+                daemon.answer(BODY)
+                assert metric(daemon, "jobs") == 2
+                one.recv(MIB), other.recv(MIB)  # so that they leave without a reset
+        wait_until(lambda: metric(daemon, "jobs") == 0)
+        daemon.batch([quant_request()])
+
+
+def test_a_sweep_is_cut_off_as_soon_as_its_client_leaves():
+    with Daemon("--access-log") as daemon:
+        with send(daemon, post("/v1/sweep", LONG_SWEEP)) as client:
+            received = b""
+            while b'"segments":[' not in received:
+                received += client.recv(MIB)
+        daemon.wait_for_log('"/v1/sweep" 200 .* cut off')
+
+
+def test_clients_that_never_read_are_bounded_in_memory_and_time():
+    request = post("/v1/batch", largest_batch())
+    flags = ["--max-buffered-bytes", "64M", "--timeout-seconds", 4]
+    with Daemon(*flags) as daemon, ExitStack() as stack:
+        clients = [stack.enter_context(send(daemon, request)) for _ in range(5)]
+        assert [client.recv(12)[-3:] for client in clients[:4]] == [b"200"] * 3 + [b"503"]
+        assert metric(daemon, "buffered_bytes") <= 64 * MIB
+        daemon.batch([quant_request()] * 1000)
+        wait_until(lambda: metric(daemon, "buffered_bytes") == 0)
+
+
+def test_sigterm_drains_then_finishes_what_is_in_flight():
+    daemon = Daemon("--drain-seconds", 2)
+    whole = post("/v1/batch", json.dumps({"requests": [quant_request()] * 2000}).encode())
+    with send(daemon, whole[:-10]) as client:
+        daemon.process.send_signal(signal.SIGTERM)
+        daemon.wait_for_log("draining")
+        assert daemon.call("GET", "/healthz").status == 503
+        daemon.answer(BODY)
+        daemon.wait_for_log("stopping")
+
+        def refuses():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", daemon.port)) != 0
+
+        wait_until(refuses)
+        client.sendall(whole[-10:])
+        response, answer = receive(client)
+        assert len(answer["results"]) == 2000 and response.headers["Connection"] == "close"
+    assert daemon.process.wait(10) == 0
+
+
+@pytest.mark.skipif(SANITIZED, reason="it takes eight seconds, and once is enough")
+def test_a_stuck_client_does_not_keep_it_from_stopping():
+    daemon = Daemon()
+    with send(daemon, post("/v1/tile", BODY)[:-10]):
+        daemon.answer(BODY)
+        daemon.process.send_signal(signal.SIGTERM)
+        assert daemon.process.wait(10) == 0
+
+
+def test_metrics_count_requests_refusals_and_findings():
+    empty = {"op": "AngleV2", "platform": "910B2", "inputs": [tensor("int8", [0])]}
+    with Daemon() as daemon:
+        daemon.batch([empty, empty, quant_request(-1)])
+        daemon.problem(quant_request(-1))
+        daemon.call("GET", "/made/up")
+        for series, value in [
+            ('requests_total{route="/v1/batch",method="POST",status="200"}', 1),
+            ('requests_total{route="/v1/tile",method="POST",status="422"}', 1),
+            ('requests_total{route="other",method="other",status="404"}', 1),
+            ('request_duration_seconds_bucket{route="/v1/tile",method="POST",le="+Inf"}', 1),
+            ('refusals_total{code="unknown_shape"}', 2),
+            ('findings_total{id="division_by_zero"}', 2),
+            ("cache_hits_total", 1),
+            ("cache_entries", 1),
+        ]:
+            assert metric(daemon, series) == value

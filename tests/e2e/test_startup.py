@@ -1,0 +1,158 @@
+"""Flags, platform files, and signals."""
+
+import json
+import signal
+
+import pytest
+from harness import ROOT, SHARED, Daemon, quant_request, run_tilingd
+
+PLATFORMS = json.loads((ROOT / "tests" / "vectors" / "platforms.json").read_text())
+VENDOR_FILES = SHARED / "platform_config"
+
+CHIP_FILE = """\
+# A chip for tests
+[version]
+SoC_version=Custom1
+Short_SoC_version=Ascend910B
+NpuArch=2201
+
+[SoCInfo]
+ai_core_cnt=3
+cube_core_cnt=4
+  vector_core_cnt = 8
+core_type_list=CubeCore,VectorCore
+memory_type=
+a line that says nothing
+
+[VectorCoreSpec]
+ub_size=999968
+
+[AICoreSpec]
+intrinsics=""" + "f16," * 2000 + """
+l1_size=
+ub_size=196608
+ub_size=65536
+l1_size=524288
+l0_a_size=65536
+l0_b_size=65536
+l0_c_size=131072"""
+
+
+def values_of(daemon):
+    keys = PLATFORMS["Ascend910B2"]
+    return {
+        chip["name"]: {key: chip[key] for key in keys}
+        for chip in daemon.get("/v1/platforms")["platforms"]
+    }
+
+
+def test_the_built_in_chips(daemon):
+    assert values_of(daemon) == PLATFORMS
+    chip = daemon.get("/v1/platforms/310p3")
+    assert chip["compile_info"]["AscendQuantV2"]["line_bytes"] == 256
+    assert "AngleV2" not in chip["compile_info"] and "AngleV2" not in chip["ops"]
+
+
+SAVED_AS = {
+    "unchanged": lambda text: text,
+    "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "bom": lambda text: b"\xef\xbb\xbf" + text,
+}
+
+
+@pytest.mark.skipif(not VENDOR_FILES.exists(), reason="the shared folder is not there")
+@pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
+def test_the_vendors_files_load_to_the_built_in_values(tmp_path, save):
+    # Under new names, so that the built-in values cannot stand in for them.
+    for path in VENDOR_FILES.iterdir():
+        text = path.read_bytes().replace(b"\nSoC_version=", b"\nSoC_version=Copy")
+        (tmp_path / f"Copy{path.name}").write_bytes(save(text))
+        (tmp_path / path.name).write_bytes(save(path.read_bytes()))
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        copies = {f"Copy{name}": values for name, values in PLATFORMS.items()}
+        assert values_of(daemon) == PLATFORMS | copies
+        assert "loaded 148 of 148" in daemon.log
+
+
+@pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
+def test_a_file_adds_a_chip(tmp_path, save):
+    (tmp_path / "Custom1.ini").write_bytes(save(CHIP_FILE.encode()))
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        expected = {**PLATFORMS["Ascend910B2"], "vector_cores": 8, "cube_cores": 4}
+        assert values_of(daemon)["Custom1"] == expected
+        assert daemon.answer(quant_request(platform="custom1"))["block_dim"] == 8
+
+
+def test_a_file_that_replaces_a_chip_changes_the_signature(daemon, tmp_path):
+    (tmp_path / "Ascend910B2.ini").write_text(CHIP_FILE.replace("Custom1", "Ascend910B2"))
+    with Daemon("--platform-dir", tmp_path) as replaced:
+        overridden = quant_request(platform={"base": "910B2", "vector_cores": 8, "cube_cores": 4})
+        assert replaced.answer(quant_request()) == daemon.answer(overridden)
+
+
+@pytest.mark.parametrize("old, new, words", [
+    ("l0_c_size=131072", "", "l0_c_size in [AICoreSpec] is missing"),
+    ("= 8", "= 0", "vector_cores is 0, but it must be from 1 to 1024"),
+    ("= 8", "= -8", 'vector_core_cnt in [SoCInfo] is "-8"'),
+    ("=196608", "=192K", "ub_size is -64"),
+    ("=196608", "=" + "9" * 30, "ub_size is 9223372036854775551"),
+    ("=2201", "=3510", "the arch is 3510, but family Ascend910B has arch 2201"),
+    ("=Custom1", "=Custom2", "the file's name without .ini"),
+    ("=Ascend910B", "=<b>", 'the family is "<b>"'),
+    (CHIP_FILE, "\0\xff", "SoC_version in [version] is missing"),
+], ids=range(9))
+def test_a_bad_file_is_reported_by_name_and_left_out(tmp_path, old, new, words):
+    (tmp_path / "Custom1.ini").write_text(CHIP_FILE.replace(old, new))
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        assert "Custom1.ini: not loaded" in daemon.log and words in daemon.log
+        assert values_of(daemon) == PLATFORMS
+
+
+@pytest.mark.parametrize("flags, words", [
+    (["--cache-entires", "5"], "did you mean --cache-entries?"),
+    (["8470"], '"8470" is not a flag'),
+    (["--threads"], "--threads needs a value"),
+    (["--threads", "0"], '--threads is "0", but it must be a whole number from 1 to 256'),
+    (["--cache-entries", "-1"], '--cache-entries is "-1"'),
+    (["--cache-bytes", "12X"], "K, M or G"),
+    (["--cache-bytes", "9" * 20 + "G"], "K, M or G"),
+    (["--listen", "8470"], "HOST:PORT"),
+    (["--listen", "127.0.0.1:65536"], "HOST:PORT"),
+    (["--listen", "unix:/no/such/folder/socket"], "No such file"),
+    (["--listen", "0.0.0.0:0"], "not a loopback address"),
+    (["--listen", "[::]:0"], "not a loopback address"),
+    (["--warm", "/no/such\nfile"], "cannot read --warm /no/such?file: No such file"),
+    (["--warm", "/"], "Is a directory"),
+    (["--platform-dir", "/no/such/folder"], "cannot read --platform-dir"),
+    (["--token-file", "/dev/null"], "must hold one token"),
+    (["--token-file", "/dev/null", "--no-auth"], "contradict"),
+    (["--tls-cert", "cert.pem"], "go together"),
+    (["--tls-cert", __file__, "--tls-key", __file__], "PEM certificate"),
+])
+def test_a_bad_command_line_gives_one_clear_line(flags, words):
+    run = run_tilingd(*flags)
+    assert run.returncode in (1, 2)
+    assert run.stderr.count("\n") == 1 and words in run.stderr
+
+
+def test_a_port_in_use_is_refused_even_by_a_second_tilingd(daemon):
+    run = run_tilingd("--listen", f"127.0.0.1:{daemon.port}")
+    assert run.returncode == 1 and "Address already in use" in run.stderr
+
+
+def test_help_and_version(daemon):
+    health = daemon.get("/healthz")
+    assert health["version"] in run_tilingd("--version").stdout
+    assert health["reference"] == "ops-nn e5c3fa9, ops-math c419332, asc-devkit 82b89a1"
+    assert "--cache-bytes" in run_tilingd("--help").stdout
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_it_cleanly_and_frees_the_port(how):
+    daemon = Daemon("--threads", 3)
+    idle = daemon.connect()
+    idle.connect()
+    daemon.answer(quant_request())
+    daemon.stop(how)
+    with Daemon("--listen", f"127.0.0.1:{daemon.port}") as again:
+        again.answer(quant_request())
