@@ -37,6 +37,9 @@ static inline int64_t tl_attr_integer(const tl_task *task, int index) {
 
 /* The checks of one input pass if it is absent. */
 
+#define TL_IEEE_DTYPES (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_FLOAT32))
+#define TL_FLOAT_DTYPES (TL_IEEE_DTYPES | TL_DTYPE(TL_BFLOAT16))
+
 /* unsupported_dtype. */
 bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem);
 bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *problem);

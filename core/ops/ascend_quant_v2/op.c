@@ -24,15 +24,13 @@ static void prepare(const tl_platform *platform, tl_compile_info *info) {
     memcpy(info->values, &prepared, sizeof prepared);
 }
 
-#define IEEE_DTYPES (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_FLOAT32))
-
 static const tl_support SUPPORTS[] = {
-    {.family = "Ascend310P", .dtypes = IEEE_DTYPES},
-    {.family = "Ascend910B", .dtypes = IEEE_DTYPES | TL_DTYPE(TL_BFLOAT16)},
-    {.family = "Ascend910_93", .dtypes = IEEE_DTYPES | TL_DTYPE(TL_BFLOAT16)},
-    {.family = "Ascend950", .dtypes = IEEE_DTYPES | TL_DTYPE(TL_BFLOAT16)},
-    {.family = "KirinX90", .dtypes = IEEE_DTYPES},
-    {.family = "Kirin9030", .dtypes = IEEE_DTYPES},
+    {.family = "Ascend310P", .dtypes = TL_IEEE_DTYPES},
+    {.family = "Ascend910B", .dtypes = TL_FLOAT_DTYPES},
+    {.family = "Ascend910_93", .dtypes = TL_FLOAT_DTYPES},
+    {.family = "Ascend950", .dtypes = TL_FLOAT_DTYPES},
+    {.family = "KirinX90", .dtypes = TL_IEEE_DTYPES},
+    {.family = "Kirin9030", .dtypes = TL_IEEE_DTYPES},
     {0},
 };
 
