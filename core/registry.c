@@ -5,13 +5,17 @@
 
 /* clang-format off */
 #define OPERATORS(OP)                                                                              \
+    OP(tl_add_rms_norm)                                                                            \
     OP(tl_angle_v2)                                                                                \
     OP(tl_ascend_quant_tmp_size)                                                                   \
     OP(tl_ascend_quant_v2)                                                                         \
     OP(tl_depth_to_space)                                                                          \
+    OP(tl_dynamic_quant)                                                                           \
     OP(tl_matmul_mx_scale)                                                                         \
     OP(tl_matmul_static_tiling)                                                                    \
+    OP(tl_rms_norm)                                                                                \
     OP(tl_space_to_depth)                                                                          \
+    OP(tl_swi_glu)                                                                                 \
     OP(tl_transpose)                                                                               \
     /* end of the list */
 /* clang-format on */

@@ -1,0 +1,161 @@
+/* Where the kernels go wrong: in allocating UB, and in moving data to and from it. */
+#include "norm.h"
+
+enum { LARGEST_AUDITED_UB = 1 << 20 };
+
+const tl_rule tl_norm_offset_overflow = {
+    .id = "offset_overflow",
+    .title = "An offset wraps at 32 bits",
+    .advice = "Split the call, so that each part of x has well under 2^32 elements",
+};
+
+const tl_rule tl_norm_out_of_bounds = {
+    .id = "out_of_bounds",
+    .title = "The kernel reads past the end of x",
+    .advice = "Plan with a smaller ub_size",
+};
+
+const tl_rule tl_norm_rows_overlap = {
+    .id = "rows_overlap",
+    .title = "Junk overwrites part of another row",
+    .advice = "Use rows that are a multiple of 32 bytes, or send one row at a time",
+};
+
+const tl_rule tl_norm_transfer_truncated = {
+    .id = "transfer_truncated",
+    .title = "A transfer is too long for its 16-bit count",
+    .advice = "Plan with a smaller ub_size",
+};
+
+const tl_rule tl_norm_ub_overflow = {
+    .id = "ub_overflow",
+    .title = "The buffers do not fit UB",
+    .advice = "Plan with a larger ub_size: these kernels assume 192 KiB",
+};
+
+static void audit_ub(const norm_matrix *matrix, const norm_tiling *tiling, tl_audit *audit) {
+    tl_memory ub = {0};
+    tl_norm_add_buffers(matrix, tiling, &ub);
+    int64_t physical = matrix->info.ub_size + matrix->info.ub_reserve;
+    if (ub.used > physical) {
+        TL_REPORT(audit, &tl_norm_ub_overflow, "the kernel allocates {} bytes, but UB has {}{}",
+                  ub.used, physical,
+                  matrix->info.ub_reserve > 0 ? ", its reserve past ub_size included" : "");
+    }
+}
+
+/* The bytes of the one transfer of a strategy that grows with UB; 0 if it has none. */
+static int64_t longest_transfer(const norm_matrix *matrix, const norm_tiling *tiling) {
+    bool merged = tiling->strategy == NORM_MERGED_ROWS;
+    bool rows_in_one_piece =
+        tiling->strategy == NORM_MULTI_ROW ||
+        (merged && !matrix->info.adds && matrix->columns == matrix->padded_columns);
+    if (rows_in_one_piece) {
+        return tl_min(tiling->pass_rows, tiling->cores.piece) * matrix->columns * matrix->bytes;
+    }
+    return norm_is_mixed(matrix) && !merged
+               ? tl_min(tiling->buffer, matrix->columns) * matrix->gamma_bytes
+               : 0;
+}
+
+static void audit_transfers(const norm_matrix *matrix, const norm_tiling *tiling, tl_audit *audit) {
+    int64_t bytes = longest_transfer(matrix, tiling);
+    if (bytes > UINT16_MAX) {
+        TL_REPORT(audit, &tl_norm_transfer_truncated,
+                  "one transfer has {} bytes, but the kernel counts them in 16 bits, so only {} "
+                  "move",
+                  bytes, (uint16_t)bytes);
+    }
+}
+
+/* The largest count of elements that a core works out in 32 bits, within its own rows. */
+static int64_t largest_offset(const norm_matrix *matrix, const norm_tiling *tiling) {
+    int64_t columns = matrix->columns;
+    int64_t last_row = (tiling->cores.piece - 1) * columns;
+    if (matrix->info.adds && norm_splits_rows(tiling)) {
+        int64_t last_slice = tl_round_down(columns - 1, tiling->buffer);
+        return tl_max(last_row + last_slice, columns + tiling->buffer - 1);
+    }
+    switch (tiling->strategy) {
+    case NORM_MERGED_ROWS:
+    case NORM_MULTI_ROW:
+        return tl_round_down(tiling->cores.piece - 1, tiling->pass_rows) * columns;
+    case NORM_WIDE_ROW:
+        return last_row;
+    case NORM_ROW_BY_ROW:
+        return matrix->info.adds ? last_row : 0;
+    case NORM_REGBASE_SPLIT:
+        return tl_max(last_row, columns);
+    default:
+        return 0;
+    }
+}
+
+static void audit_offsets(const norm_matrix *matrix, const norm_tiling *tiling, tl_audit *audit) {
+    int64_t last_core = (matrix->rows - tiling->cores.last) * matrix->columns;
+    if (matrix->info.adds && !matrix->info.regbase && last_core > UINT32_MAX) {
+        TL_REPORT(audit, &tl_norm_offset_overflow,
+                  "core {} starts at element {}, which the kernel works out in 32 bits, so some "
+                  "rows are done twice and others never",
+                  tiling->cores.count - 1, last_core);
+    }
+    int64_t offset = largest_offset(matrix, tiling);
+    if (offset > UINT32_MAX) {
+        TL_REPORT(audit, &tl_norm_offset_overflow,
+                  "a core with {} of {} counts up to element {} in 32 bits, so part of y is never "
+                  "written",
+                  tl_show_count(tiling->cores.piece, "row"), matrix->columns, offset);
+    }
+}
+
+/* Ascend310P stores less than a block as a whole block, with junk after the data. */
+static void audit_block_stores(const norm_matrix *matrix, const norm_tiling *tiling,
+                               tl_audit *audit) {
+    if (matrix->columns < matrix->block && tiling->cores.count > 1) {
+        TL_REPORT(audit, &tl_norm_rows_overlap,
+                  "a row of {} bytes is stored as a whole 32-byte block, so the junk after a "
+                  "core's last row races with the next core's first",
+                  matrix->columns * matrix->bytes);
+    }
+    int64_t last_slice = matrix->columns % tiling->buffer;
+    if (matrix->info.adds && tiling->strategy == NORM_SPLIT_ROW && matrix->rows > 1 &&
+        last_slice > 0 && last_slice < matrix->block) {
+        TL_REPORT(audit, &tl_norm_rows_overlap,
+                  "a row's last slice of {} bytes is stored as a whole 32-byte block, so junk "
+                  "lands on the finished start of the next row",
+                  last_slice * matrix->bytes);
+    }
+}
+
+/*
+ * Some kernels count a core's rows in 32 bits, and no rule says which. A plan that gives up cores,
+ * as only a repair does at this size, must not pass for safe by running into that.
+ */
+static bool crowds_a_core(const norm_matrix *matrix, const norm_tiling *tiling) {
+    return tiling->cores.piece > UINT32_MAX && tiling->cores.count < matrix->info.cores;
+}
+
+void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
+    norm_matrix matrix = norm_matrix_of(task);
+    norm_tiling tiling = tl_norm_load(&matrix, plan);
+    audit->incomplete = matrix.info.ub_size > LARGEST_AUDITED_UB || crowds_a_core(&matrix, &tiling);
+    if (tiling.pass_rows == 0) {
+        TL_REPORT(audit, &tl_norm_ub_overflow,
+                  "not one row of {} elements fits a pass, so the kernel allocates empty buffers "
+                  "and then loads {} into them",
+                  matrix.columns, tl_show_count(tiling.cores.piece, "row"));
+        return;
+    }
+    audit_ub(&matrix, &tiling, audit);
+    audit_offsets(&matrix, &tiling, audit);
+    if (matrix.info.block_stores) {
+        audit_block_stores(&matrix, &tiling, audit);
+    } else if (!matrix.info.regbase) {
+        audit_transfers(&matrix, &tiling, audit);
+    } else if (tiling.strategy == NORM_REGBASE_SPLIT && matrix.columns < tiling.buffer) {
+        TL_REPORT(audit, &tl_norm_out_of_bounds,
+                  "a row of {} elements is shorter than a slice of {}, and the kernel takes the "
+                  "difference as unsigned, so it reads far past the end of x",
+                  matrix.columns, tiling.buffer);
+    }
+}

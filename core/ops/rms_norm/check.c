@@ -1,0 +1,142 @@
+/* The refusals, and the outputs by which a caller picks a reduced variant of AddRmsNorm. */
+#include "norm.h"
+
+TL_DEFINE_REFUSAL(addend_mismatch, "The addends differ in shape");
+TL_DEFINE_REFUSAL(unsupported_variant, "No kernel drops these outputs");
+TL_DEFINE_REFUSAL(gamma_mismatch, "Gamma does not match the last dims of x");
+
+static int gamma_position(const tl_task *task) {
+    return task->request.op->input_count - 1;
+}
+
+static const char *x_name(const tl_task *task) {
+    return task->request.op->inputs[NORM_X].name;
+}
+
+/* One float32 for each row: the dims that gamma spans are 1. */
+static tl_tensor infer_rstd(const tl_task *task) {
+    tl_tensor rstd = tl_tensor_like(&task->request.inputs[NORM_X], TL_FLOAT32);
+    for (int64_t axis = tl_max(rstd.rank - norm_gamma(task)->rank, 0); axis < rstd.rank; axis++) {
+        rstd.shape[axis] = 1;
+    }
+    return rstd;
+}
+
+/* A caller drops an output by giving it as an empty tensor. */
+static bool is_dropped(const tl_task *task, int output) {
+    return task->request.outputs_given && tl_element_count(&task->request.outputs[output]) == 0;
+}
+
+static bool check_dtypes(const tl_task *task, const norm_info *info, tl_problem *problem) {
+    if (!tl_check_dtype(task, NORM_X, task->info.support->dtypes, problem)) {
+        return false;
+    }
+    if (info->adds && !tl_check_same_dtype(task, NORM_ADDEND, NORM_X, problem)) {
+        return false;
+    }
+    bool has_mixed_kernel = !info->adds && !info->block_stores;
+    if (has_mixed_kernel && norm_gamma(task)->dtype == TL_FLOAT32) {
+        return true;
+    }
+    if (tl_check_same_dtype(task, gamma_position(task), NORM_X, problem)) {
+        return true;
+    }
+    if (has_mixed_kernel && task->request.inputs[NORM_X].dtype != TL_FLOAT32) {
+        TL_ADD_DETAIL(problem, ", or be float32");
+    }
+    return false;
+}
+
+static bool check_not_scalar(const tl_task *task, int input, tl_problem *problem) {
+    return task->request.inputs[input].rank > 0 ||
+           TL_REFUSE(problem, &tl_scalar_input, tl_at_input(input, "shape"),
+                     "{} has the shape [], but it needs at least one dim",
+                     task->request.op->inputs[input].name);
+}
+
+static bool check_addend(const tl_task *task, tl_problem *problem) {
+    const tl_tensor *inputs = task->request.inputs;
+    return tl_same_shape(&inputs[NORM_ADDEND], &inputs[NORM_X]) ||
+           TL_REFUSE(problem, &tl_addend_mismatch, tl_at_input(NORM_ADDEND, "shape"),
+                     "x2 is {}, but it must have the shape of x1, {}; nothing is broadcast",
+                     &inputs[NORM_ADDEND], &inputs[NORM_X]);
+}
+
+static bool check_gamma(const tl_task *task, tl_problem *problem) {
+    const tl_tensor *x = &task->request.inputs[NORM_X];
+    const tl_tensor *gamma = norm_gamma(task);
+    int first = (int)tl_max(x->rank - gamma->rank, 0);
+    bool matches = gamma->rank <= x->rank;
+    for (int axis = 0; matches && axis < gamma->rank; axis++) {
+        matches = gamma->shape[axis] == x->shape[first + axis];
+    }
+    return matches ||
+           TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(gamma_position(task), "shape"),
+                     "gamma is {}, but it must be the last dims of {} {}, such as {}", gamma,
+                     x_name(task), x, tl_show_list(&x->shape[first], x->rank - first));
+}
+
+static bool check_reduced_variant(const tl_task *task, const norm_info *info, tl_problem *problem) {
+    const tl_tensor *x = &task->request.inputs[NORM_X];
+    if (info->regbase || x->dtype == TL_FLOAT32) {
+        return TL_REFUSE(problem, &tl_unsupported_variant, tl_at_output(NORM_RSTD, "shape"),
+                         "rstd is given as {}, which drops it, but no kernel does that {} {}; "
+                         "give all three outputs in full, or leave outputs out",
+                         &task->request.outputs[NORM_RSTD], info->regbase ? "on family" : "for",
+                         info->regbase ? task->request.target->platform.family : "float32");
+    }
+    const tl_tensor expected = {.rank = 2, .shape = {1, x->shape[x->rank - 1]}};
+    return tl_same_shape(norm_gamma(task), &expected) ||
+           TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(gamma_position(task), "shape"),
+                     "gamma is {}, but with rstd dropped it must be {}: 1 by the last dim of x1 {}",
+                     norm_gamma(task), &expected, x);
+}
+
+/* A dropped output keeps the shape that it was given. */
+static bool resolve_output(tl_task *task, int output, const tl_tensor *inferred,
+                           tl_problem *problem) {
+    if (!task->outputs_matter || !is_dropped(task, output)) {
+        return tl_resolve_output(task, output, inferred, problem);
+    }
+    tl_tensor dropped = tl_tensor_like(&task->request.outputs[output], inferred->dtype);
+    dropped.format = TL_ND;
+    return tl_resolve_output(task, output, &dropped, problem);
+}
+
+static bool check_sum(tl_task *task, const tl_tensor *sum, tl_problem *problem) {
+    if (resolve_output(task, NORM_SUM, sum, problem)) {
+        return true;
+    }
+    if (!task->outputs_matter && is_dropped(task, NORM_SUM)) {
+        TL_ADD_DETAIL(problem, "; x can be dropped only together with rstd");
+    }
+    return false;
+}
+
+static bool check_rows(tl_task *task, const norm_info *info, tl_problem *problem) {
+    if (!check_not_scalar(task, NORM_X, problem) ||
+        !check_not_scalar(task, gamma_position(task), problem) ||
+        !tl_check_not_empty(task, NORM_X, problem) ||
+        (info->adds && !check_addend(task, problem))) {
+        return false;
+    }
+    task->outputs_matter = info->adds && is_dropped(task, NORM_RSTD);
+    return task->outputs_matter ? check_reduced_variant(task, info, problem)
+                                : check_gamma(task, problem);
+}
+
+bool tl_norm_check(tl_task *task, tl_problem *problem) {
+    if (!tl_check_arity(task, problem) || !tl_check_shapes(task, problem)) {
+        return false;
+    }
+    norm_info info = norm_info_of(&task->info);
+    const tl_tensor *x = &task->request.inputs[NORM_X];
+    tl_tensor y = tl_tensor_like(x, x->dtype);
+    tl_tensor rstd = infer_rstd(task);
+    return tl_check_size(&rstd, "rstd", tl_at_input(NORM_X, "shape"), problem) &&
+           tl_check_support(task, problem) && check_dtypes(task, &info, problem) &&
+           tl_check_formats(task, TL_FORMAT(TL_ND), problem) && tl_check_attrs(task, problem) &&
+           check_rows(task, &info, problem) && tl_resolve_output(task, NORM_Y, &y, problem) &&
+           resolve_output(task, NORM_RSTD, &rstd, problem) &&
+           (!info.adds || check_sum(task, &y, problem));
+}
