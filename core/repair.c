@@ -63,6 +63,11 @@ static bool try_plan(const tl_task *task, const tl_task *smaller, tl_plan *plan)
     return is_safe(plan);
 }
 
+/* Its launch should be skipped, even if a smaller chip would pick a kernel that survives it. */
+static bool is_empty_launch(const tl_task *task) {
+    return task->request.op->launches_kernel && tl_element_count(&task->request.inputs[0]) == 0;
+}
+
 static bool find_safe_plan(const tl_task *task, tl_plan *plan) {
     tl_task smaller = *task;
     tl_platform platform = task->request.target->platform;
@@ -100,7 +105,7 @@ bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem) {
                          task->request.op->audit_limit);
     }
     tl_plan candidate;
-    if (!find_safe_plan(task, &candidate)) {
+    if (is_empty_launch(task) || !find_safe_plan(task, &candidate)) {
         return refuse_findings(task, plan, problem);
     }
     candidate.repaired = plan->findings;
