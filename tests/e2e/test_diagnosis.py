@@ -1,0 +1,263 @@
+"""Explain, repair, decode and sweep, for every operator."""
+
+import copy
+import functools
+import math
+import random
+import struct
+
+import pytest
+from harness import Daemon, quant_request, read_lines, tensor, vector_files, workload
+
+each_file = pytest.mark.parametrize("path", vector_files(), ids=lambda path: path.name)
+
+
+@functools.cache
+def answered(path):
+    return [vector for vector in read_lines(path) if "refuse" not in vector["expect"]]
+
+
+def ids(answer):
+    return [finding["id"] for finding in answer.get("findings", [])]
+
+
+@each_file
+def test_an_explanation_is_consistent_with_its_plan(daemon, path):
+    for vector in answered(path)[:1000]:
+        answer = daemon.answer(vector["request"], "/v1/explain?fields=false")
+        explain = answer["explain"]
+        assert explain["summary"].endswith("."), vector["id"]
+        for memory in explain["memory"]:
+            assert memory["used"] == sum(one["count"] * one["bytes"] for one in memory["buffers"])
+        if "block_dim" not in answer:
+            assert explain.keys() == {"summary", "memory"}
+            continue
+        work = [core["elements"] for core in explain["cores"]]
+        assert len(work) == answer["block_dim"]
+        if not answer["findings"]:
+            assert sum(work) == math.prod(answer["outputs"][0]["shape"]), vector["id"]
+        if sum(work) == 0:
+            assert (explain["imbalance"], explain["utilisation"]) == (1, 0)
+        else:
+            assert explain["imbalance"] == pytest.approx(max(work) * len(work) / sum(work))
+            assert 0 < explain["utilisation"] <= 1
+
+
+def test_the_explanation_of_a_quantisation(daemon):
+    answer = daemon.answer(quant_request(), "/v1/explain")
+    explain = answer.pop("explain")
+    assert answer == daemon.answer(quant_request())
+    assert explain["summary"] == (
+        "There is a scale for each column, so x is seen as 4096 rows by 5120 columns. The cores "
+        "share whole rows, the split that keeps most of them busy. A pass through the unified "
+        "buffer (UB) takes up to 9 rows by 5120 columns. It keeps 48 of the chip's 48 vector "
+        "cores busy. The busiest core takes 440320 elements in 10 passes; it sets the run time, "
+        "in which 99% of the chip is at work. It uses 189440 of the 196352 bytes of UB (96%)."
+    )
+    assert explain["cores"][47] == {
+        "elements": 54 * 5120, "passes": 6, "part": "rows 4042 to 4095, columns 0 to 5119",
+    }
+    assert explain["utilisation"] == pytest.approx(4096 / (86 * 48))
+    assert [each["bytes"] for each in explain["memory"][0]["buffers"]] == [
+        92160, 46080, 20480, 10240, 20480,
+    ]
+    assert explain["layout"][3] == {"name": "dim0", "offset": 16, "type": "int64", "count": 1}
+
+
+def test_the_explanation_of_a_phase(daemon):
+    request = {"op": "AngleV2", "platform": "910B2", "inputs": [tensor("int8", [1000, 1001])]}
+    explain = daemon.answer(request, "/v1/explain")["explain"]
+    assert explain["memory"][0]["used"] == 188160
+    assert explain["cores"][0] == {"elements": 20864, "passes": 3, "part": "elements 0 to 20863"}
+
+
+def without_identity(answer):
+    return {key: value for key, value in answer.items() if key not in ("id", "signature")}
+
+
+@each_file
+def test_safe_keeps_a_clean_plan_and_never_returns_a_finding(daemon, path):
+    requests = [vector["request"] for vector in answered(path)]
+    results = daemon.batch([{**request, "policy": "safe"} for request in requests])
+    for plain, safe in zip(daemon.batch(requests), results, strict=True):
+        found = ids(plain)
+        if not plain.get("audit_complete", True):
+            assert safe["code"] == "unsafe_plan"
+        elif not found:
+            assert without_identity(safe) == without_identity(plain)
+        elif "code" in safe:
+            assert safe["code"] == "unsafe_plan"
+            assert all(finding in safe["detail"] for finding in found)
+            assert "output_clobbered" not in found or "axis_ignored" in found
+        else:
+            assert (safe["findings"], safe["repaired"]) == ([], found)
+            assert "audit_complete" not in safe
+
+
+def test_a_request_at_fault_is_told_what_to_change(daemon):
+    inputs = [tensor("float16", [4, 7]), tensor("float16", [7])]
+    problem = daemon.problem(quant_request(inputs=inputs, attrs={"dst_type": 29}, policy="safe"))
+    assert problem["code"] == "unsafe_plan"
+    assert "a row of 7 int4 values" in problem["detail"]
+    assert "pad rows to an even length" in problem["detail"]
+
+
+def dump_of(request, answer, **more):
+    return {
+        "op": request["op"], "platform": request["platform"],
+        "tiling_key": answer["tiling_key"], "tiling_data": answer["tiling_data"], **more,
+    }
+
+
+def as_words(data, code):
+    size = struct.calcsize(code)
+    return [word for (word,) in struct.iter_unpack("<" + code, data + bytes(-len(data) % size))]
+
+
+@each_file
+def test_decoding_a_vectors_bytes_gives_its_fields(daemon, path):
+    for vector in answered(path):
+        expect = vector["expect"]
+        if "tiling_data" not in expect:
+            continue
+        data = bytes.fromhex(expect["tiling_data"])
+        for encoding, text in [
+            ("hex", data.hex()),
+            ("int32", " ".join(map(str, as_words(data, "i")))),
+            ("int64", str(as_words(data, "Q"))),
+        ]:
+            dump = dump_of(vector["request"], expect, tiling_data=text, encoding=encoding)
+            assert daemon.answer(dump, "/v1/decode")["fields"] == expect["fields"], vector["id"]
+
+
+@pytest.fixture(scope="module")
+def dump(daemon):
+    return dump_of(quant_request(), daemon.answer(quant_request()))
+
+
+def test_a_dump_is_read_as_logs_print_it(daemon, dump):
+    data = b"\xff" * 8 + bytes.fromhex(dump["tiling_data"]) + b"\xee" * 16
+    for encoding, text in [
+        (None, " 0X" + data.hex(" ", 3).upper() + "\r\n"),
+        ("int32", "{" + ",\n".join(f"0x{word:08X}" for word in as_words(data, "I")) + "}"),
+        ("int32", as_words(data, "i")),
+        ("int64", str(tuple(as_words(data, "q")))),
+    ]:
+        body = {**dump, "tiling_data": text, "encoding": encoding, "offset": 8}
+        decoded = daemon.answer(body, "/v1/decode")
+        assert decoded["fields"] == daemon.answer(quant_request())["fields"]
+        assert decoded["trailing_bytes"] == 16 and "ops-nn" in decoded["reference"]
+        assert "differences" not in decoded
+
+
+def test_a_dump_for_another_core_count_shows_in_the_differences(daemon, dump):
+    def differences(**changes):
+        return daemon.answer({**quant_request(), **dump, **changes}, "/v1/decode")["differences"]
+
+    assert differences() == []
+    assert differences(platform="Ascend910B4") == [
+        {"field": "numCore", "dumped": 48, "planned": 40},
+        {"field": "blockFactor", "dumped": 86, "planned": 103},
+        {"field": "blockTailFactor", "dumped": 54, "planned": 79},
+    ]
+    assert differences(tiling_key=2) == [{"field": "tiling_key", "dumped": 2, "planned": 0}]
+
+
+@pytest.mark.parametrize("changes, pointer, words", [
+    ({"tiling_data": "00" * 119}, "/tiling_data", "but key 0 of AscendQuantV2 takes 120"),
+    ({"offset": 1}, "/tiling_data", "after an offset of 1"),
+    ({"offset": 2**63}, "/tiling_data", "120 bytes"),
+    ({"tiling_data": "00 0g"}, "/tiling_data", 'character 5 is not a hex digit, at "g"'),
+    ({"tiling_data": "0x00 0x00"}, "/tiling_data", "character 7"),
+    ({"tiling_data": "000"}, "/tiling_data", "3 hex digits"),
+    ({"tiling_data": [1]}, "/tiling_data", "with the encoding int32"),
+    ({"tiling_data": "1 4294967296", "encoding": "int32"}, "/tiling_data", "word 2 is"),
+    ({"tiling_data": "-2147483649", "encoding": "int32"}, "/tiling_data", "fits 32 bits"),
+    ({"tiling_data": "1, 2.5", "encoding": "int64"}, "/tiling_data", 'word 2 is "2.5"'),
+    ({"tiling_data": "0x", "encoding": "int64"}, "/tiling_data", 'word 1 is "0x"'),
+    ({"tiling_data": [0, 2**53], "encoding": "int64"}, "/tiling_data/1", "below 2^53"),
+    ({"encoding": "base64"}, "/encoding", '"hex", "int32" or "int64"'),
+    ({"tiling_key": 9}, "/tiling_key", "no tiling key 9 on family Ascend910B; it has 0 to 3"),
+    ({"op": "AscendQuantTmpSize"}, "/op", "no tiling data"),
+])
+def test_a_bad_dump_says_where_and_what_was_expected(daemon, dump, changes, pointer, words):
+    problem = daemon.problem({**dump, **changes}, "/v1/decode")
+    assert (problem["code"], problem["pointer"]) == ("bad_tiling_data", pointer)
+    assert words in problem["detail"]
+
+
+def with_dim(request, size, value):
+    """Each tensor's first dim of this size becomes `value`."""
+    changed = copy.deepcopy(request)
+    changed.pop("outputs", None)
+    for each in changed["inputs"]:
+        if each and "const_value" not in each and size in each["shape"]:
+            each["shape"][each["shape"].index(size)] = value
+    return changed
+
+
+def expected_segments(points, results):
+    segments, last = [], None
+    for point, result in zip(points, results, strict=True):
+        outcome = {"refuse": result["code"]} if "code" in result else {
+            "strategy": result["strategy"], "tiling_key": result["tiling_key"],
+            "findings": ids(result),
+        }
+        if outcome != last:
+            segments.append({"from": point, **outcome})
+        last = outcome
+        segments[-1]["to"] = point
+        if "block_dim" in result:
+            cores = result["block_dim"]
+            for key, pick in [("min_block_dim", min), ("max_block_dim", max)]:
+                segments[-1][key] = pick(cores, segments[-1].get(key, cores))
+    return segments
+
+
+def test_a_sweep_agrees_with_single_requests_at_every_point(daemon):
+    seeded = random.Random(5)
+    narrow = quant_request(inputs=[tensor("fp16", [3, 64]), tensor("fp16", [64])], platform="310P3")
+    for request in seeded.sample(workload(daemon), 60) + [narrow] * 6:
+        request = {**request, "policy": seeded.choice(["reference", "safe"])}
+        size = seeded.choice(request["inputs"][0]["shape"])
+        step = seeded.choice([1, 7, 64, 1000])
+        points = range(0, 150 * step, step)
+        span = {"from": 0, "to": points.stop - 1, "step": step}
+        sweep = daemon.answer({**with_dim(request, size, -1), "sweep": span}, "/v1/sweep")
+        results = daemon.batch([with_dim(request, size, point) for point in points])
+        found = [finding for result in results for finding in ids(result)]
+        assert sweep["segments"] == expected_segments(points, results)
+        assert sweep["tiling_keys"] == sorted({r["tiling_key"] for r in results if "code" not in r})
+        assert sweep["findings"] == {finding: found.count(finding) for finding in found}
+        assert (sweep["points"], sweep["truncated"]) == (150, False)
+
+
+def test_a_sweep_of_many_segments_is_truncated_but_counts_all_and_leaves_the_cache_alone():
+    request = quant_request(
+        inputs=[tensor("float16", [2, -1]), tensor("float16", [1, -1])],
+        outputs=[tensor("int4", [2, -1])], attrs={"dst_type": 29, "round_mode": "floor"},
+        sweep={"from": 1, "to": 30000},
+    )
+    with Daemon() as daemon:
+        sweep = daemon.answer(request, "/v1/sweep")
+        stats = daemon.get("/v1/cache")
+    assert (len(sweep["segments"]), sweep["truncated"]) == (10000, True)
+    assert sweep["findings"] == {"elements_uncovered": 14999}
+    assert (stats["entries"], stats["hits"], stats["misses"]) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("body, pointer, words", [
+    (quant_request(sweep={"from": 1, "to": 2}), "/inputs", "no input has a dim of -1"),
+    (quant_request(-1), "/sweep", "sweep is missing"),
+    (quant_request(-1, sweep={"from": 1}), "/sweep/to", "sweep.to is missing"),
+    (quant_request(-1, sweep={"from": 2, "to": 1}), "/sweep/to", "to is 1"),
+    (quant_request(-1, sweep={"from": -1, "to": 1}), "/sweep/from", "from is -1"),
+    (quant_request(-1, sweep={"from": 1, "to": 2, "step": 0}), "/sweep/step", "at least 1"),
+    (quant_request(-1, sweep={"from": 1, "to": 2, "by": 1}), "/sweep/by", "unknown"),
+    (quant_request(inputs=[tensor("fp16", [-1, -1])], sweep={"from": 1, "to": 2}),
+     "/inputs/0/shape", "two dims of -1"),
+])
+def test_a_bad_sweep_is_a_bad_request(daemon, body, pointer, words):
+    problem = daemon.problem(body, "/v1/sweep")
+    assert (problem["code"], problem["pointer"]) == ("bad_request", pointer)
+    assert words in problem["detail"]
