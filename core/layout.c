@@ -1,7 +1,6 @@
 #include "core/layout.h"
 
 #include "core/text.h"
-#include <string.h>
 
 static const struct {
     const char *name;
@@ -22,30 +21,9 @@ size_t tl_field_type_size(tl_field_type type) {
     return TYPES[type].size;
 }
 
-/* The bytes may lie at any address. */
-#define LOAD(type, bytes) (*(type *)memcpy(&(type){0}, bytes, sizeof(type)))
-
-static int64_t load_integer(tl_field_type type, const unsigned char *bytes) {
-    switch (type) {
-    case TL_FIELD_INT8:
-        return LOAD(int8_t, bytes);
-    case TL_FIELD_UINT8:
-        return LOAD(uint8_t, bytes);
-    case TL_FIELD_INT16:
-        return LOAD(int16_t, bytes);
-    case TL_FIELD_INT32:
-        return LOAD(int32_t, bytes);
-    case TL_FIELD_UINT32:
-        return LOAD(uint32_t, bytes);
-    default:
-        return LOAD(int64_t, bytes);
-    }
-}
-
 tl_value tl_read_field(const tl_field *field, const unsigned char *data, int index) {
-    const unsigned char *bytes = data + field->offset + (size_t)index * TYPES[field->type].size;
-    return field->type == TL_FIELD_FLOAT32 ? tl_real(LOAD(float, bytes))
-                                           : tl_integer(load_integer(field->type, bytes));
+    return field->type == TL_FIELD_FLOAT32 ? tl_real(TL_LOAD(float, data + field->offset, index))
+                                           : tl_integer(tl_load_integer(field, data, index));
 }
 
 bool tl_next_field(const tl_layout *layout, tl_field_cursor *cursor) {

@@ -10,6 +10,7 @@
 #define CORE_LAYOUT_H
 
 #include "core/arith.h"
+#include <string.h>
 #include <tiling/schema.h>
 
 /* clang-format off */
@@ -32,5 +33,28 @@
 
 #define TL_LAYOUT(type, fields) {sizeof(type), TL_COUNT(fields), fields}
 /* clang-format on */
+
+/* Element `index` of an array that may lie at any address. */
+#define TL_LOAD(type, bytes, index)                                                                \
+    (*(type *)memcpy(&(type){0}, (bytes) + (size_t)(index) * sizeof(type), sizeof(type)))
+
+/* tl_read_field for an integer. It is inline, since an answer has up to 170. */
+static inline int64_t tl_load_integer(const tl_field *field, const unsigned char *data, int index) {
+    const unsigned char *bytes = data + field->offset;
+    switch (field->type) {
+    case TL_FIELD_INT8:
+        return TL_LOAD(int8_t, bytes, index);
+    case TL_FIELD_UINT8:
+        return TL_LOAD(uint8_t, bytes, index);
+    case TL_FIELD_INT16:
+        return TL_LOAD(int16_t, bytes, index);
+    case TL_FIELD_INT32:
+        return TL_LOAD(int32_t, bytes, index);
+    case TL_FIELD_UINT32:
+        return TL_LOAD(uint32_t, bytes, index);
+    default:
+        return TL_LOAD(int64_t, bytes, index);
+    }
+}
 
 #endif

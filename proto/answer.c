@@ -1,29 +1,29 @@
 #include "proto/answer.h"
 
+#include "core/layout.h"
 #include "proto/json_write.h"
 #include "proto/request_write.h"
 #include "proto/signature.h"
 
-static void write_element(tl_buffer *out, const char *key, const tl_field *field, const void *data,
-                          int index) {
-    tl_value value = tl_read_field(field, data, index);
+static inline void put_element(tl_buffer *out, const tl_field *field, const void *data, int index) {
     if (field->type == TL_FIELD_FLOAT32) {
-        tl_json_float(out, key, (float)value.real);
+        tl_json_float(out, NULL, (float)tl_read_field(field, data, index).real);
     } else if (field->type == TL_FIELD_UINT64) {
-        tl_json_uint(out, key, (uint64_t)value.integer);
+        tl_put_uint(out, (uint64_t)tl_load_integer(field, data, index));
     } else {
-        tl_json_int(out, key, value.integer);
+        tl_put_int(out, tl_load_integer(field, data, index));
     }
 }
 
 void tl_write_field(tl_buffer *out, const char *key, const tl_field *field, const void *data) {
+    tl_json_key(out, key);
     if (field->count == 0) {
-        write_element(out, key, field, data, 0);
+        put_element(out, field, data, 0);
         return;
     }
-    tl_json_list(out, key);
     for (int i = 0; i < field->count; i++) {
-        write_element(out, NULL, field, data, i);
+        tl_put_char(out, i == 0 ? '[' : ',');
+        put_element(out, field, data, i);
     }
     tl_json_end_list(out);
 }
@@ -91,7 +91,7 @@ static tl_stretch stretch_since(const tl_buffer *out, size_t origin, size_t from
 
 void tl_write_subject(tl_buffer *out, const tl_request *request) {
     const tl_target *target = request->target;
-    tl_json_text(out, "op", request->op->name);
+    tl_json_name(out, "op", request->op->name);
     tl_json_text(out, "platform", target == NULL ? NULL : target->platform.name);
     tl_json_text(out, "family", target == NULL ? NULL : target->platform.family);
 }
@@ -117,7 +117,7 @@ tl_answer_map tl_write_answer(tl_buffer *out, const tl_task *task, const tl_plan
     tl_put_char(out, '{');
     write_identity(out, task, start, &map);
     if (plan->strategy != NULL) {
-        tl_json_text(out, "strategy", plan->strategy);
+        tl_json_name(out, "strategy", plan->strategy);
     }
     if (op->launches_kernel) {
         write_launch(out, plan);

@@ -60,7 +60,7 @@ void tl_put_uint(tl_buffer *buffer, uint64_t value) {
     }
 }
 
-void tl_put_int(tl_buffer *buffer, int64_t value) {
+void tl_put_long_int(tl_buffer *buffer, int64_t value) {
     if (value < 0) {
         tl_put_char(buffer, '-');
     }
@@ -78,15 +78,19 @@ void tl_put_ints(tl_buffer *buffer, const int64_t *items, int count) {
     tl_put_char(buffer, ']');
 }
 
-void tl_put_hex(tl_buffer *buffer, const unsigned char *bytes, size_t size) {
-    static const char DIGITS[] = "0123456789abcdef";
+/* Arithmetic, unlike a table, lets the compiler turn the loop below into vector code. */
+static char hex_digit(unsigned char nibble) {
+    return (char)(nibble + (nibble < 10 ? '0' : 'a' - 10));
+}
+
+void tl_put_hex(tl_buffer *buffer, const unsigned char *restrict bytes, size_t size) {
     if (!tl_reserve(buffer, 2 * size)) {
         return;
     }
-    char *at = buffer->data + buffer->size;
+    char *restrict at = buffer->data + buffer->size;
     for (size_t i = 0; i < size; i++) {
-        at[2 * i] = DIGITS[bytes[i] >> 4];
-        at[2 * i + 1] = DIGITS[bytes[i] & 15];
+        at[2 * i] = hex_digit(bytes[i] >> 4);
+        at[2 * i + 1] = hex_digit(bytes[i] & 15);
     }
     buffer->size += 2 * size;
 }

@@ -45,8 +45,9 @@ static inline bool tl_reserve(tl_buffer *buffer, size_t more) {
 
 static inline void tl_put_bytes(tl_buffer *buffer, const char *bytes, size_t size) {
     if (tl_reserve(buffer, size)) {
-        memcpy(buffer->data + buffer->size, bytes, size);
+        char *end = buffer->data + buffer->size;
         buffer->size += size;
+        memcpy(end, bytes, size);
     }
 }
 
@@ -58,8 +59,17 @@ static inline void tl_put_char(tl_buffer *buffer, char character) {
     tl_put_bytes(buffer, &character, 1);
 }
 
-void tl_put_int(tl_buffer *buffer, int64_t value);
 void tl_put_uint(tl_buffer *buffer, uint64_t value);
+void tl_put_long_int(tl_buffer *buffer, int64_t value);
+
+/* Most fields of a plan are 0 or 1. */
+static inline void tl_put_int(tl_buffer *buffer, int64_t value) {
+    if (value >= 0 && value <= 9) {
+        tl_put_char(buffer, (char)('0' + value));
+    } else {
+        tl_put_long_int(buffer, value);
+    }
+}
 
 /* "[1,2,3]". */
 void tl_put_ints(tl_buffer *buffer, const int64_t *items, int count);

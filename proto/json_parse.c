@@ -17,14 +17,9 @@ static _Thread_local struct {
 
 static bool arenas_in_use;
 
-static void *arena_allocate(size_t size) {
+static void *spill(size_t size) {
     if (!arena.parsing) {
         return malloc(size);
-    }
-    size_t aligned = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (aligned <= BLOCK_BYTES - arena.used) {
-        arena.used += aligned;
-        return arena.block + arena.used - aligned;
     }
     arena.spilled += size + MALLOC_OVERHEAD;
     if (arena.spilled > TL_MAX_PARSER_BYTES) {
@@ -33,6 +28,15 @@ static void *arena_allocate(size_t size) {
     void *memory = malloc(size);
     arena.out_of_memory = arena.out_of_memory || memory == NULL;
     return memory;
+}
+
+static void *arena_allocate(size_t size) {
+    size_t aligned = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena.parsing || aligned > BLOCK_BYTES - arena.used) {
+        return spill(size);
+    }
+    arena.used += aligned;
+    return arena.block + arena.used - aligned;
 }
 
 static void arena_free(void *memory) {

@@ -65,13 +65,6 @@ void tl_json_text(tl_buffer *out, const char *key, const char *text) {
     tl_put_char(out, '"');
 }
 
-void tl_json_plain(tl_buffer *out, const char *key, tl_span text) {
-    tl_json_key(out, key);
-    tl_put_char(out, '"');
-    tl_put_bytes(out, text.data, text.size);
-    tl_put_char(out, '"');
-}
-
 void tl_json_hex(tl_buffer *out, const char *key, const unsigned char *bytes, size_t size) {
     tl_json_key(out, key);
     tl_put_char(out, '"');

@@ -12,15 +12,22 @@
 
 /* The comma and the key alone, before a value that the caller writes. */
 static inline void tl_json_key(tl_buffer *out, const char *key) {
-    int last = out->size == 0 ? '\n' : out->data[out->size - 1];
+    size_t length = key == NULL ? 0 : strlen(key);
+    if (!tl_reserve(out, length + 4)) {
+        return;
+    }
+    char *at = out->data + out->size;
+    int last = out->size == 0 ? '\n' : at[-1];
     if (last != '{' && last != '[' && last != ',' && last != ':' && last != '\n') {
-        tl_put_char(out, ',');
+        *at++ = ',';
     }
     if (key != NULL) {
-        tl_put_char(out, '"');
-        tl_put(out, key);
-        tl_put(out, "\":");
+        *at++ = '"';
+        at = mempcpy(at, key, length);
+        *at++ = '"';
+        *at++ = ':';
     }
+    out->size = (size_t)(at - out->data);
 }
 
 static inline void tl_json_object(tl_buffer *out, const char *key) {
@@ -70,7 +77,17 @@ static inline void tl_json_bool(tl_buffer *out, const char *key, bool value) {
 void tl_json_text(tl_buffer *out, const char *key, const char *text);
 
 /* Text that is known to need no escaping, such as a signature. */
-void tl_json_plain(tl_buffer *out, const char *key, tl_span text);
+static inline void tl_json_plain(tl_buffer *out, const char *key, tl_span text) {
+    tl_json_key(out, key);
+    tl_put_char(out, '"');
+    tl_put_bytes(out, text.data, text.size);
+    tl_put_char(out, '"');
+}
+
+/* The same for one of our own names: of an operator, a chip, a dtype. */
+static inline void tl_json_name(tl_buffer *out, const char *key, const char *name) {
+    tl_json_plain(out, key, (tl_span){name, strlen(name)});
+}
 
 void tl_json_hex(tl_buffer *out, const char *key, const unsigned char *bytes, size_t size);
 

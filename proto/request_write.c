@@ -10,19 +10,30 @@ static void write_counted(tl_buffer *out, const char *key, const int64_t *items,
                           int count) {
     tl_json_list(out, key);
     for (int i = 0; i < count; i++) {
-        tl_json_int(out, NULL, i < room ? items[i] : 1);
+        if (i > 0) {
+            tl_put_char(out, ',');
+        }
+        tl_put_int(out, i < room ? items[i] : 1);
     }
     tl_json_end_list(out);
 }
 
+/* `sent` is the user's own name for something that we have no name for. */
+static inline void write_name(tl_buffer *out, const char *key, const char *name, const char *sent) {
+    if (sent != NULL) {
+        tl_json_text(out, key, sent);
+    } else {
+        tl_json_name(out, key, name);
+    }
+}
+
 static void write_tensor(tl_buffer *out, const tl_tensor *tensor) {
-    bool names_dtype = tensor->dtype == TL_OTHER_DTYPE && tensor->other_dtype != NULL;
-    bool names_format = tensor->format == TL_OTHER_FORMAT && tensor->other_format != NULL;
     tl_json_object(out, NULL);
     write_counted(out, "shape", tensor->shape, TL_MAX_RANK, tensor->rank);
-    tl_json_text(out, "dtype", names_dtype ? tensor->other_dtype : tl_dtype_name(tensor->dtype));
-    tl_json_text(out, "format",
-                 names_format ? tensor->other_format : tl_format_name(tensor->format));
+    write_name(out, "dtype", tl_dtype_name(tensor->dtype),
+               tensor->dtype == TL_OTHER_DTYPE ? tensor->other_dtype : NULL);
+    write_name(out, "format", tl_format_name(tensor->format),
+               tensor->format == TL_OTHER_FORMAT ? tensor->other_format : NULL);
     if (tensor->const_given || tensor->const_count > 0) {
         write_counted(out, "const_value", tensor->const_value, TL_MAX_RANK, tensor->const_count);
     }
@@ -111,7 +122,7 @@ static void write_platform(tl_buffer *out, const tl_platform *platform) {
 static void write_request(tl_buffer *out, const tl_request *request, const tl_platform *platform,
                           bool with_outputs) {
     tl_json_object(out, NULL);
-    tl_json_text(out, "op", request->op->name);
+    tl_json_name(out, "op", request->op->name);
     if (platform != NULL) {
         write_platform(out, platform);
     }

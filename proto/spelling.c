@@ -2,18 +2,15 @@
 
 #include "core/nearest.h"
 #include "core/refuse.h"
-#include <string.h>
-#include <strings.h>
 
-const char *tl_skip_prefix(const char *name, const char *prefix) {
-    size_t length = strlen(prefix);
-    return strncasecmp(name, prefix, length) == 0 ? name + length : name;
+static bool same_name(const char *a, const char *b) {
+    return tl_may_be_same_letter(*a, *b) && strcasecmp(a, b) == 0;
 }
 
 const tl_op *tl_op_by_spelling(const char *name, tl_problem *problem) {
     const char *bare = tl_skip_prefix(name, "aclnn");
     for (int i = 0; tl_op_at(i) != NULL; i++) {
-        if (strcasecmp(tl_op_at(i)->name, bare) == 0) {
+        if (same_name(tl_op_at(i)->name, bare)) {
             return tl_op_at(i);
         }
     }
@@ -42,12 +39,12 @@ tl_dtype tl_dtype_by_spelling(const char *name) {
     };
     const char *bare = tl_skip_prefix(tl_skip_prefix(name, "DT_"), "torch.");
     for (tl_dtype dtype = TL_ABSENT + 1; dtype < TL_OTHER_DTYPE; dtype++) {
-        if (strcasecmp(tl_dtype_name(dtype), bare) == 0) {
+        if (same_name(tl_dtype_name(dtype), bare)) {
             return dtype;
         }
     }
     for (int i = 0; i < TL_COUNT(ALIASES); i++) {
-        if (strcasecmp(ALIASES[i].name, bare) == 0) {
+        if (same_name(ALIASES[i].name, bare)) {
             return ALIASES[i].dtype;
         }
     }
@@ -56,7 +53,7 @@ tl_dtype tl_dtype_by_spelling(const char *name) {
 
 tl_format tl_format_by_spelling(const char *name) {
     tl_format format = TL_ND;
-    while (format < TL_OTHER_FORMAT && strcasecmp(tl_format_name(format), name) != 0) {
+    while (format < TL_OTHER_FORMAT && !same_name(tl_format_name(format), name)) {
         format++;
     }
     return format;

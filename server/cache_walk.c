@@ -1,12 +1,11 @@
 #include "server/cache_walk.h"
 
-#include <strings.h>
+#include "proto/spelling.h"
 
 static bool has_text(tl_span signature, const char *text) {
     size_t length = strlen(text);
     for (size_t at = 0; at + length <= signature.size; at++) {
-        /* Bit 5 is all that sets the cases apart, so most places are ruled out without a call. */
-        if (length == 0 || (((signature.data[at] ^ text[0]) & ~0x20) == 0 &&
+        if (length == 0 || (tl_may_be_same_letter(signature.data[at], text[0]) &&
                             strncasecmp(signature.data + at, text, length) == 0)) {
             return true;
         }
