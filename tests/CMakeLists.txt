@@ -7,3 +7,5 @@ target_link_libraries(unit_tests PRIVATE tilingd_server PkgConfig::CRITERION)
 add_test(NAME unit COMMAND unit_tests)
 # Criterion succeeds when it finds no test.
 set_tests_properties(unit PROPERTIES FAIL_REGULAR_EXPRESSION "Tested: 0 " TIMEOUT 300)
+
+add_subdirectory(bench)

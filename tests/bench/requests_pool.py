@@ -1,0 +1,55 @@
+"""The requests of real models, and as many different ones like them as a benchmark needs."""
+
+import itertools
+import json
+
+from harness import ROOT, read_lines
+
+WORKLOAD_FILE = ROOT / "tests" / "workloads" / "models.jsonl"
+WORKLOAD = read_lines(WORKLOAD_FILE)
+
+
+def compact(value):
+    return json.dumps(value, separators=(",", ":"))
+
+
+def batch_of(bodies):
+    return '{"requests":[' + ",".join(bodies) + "]}"
+
+
+def batches(bodies, size):
+    return [batch_of(bodies[at:at + size]) for at in range(0, len(bodies) - size + 1, size)]
+
+
+def workload_bodies(count=len(WORKLOAD)):
+    return [compact(request) for request in itertools.islice(itertools.cycle(WORKLOAD), count)]
+
+
+def template(request):
+    """The request with "%(tokens)d" for its first dim, which counts tokens or images."""
+    first = request["inputs"][0]["shape"]
+    inputs = [
+        {**each, "shape": ["TOKENS", *first[1:]]} if each and each["shape"] == first else each
+        for each in request["inputs"]
+    ]
+    varied = {key: value for key, value in request.items() if key not in ("name", "outputs")}
+    return compact({**varied, "inputs": inputs}).replace('"TOKENS"', "%(tokens)d")
+
+
+def distinct_bodies(daemon, count):
+    """All are answered, and no two have the same signature."""
+    templates = [template(request) for request in WORKLOAD]
+    results = daemon.batch([json.loads(text % {"tokens": 3}) for text in templates])
+    kept = {result["id"]: text for text, result in zip(templates, results) if "id" in result}
+    bodies = (text % {"tokens": tokens} for tokens in itertools.count(1) for text in kept.values())
+    return list(itertools.islice(bodies, count))
+
+
+def fill(daemon, bodies):
+    """Returns the bytes of the answers."""
+    size = 0
+    for at in range(0, len(bodies), 10000):
+        reply = daemon.post("/v1/batch", batch_of(bodies[at:at + 10000]))
+        assert reply.status == 200 and b'"code":' not in reply.body
+        size += len(reply.body)
+    return size
