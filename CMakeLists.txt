@@ -3,6 +3,7 @@ project(tilingd VERSION 0.1.0 LANGUAGES C)
 
 option(TILINGD_CORE_ONLY "Build libtiling alone, which needs no other library" OFF)
 option(TILINGD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TILINGD_FUZZ "Build the libFuzzer targets in place of the programs; needs clang" OFF)
 option(TILINGD_WERROR "Treat warnings as errors" OFF)
 option(BUILD_TESTING "Build the unit tests, which need Criterion" OFF)
 
@@ -27,6 +28,9 @@ if(TILINGD_SANITIZE)
   add_compile_options(${sanitizers} -fno-omit-frame-pointer)
   add_link_options(${sanitizers})
 endif()
+if(TILINGD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # Internal headers are named from the root, as in "core/text.h".
 include_directories(${PROJECT_SOURCE_DIR})
@@ -38,6 +42,10 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 add_subdirectory(proto)
+if(TILINGD_FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
 add_subdirectory(server)
 if(BUILD_TESTING)
   enable_testing()

@@ -1,0 +1,6 @@
+foreach(name bodies dumps requests)
+  add_executable(fuzz_${name} ${name}.c support.c)
+  target_link_libraries(fuzz_${name} PRIVATE tiling_proto)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_sources(fuzz_requests PRIVATE mutate.c)

@@ -1,0 +1,172 @@
+/*
+ * Well-formed requests into every operator: check, plan, audit, explain, repair and decode. An
+ * input is a body for /v1/tile, so one that fails can be read, and sent to a daemon. mutate.c makes
+ * them.
+ */
+#include "core/op.h"
+#include "proto/answer.h"
+#include "proto/json_parse.h"
+#include "proto/request_write.h"
+#include "support.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_STRATEGIES = 64 };
+
+static struct {
+    long plans;
+    bool has_used[MOST_STRATEGIES];
+} reached[TL_MAX_OPS];
+
+static void report_reach(void) {
+    for (int i = 0; tl_op_at(i) != NULL; i++) {
+        const char *const *strategies = tl_op_at(i)->strategies;
+        fprintf(stderr, "reached: %ld plans of %s", reached[i].plans, tl_op_at(i)->name);
+        for (int each = 0; strategies != NULL && strategies[each] != NULL; each++) {
+            if (!reached[i].has_used[each]) {
+                fprintf(stderr, ", never %s", strategies[each]);
+            }
+        }
+        fputc('\n', stderr);
+    }
+}
+
+int LLVMFuzzerInitialize(const int *argc, char ***argv) {
+    (void)argc;
+    (void)argv;
+    tl_json_use_arenas();
+    return atexit(report_reach);
+}
+
+static void must_be_in_schema(const tl_op *op, const tl_plan *plan) {
+    int index = 0;
+    while (tl_op_at(index) != op) {
+        index++;
+    }
+    reached[index].plans++;
+    for (int i = 0; i < plan->findings.count; i++) {
+        const tl_rule *const *rules = plan->findings.rules;
+        assert(tl_find_finding(op, rules[i]) >= 0);
+        assert(i == 0 || strcmp(rules[i - 1]->id, rules[i]->id) < 0);
+    }
+    assert(plan->audit_complete || op->audit_limit != NULL);
+    if (plan->strategy != NULL) {
+        int each = 0;
+        while (op->strategies[each] != NULL && strcmp(op->strategies[each], plan->strategy) != 0) {
+            each++;
+        }
+        assert(op->strategies[each] != NULL && each < MOST_STRATEGIES);
+        reached[index].has_used[each] = true;
+    }
+}
+
+/* The cache relies on this: the export has the same signature, and so the same answer. */
+static void must_survive_export(const tl_task *task, const tl_plan *plan) {
+    tl_buffer answer = {0};
+    tl_buffer exported = {0};
+    tl_buffer again = {0};
+    tl_write_answer(&answer, task, plan);
+    tl_write_task(&exported, task);
+
+    /* Other garbage than the first time, so that a member that is never set shows. */
+    tl_call call;
+    tl_plan replanned;
+    memset(&call, 0x5A, sizeof call);
+    memset(&replanned, 0x5A, sizeof replanned);
+    tl_problem problem = {0};
+    bool planned = tl_parse_call(tl_span_of(&exported), plain_context(), &call, &problem) &&
+                   tl_plan_call(&call, &replanned, &problem);
+    assert(planned);
+    tl_write_answer(&again, &call.task, &replanned);
+    assert(same_text(&answer, &again));
+    must_be_json(&answer);
+    tl_free_buffer(&answer);
+    tl_free_buffer(&exported);
+    tl_free_buffer(&again);
+}
+
+static void must_decode_to_itself(const tl_task *task, const tl_plan *plan) {
+    tl_buffer hex = {0};
+    tl_put_hex(&hex, plan->data, plan->size);
+    tl_dump dump = {task->request.op, task->request.target, plan->tiling_key,
+                    .text = tl_buffer_text(&hex)};
+    tl_decoded decoded;
+    tl_problem problem;
+    bool accepted = tl_decode(&dump, &decoded, &problem);
+    assert(accepted && decoded.layout == plan->layout && decoded.trailing_bytes == 0);
+    bool differs = tl_next_difference(&decoded, plan, &(tl_field_cursor){0});
+    assert(!differs);
+    tl_free_buffer(&hex);
+}
+
+static bool is_clean(const tl_plan *plan) {
+    return plan->findings.count == 0 && plan->audit_complete;
+}
+
+static void must_share_out_the_output(const tl_task *task, const tl_plan *plan) {
+    int64_t elements = 0;
+    for (int64_t core = 0; core < plan->block_dim; core++) {
+        tl_core_work work;
+        tl_explain_core(task, plan, core, &work);
+        assert(work.elements >= 0 && work.passes >= 0);
+        elements += work.elements;
+    }
+    assert(!is_clean(plan) || elements == tl_element_count(&task->request.outputs[0]));
+}
+
+static void must_explain(const tl_task *task, const tl_plan *plan) {
+    tl_explanation explanation;
+    tl_explain(task, plan, &explanation);
+    assert(explanation.summary[0] != '\0' && strstr(explanation.summary, "{}") == NULL);
+    assert(explanation.utilisation >= 0 && explanation.utilisation <= 1);
+    assert(explanation.imbalance > 0.999999);
+    for (int i = 0; i < explanation.memory_count; i++) {
+        const tl_memory *memory = &explanation.memories[i];
+        assert(!is_clean(plan) || memory->used <= memory->capacity);
+    }
+}
+
+static void must_be_sound(const tl_task *task, const tl_plan *plan) {
+    must_be_in_schema(task->request.op, plan);
+    must_survive_export(task, plan);
+    must_explain(task, plan);
+    if (task->request.op->launches_kernel) {
+        must_decode_to_itself(task, plan);
+        must_share_out_the_output(task, plan);
+    }
+}
+
+static void must_repair_or_refuse(tl_task task, const tl_plan *reference) {
+    task.request.policy = TL_SAFE;
+    tl_plan safe;
+    tl_problem problem = {0};
+    if (!tl_make_plan(&task, &safe, &problem)) {
+        assert(problem.rule == &tl_unsafe_plan && !is_clean(reference));
+        must_be_sound_problem(&problem, task.request.op);
+        return;
+    }
+    assert(is_clean(&safe) && safe.repaired.count == reference->findings.count);
+    if (is_clean(reference)) {
+        assert(safe.tiling_key == reference->tiling_key && safe.block_dim == reference->block_dim);
+        assert(safe.size == reference->size && memcmp(safe.data, reference->data, safe.size) == 0);
+    } else {
+        must_be_sound(&task, &safe);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    tl_span body = copy_text(data, size);
+    tl_call call = {0};
+    tl_plan plan = {0};
+    tl_problem problem = {0};
+    bool checked = tl_parse_call(body, plain_context(), &call, &problem);
+    free_text(body);
+    call.task.request.policy = TL_REFERENCE;
+    if (checked && tl_plan_call(&call, &plan, &problem)) {
+        must_be_sound(&call.task, &plan);
+        must_repair_or_refuse(call.task, &plan);
+    } else {
+        must_be_sound_problem(&problem, call.request.op);
+    }
+    return 0;
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Builds the libFuzzer targets and runs them, one after the other. The arguments go to libFuzzer:
+#
+#     tests/fuzz/run.sh -max_total_time=600
+#     TARGETS=requests tests/fuzz/run.sh -seed=1 -runs=10000
+#
+# An input that fails is saved in build/fuzz. To see it fail again: build/fuzz/bin/fuzz_TARGET FILE
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=deploy/packages.sh
+source deploy/packages.sh
+
+install_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev python3
+build=build/fuzz
+cmake -S . -B $build -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang -DTILINGD_FUZZ=ON \
+    -DTILINGD_SANITIZE=ON -DTILINGD_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 >/dev/null
+cmake --build $build
+
+# Inputs left by an earlier run would send the same seed another way.
+rm -rf $build/corpus
+python3 tests/fuzz/seeds.py $build/corpus
+for target in ${TARGETS:-bodies dumps requests}; do
+    log=$build/$target.log
+    if ! "$build/bin/fuzz_$target" -dict=tests/fuzz/json.dict -max_len=4096 -timeout=10 -reload=0 \
+        -artifact_prefix="$build/$target-" "$@" "$build/corpus/$target" 2>"$log"; then
+        tail -n 60 "$log"
+        exit 1
+    fi
+    sed -En "s/^(Done|reached:)/$target: &/p" "$log"
+    if grep -q '^reached: 0 ' "$log"; then
+        echo "An operator was never planned." >&2
+        exit 1
+    fi
+done

@@ -1,0 +1,47 @@
+"""Writes each fuzz target's first inputs, made from the sample vectors, under a directory."""
+
+import json
+import sys
+from pathlib import Path
+
+VECTORS = Path(__file__).resolve().parents[1] / "vectors"
+DUMP_TEXTS = ["0x" + "3f 80 00 7F\n" * 200, "[-1, +2, 0xffffffff] " * 100]
+
+
+def bodies_from(vector):
+    request, expect = vector["request"], vector["expect"]
+    yield request
+    defaults = {"policy": "safe", "platform": request.get("platform")}
+    yield {**defaults, "requests": [request, {**request, "platform": None, "name": 'a\\"]'}]}
+    if isinstance(request.get("attrs"), dict):
+        attrs = request["attrs"].items()
+        yield {**request, "attrs": [{"name": k, "dtype": "int", "value": v} for k, v in attrs]}
+    if "tiling_data" in expect:
+        dump = {**request, "tiling_key": expect["tiling_key"]}
+        data = expect["tiling_data"]
+        yield {**dump, "tiling_data": data}
+        words = list(range(len(data) // 16))
+        yield {**dump, "tiling_data": words, "encoding": "int64", "offset": 0}
+        first, *others = request["inputs"]
+        inputs = [{**first, "shape": [-1, *first["shape"][1:]]}, *others]
+        yield {**request, "inputs": inputs, "sweep": {"from": 0, "to": 40, "step": 3}}
+
+
+def write(directory, inputs):
+    directory.mkdir(parents=True, exist_ok=True)
+    for number, each in enumerate(inputs):
+        text = each if isinstance(each, str) else json.dumps(each, separators=(",", ":"))
+        (directory / f"seed-{number}").write_text(text)
+
+
+def main(corpus):
+    files = sorted(VECTORS.glob("*.jsonl"))
+    vectors = [json.loads(line) for path in files for line in path.read_text().splitlines()]
+    write(corpus / "requests", [vector["request"] for vector in vectors])
+    write(corpus / "bodies", [body for vector in vectors[::10] for body in bodies_from(vector)])
+    headers = [f"{chr(layout)}{chr(encoding)}\0" for layout in range(32) for encoding in range(3)]
+    write(corpus / "dumps", [header + text for header in headers for text in DUMP_TEXTS])
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
