@@ -155,6 +155,10 @@ def test_a_head_row_beyond_the_audit_is_marked_and_never_called_safe(daemon):
     assert "audit_complete" not in daemon.answer(quant([2, 2**30], [2], platform=one_core, axis=0))
 
 
+def test_an_empty_tensor_with_a_vast_row_is_audited_in_full(daemon):
+    assert "audit_complete" not in daemon.answer(quant([0, 2**46], [0], axis=-2))
+
+
 def scratch(dtype, shape, **more):
     return {"op": "AscendQuantTmpSize", "inputs": [tensor(dtype, shape)], **more}
 

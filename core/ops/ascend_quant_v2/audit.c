@@ -141,7 +141,8 @@ void tl_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     /* The head kernels count a row's tiles in 31 bits, and no rule follows them past that. */
     int64_t columns =
         tiling.blockAxis == QUANT_HEAD_SPLIT_COLUMNS ? tiling.blockFactor : tiling.dim2;
-    audit->incomplete = tiling.mode == QUANT_PER_HEAD && columns > INT32_MAX * tiling.baseLen;
+    audit->incomplete =
+        tiling.mode == QUANT_PER_HEAD && tl_ceil_div(columns, INT32_MAX) > tiling.baseLen;
     if (!info.regbase) {
         audit_rows(task, &tiling, audit);
     }
