@@ -5,9 +5,9 @@ cd "$(dirname "$0")/.."
 # shellcheck source=deploy/packages.sh
 source deploy/packages.sh
 
-STAGES=(lint release sanitize)
-TEST_PACKAGES=(clang-format clang-tidy flake8 git libcriterion-dev mypy openssl python3
-    python3-pytest shellcheck)
+STAGES=(lint release sanitize threads fuzz)
+TEST_PACKAGES=(clang-format clang-tidy dpkg-dev file flake8 git groff-base libcriterion-dev mypy
+    openssl python3 python3-jsonschema python3-pytest shellcheck)
 PYTHON=/usr/bin/python3 # the one that Debian's packages are for
 
 # Criterion exits with 0 after a sanitizer's report unless the test aborts.
@@ -49,6 +49,17 @@ stage_release() {
 stage_sanitize() {
     configure sanitize -DTILINGD_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-Og
     build_and_test sanitize -m "not once"
+}
+
+# Criterion does not start under ThreadSanitizer, so this is the daemon alone.
+stage_threads() {
+    configure threads -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-fsanitize=thread
+    cmake --build build/test-threads --target tilingd
+    TILINGD_BUILD=build/test-threads "$PYTHON" -m pytest -q tests/e2e/test_threads.py
+}
+
+stage_fuzz() {
+    tests/fuzz/run.sh -seed=1 -runs=15000
 }
 
 (($# > 0)) || set -- "${STAGES[@]}"

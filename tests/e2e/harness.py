@@ -44,10 +44,10 @@ class UnixConnection(http.client.HTTPConnection):
 class Daemon:
     """A context manager. At its end the daemon must stop cleanly, so sanitizers count too."""
 
-    def __init__(self, *flags, token=None, tls=None, prefix=()):
+    def __init__(self, *flags, token=None, tls=None, prefix=(), program=TILINGD):
         self.token, self.tls = token, tls
         self.log_file = tempfile.NamedTemporaryFile()
-        command = [*prefix, TILINGD, "--listen", "127.0.0.1:0", "--threads", "1", *flags]
+        command = [*prefix, program, "--listen", "127.0.0.1:0", "--threads", "1", *flags]
         self.process = subprocess.Popen([str(word) for word in command], stderr=self.log_file)
         self.url = self.wait_for_log(r"listening on (\S+)").group(1)
         self.connection = self.connect()
@@ -127,6 +127,23 @@ class Daemon:
 
     def __exit__(self, *error):
         self.stop()
+
+
+def metric(daemon, series):
+    text = daemon.call("GET", "/metrics").body.decode()
+    return float(re.search(rf"^tilingd_{re.escape(series)} (\S+)$", text, re.M).group(1))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def unpacked(path):
+    """A file of a package that tests/run.sh has unpacked rather than installed."""
+    return (ROOT / "build" / "tools" / path).resolve(strict=True)
 
 
 def tensor(dtype, shape, **more):

@@ -2,15 +2,13 @@
 
 import http.client
 import json
-import re
 import resource
 import signal
 import socket
-import time
 from contextlib import ExitStack, suppress
 
 import pytest
-from harness import BUILD, Daemon, quant_request, tensor
+from harness import BUILD, Daemon, metric, quant_request, tensor, wait_until
 
 MIB = 1 << 20
 BODY = json.dumps(quant_request()).encode()
@@ -43,18 +41,6 @@ def receive(client):
     response = http.client.HTTPResponse(client)
     response.begin()
     return response, json.loads(response.read())
-
-
-def metric(daemon, series):
-    text = daemon.call("GET", "/metrics").body.decode()
-    return float(re.search(rf"^tilingd_{re.escape(series)} (\S+)$", text, re.M).group(1))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def largest_batch():
