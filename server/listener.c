@@ -95,11 +95,17 @@ static bool switch_on(int socket, int option) {
     return setsockopt(socket, SOL_SOCKET, option, &(int){1}, sizeof(int)) == 0;
 }
 
-static int bound_socket(listener *self, bool shares_port) {
+/*
+ * The first socket asks to share its port only once it is bound and can keep others out by
+ * listening. So a second daemon is refused, and cannot join the first unseen.
+ */
+static int listening_socket(listener *self, bool first) {
+    bool tcp = self->address.ss_family != AF_UNIX;
     int socket = new_socket(self);
     if (socket >= 0 && switch_on(socket, SO_REUSEADDR) &&
-        (!shares_port || switch_on(socket, SO_REUSEPORT)) &&
-        bind(socket, address_of(self), self->address_size) == 0) {
+        (first || switch_on(socket, SO_REUSEPORT)) &&
+        bind(socket, address_of(self), self->address_size) == 0 &&
+        (!tcp || switch_on(socket, SO_REUSEPORT)) && listen(socket, SOMAXCONN) == 0) {
         return socket;
     }
     int error = errno;
@@ -111,7 +117,7 @@ static int bound_socket(listener *self, bool shares_port) {
 static void name_address(listener *self) {
     char host[64] = "";
     char port[8] = "";
-    getsockname(self->claim, address_of(self), &self->address_size);
+    getsockname(self->first, address_of(self), &self->address_size);
     getnameinfo(address_of(self), self->address_size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     snprintf(self->authority, sizeof self->authority,
@@ -121,7 +127,7 @@ static void name_address(listener *self) {
 bool listener_claim(listener *self, const options *chosen) {
     const char *text = chosen->listen;
     bool is_unix = strncmp(text, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0;
-    *self = (listener){.claim = -1, .authority = "localhost"};
+    *self = (listener){.first = -1, .authority = "localhost"};
     if (is_unix ? !resolve_unix(self, text) : !resolve_tcp(self, text)) {
         return false;
     }
@@ -131,9 +137,8 @@ bool listener_claim(listener *self, const options *chosen) {
         return refuse_address(text, "it is not a loopback address, so anyone could connect; give "
                                     "--token-file, or --no-auth if that is meant");
     }
-    /* Without SO_REUSEPORT, so that a second daemon is refused and cannot share the port unseen. */
-    self->claim = bound_socket(self, false);
-    if (self->claim < 0) {
+    self->first = listening_socket(self, true);
+    if (self->first < 0) {
         return refuse_address(text, strerror(errno));
     }
     if (is_unix) {
@@ -146,27 +151,22 @@ bool listener_claim(listener *self, const options *chosen) {
 
 /* Over TCP the kernel spreads connections across the sockets. On one, all would go to one thread.
  */
-int listener_open(listener *self, const options *chosen) {
-    int socket =
-        self->unix_path != NULL ? fcntl(self->claim, F_DUPFD_CLOEXEC, 0) : bound_socket(self, true);
-    if (socket >= 0 && listen(socket, SOMAXCONN) == 0) {
-        return socket;
+int listener_open(listener *self, int worker, const options *chosen) {
+    int socket = worker == 0 || self->unix_path != NULL ? fcntl(self->first, F_DUPFD_CLOEXEC, 0)
+                                                        : listening_socket(self, false);
+    if (socket < 0) {
+        refuse_address(chosen->listen, strerror(errno));
     }
-    refuse_address(chosen->listen, strerror(errno));
-    close(socket);
-    return -1;
-}
-
-void listener_release_claim(listener *self) {
-    if (self->claim >= 0) {
-        close(self->claim);
-        self->claim = -1;
-    }
+    return socket;
 }
 
 void listener_close(listener *self) {
-    listener_release_claim(self);
+    if (self->first < 0) {
+        return;
+    }
     if (self->unix_path != NULL) {
         unlink(self->unix_path);
     }
+    close(self->first);
+    self->first = -1;
 }

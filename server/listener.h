@@ -10,19 +10,19 @@ typedef struct listener {
     socklen_t address_size;
     const char *unix_path; /* NULL over TCP */
     char authority[128];   /* "127.0.0.1:8470", with the port that was picked */
-    int claim;             /* a bound socket that keeps the address ours, or -1 */
+    int first;             /* the socket that took the address, or -1 once it is closed */
 } listener;
 
-/* Takes the address, but accepts nothing yet. Logs the reason if it is false. */
+/* Takes the address. Clients wait until a worker accepts. Logs the reason if it is false. */
 bool listener_claim(listener *self, const options *chosen);
 
-/* A new non-blocking socket that listens at the address, or -1 after a line of log. */
-int listener_open(listener *self, const options *chosen);
+/* A non-blocking socket that listens at the address, or -1 after a line of log. */
+int listener_open(listener *self, int worker, const options *chosen);
 
-/* Call it once every worker has its socket. */
-void listener_release_claim(listener *self);
-
-/* Also removes a Unix socket's file. */
+/*
+ * Removes a Unix socket's file. Call it before the workers stop listening: later, the file may be a
+ * successor's. Calling it again does nothing.
+ */
 void listener_close(listener *self);
 
 #endif

@@ -5,12 +5,23 @@
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/routes.h"
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 enum { EXIT_USAGE = 2 };
+
+/*
+ * With a heap for each thread, what one thread's entries free is of no use to the others, and the
+ * cache's bound would hold once for each. Large bodies get their own mappings, which go back whole.
+ */
+static void share_one_heap(void) {
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
 
 /* Out of descriptors, the HTTP library would spin on accept, so the limit must come first. */
 static bool fit_descriptor_limit(options *chosen) {
@@ -75,17 +86,17 @@ static bool serve(service *shared, listener *where) {
 
     int started = 0;
     for (; started < shared->options.threads; started++) {
-        int socket = listener_open(where, &shared->options);
+        int socket = listener_open(where, started, &shared->options);
         if (socket < 0 || !worker_start(&workers[started], shared, socket)) {
             break;
         }
     }
-    listener_release_claim(where);
     bool running = started == shared->options.threads;
     if (running) {
         announce(shared);
         wait_for_stop(shared, &signals);
     }
+    listener_close(where);
     for (int i = 0; i < started; i++) {
         worker_stop(&workers[i]);
     }
@@ -110,6 +121,7 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     signal(SIGPIPE, SIG_IGN);
+    share_one_heap();
     tl_json_use_arenas();
     bool served = listener_claim(&where, &shared.options) &&
                   fit_descriptor_limit(&shared.options) && service_open(&shared) &&

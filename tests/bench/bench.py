@@ -89,7 +89,7 @@ def memory(folder, options):
         row("idle daemon with 8 threads, MB", rig.resident_bytes(idle.process) / MEGABYTE, 20)
         million = distinct_bodies(idle, 1000000)
     flags = ["--cache-entries", 1000000, "--cache-bytes"]
-    with Daemon("--threads", 2, *flags, "64M") as bounded:
+    with Daemon("--threads", 8, *flags, "64M") as bounded:
         fill(bounded, million[:500000])
         halfway = rig.resident_bytes(bounded.process, "VmHWM")
         fill(bounded, million[500000:])

@@ -52,4 +52,5 @@ def fill(daemon, bodies):
         reply = daemon.post("/v1/batch", batch_of(bodies[at:at + 10000]))
         assert reply.status == 200 and b'"code":' not in reply.body
         size += len(reply.body)
+        daemon.connection.close()  # so that the next batch may go to another thread
     return size

@@ -86,3 +86,16 @@ def test_a_unix_socket_is_taken_over_only_from_a_dead_daemon(tmp_path):
     path.write_text("precious")
     assert run_tilingd("--listen", f"unix:{path}").returncode == 1
     assert path.read_text() == "precious"
+
+
+def test_a_stopping_daemon_leaves_its_successors_socket_alone(tmp_path):
+    address = f"unix:{tmp_path}/socket"
+    old = Daemon("--listen", address)
+    old.get("/healthz")
+    old.connection.request("POST", "/v1/tile", headers={"Content-Length": "2"})
+    old.process.terminate()
+    while (tmp_path / "socket").exists():
+        assert old.process.poll() is None
+    with Daemon("--listen", address) as new:
+        old.stop()
+        new.answer(quant_request())
