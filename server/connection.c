@@ -34,7 +34,7 @@ void connection_extend_deadline(connection *client, size_t bytes) {
     client->deadline = earned < latest ? earned : latest;
 }
 
-bool connection_has_left(const connection *client) {
+bool connection_is_half_closed(const connection *client) {
     return poll(&(struct pollfd){.fd = client->socket, .events = POLLRDHUP}, 1, 0) > 0;
 }
 

@@ -35,6 +35,7 @@ typedef struct connection {
     /* The answer of a job. */
     bool runs_job; /* it counts against --max-jobs */
     bool job_done;
+    uint64_t last_round; /* see job_turn */
     tl_buffer pending;
 } connection;
 
@@ -49,7 +50,7 @@ void connection_renew_deadline(connection *client);
 /* Bytes have moved. */
 void connection_extend_deadline(connection *client, size_t bytes);
 
-bool connection_has_left(const connection *client);
+bool connection_is_half_closed(const connection *client);
 
 /* Ends those that are past their deadline. */
 void connections_expire(worker *owner);

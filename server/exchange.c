@@ -6,7 +6,8 @@
 #include <microhttpd.h>
 #include <stdlib.h>
 
-enum { FREE_BYTES = 16384 };
+/* Enough for /metrics and for a small batch, which must work when memory is short. */
+enum { FREE_BYTES = 65536 };
 
 static int64_t charge_for(int64_t held) {
     return tl_max(held - FREE_BYTES, 0);
@@ -35,6 +36,41 @@ void exchange_let_go(exchange *current) {
         atomic_fetch_sub(&current->shared->buffered_bytes, charge_for(current->held));
     }
     current->held = 0;
+}
+
+typedef struct {
+    const char *const *known;
+    const char *stranger;
+} parameter_search;
+
+static enum MHD_Result find_stranger(void *context, enum MHD_ValueKind kind, const char *name,
+                                     const char *value) {
+    (void)kind;
+    (void)value;
+    parameter_search *search = context;
+    const char *const *known = search->known;
+    while (*known != NULL && strcasecmp(*known, name) != 0) {
+        known++;
+    }
+    search->stranger = *known == NULL && *name != '\0' ? name : search->stranger;
+    return MHD_YES;
+}
+
+bool exchange_check_parameters(const exchange *current, tl_problem *problem) {
+    static const char *const NONE[] = {NULL};
+    const route *row = current->route;
+    parameter_search search = {.known = row->parameters != NULL ? row->parameters : NONE};
+    MHD_get_connection_values(current->http, MHD_GET_ARGUMENT_KIND, find_stranger, &search);
+    /* Browsers and health checks add their own to the public routes. */
+    if (search.stranger == NULL || row->is_public) {
+        return true;
+    }
+    TL_REFUSE(problem, &tl_bad_request, tl_at(NULL), "{} has no query parameter {}; it has {}",
+              row->path, tl_show_quoted(search.stranger), search.known == NONE ? "none" : "");
+    for (int i = 0; search.known[i] != NULL; i++) {
+        TL_ADD_DETAIL(problem, "{}{}", i == 0 ? "" : ", ", search.known[i]);
+    }
+    return false;
 }
 
 const char *exchange_parameter(const exchange *current, const char *name) {

@@ -43,16 +43,20 @@ typedef struct route {
     const job_type *job;
     size_t body_limit;               /* 0: that of a single request */
     bool is_public;                  /* it needs no token */
+    const char *const *parameters;   /* of its query; ends with NULL */
     const header *headers;           /* of its answers; ends with a NULL name */
     void (*example)(tl_buffer *out); /* POST: a body that works */
 } route;
 
 /*
  * Counts memory against --max-buffered-bytes until the exchange ends, or refuses with overloaded.
- * The first few kilobytes are free, so that small requests are served whatever the large ones hold.
+ * The first 64 KiB are free, so that small requests are served whatever the large ones hold.
  */
 bool exchange_hold(exchange *current, int64_t bytes, tl_problem *problem);
 void exchange_let_go(exchange *current);
+
+/* Refuses a parameter that the route does not read: ?policy=safe must not pass unheeded. */
+bool exchange_check_parameters(const exchange *current, tl_problem *problem);
 
 /* A query parameter; NULL if it is absent or empty. */
 const char *exchange_parameter(const exchange *current, const char *name);

@@ -65,7 +65,8 @@ static enum MHD_Result take_headers(connection *client, const char *version) {
         client->left_unread = true;
         return reply_with_problem(client);
     }
-    client->refused = !admitted || !allocate_job(current, problem);
+    client->refused = !admitted || !exchange_check_parameters(current, problem) ||
+                      !allocate_job(current, problem);
     return MHD_YES;
 }
 

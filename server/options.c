@@ -50,7 +50,7 @@ static const flag FLAGS[] = {
     {"timeout-seconds", NUMBER, AT(timeout_seconds), "N", 1, 86400,
      "close a connection that is silent or too slow this long [30]"},
     {"max-connections", NUMBER, AT(max_connections), "N", 1, 1000000,
-     "most open connections [4096]"},
+     "most open connections [2048]"},
     {"max-jobs", NUMBER, AT(max_jobs), "N", 1, 4096,
      "most batches, sweeps and cache listings at once [32]"},
     {"max-buffered-bytes", BYTES, AT(max_buffered_bytes), "N", 32 * MIB, MIB * MIB,
@@ -123,6 +123,11 @@ static bool refuse_word(const char *word) {
     return FAIL("{} is not a flag; --help lists them", tl_show_quoted(word));
 }
 
+/* getopt takes "--no" for "--no-auth", and the next new flag would break such a command line. */
+static bool is_spelt_out(const char *word, const flag *row) {
+    return strcspn(word, "=") == strlen("--") + strlen(row->name);
+}
+
 static bool check_together(const options *parsed) {
     if ((parsed->tls_cert == NULL) != (parsed->tls_key == NULL)) {
         return FAIL("--tls-cert and --tls-key go together, but only one is given");
@@ -138,7 +143,7 @@ bool parse_options(int argc, char **argv, options *parsed) {
         .cache_entries = 65536,
         .cache_bytes = 256 * MIB,
         .timeout_seconds = 30,
-        .max_connections = 4096,
+        .max_connections = 2048,
         .max_jobs = 32,
         .max_buffered_bytes = 256 * MIB,
     };
@@ -156,7 +161,7 @@ bool parse_options(int argc, char **argv, options *parsed) {
             parsed->help = true;
         } else if (found == ':') {
             return FAIL("{} needs a value", word);
-        } else if (found < FIRST_FLAG) {
+        } else if (found < FIRST_FLAG || !is_spelt_out(word, &FLAGS[found - FIRST_FLAG])) {
             return refuse_word(word);
         } else if (!set_flag(&FLAGS[found - FIRST_FLAG], optarg, parsed)) {
             return false;

@@ -7,9 +7,7 @@
 enum {
     KEPT_ANSWER_BYTES = 1 << 18,
     JOB_BLOCK_BYTES = 16384,
-    /* One turn of the loop gives this long to all jobs together, so that others wait no longer. */
     TURN_NANOSECONDS = 1000000,
-    SHORTEST_SLICE_NANOSECONDS = 100000,
 };
 
 static const char JSON[] = "application/json";
@@ -70,14 +68,26 @@ enum MHD_Result reply_with_problem(connection *client) {
     return queue(client, response_from(out), headers);
 }
 
-/* Advances the job until it has `wanted` bytes ready, or its slice is over. */
+/* Advances the job, if its turn has come, until it has `wanted` bytes ready or the time is up. */
 static void run_slice(connection *client, size_t wanted) {
-    exchange *current = &client->current;
-    int64_t slice = tl_max(TURN_NANOSECONDS / current->shared->jobs, SHORTEST_SLICE_NANOSECONDS);
-    uint64_t end = uv_hrtime() + (uint64_t)slice;
+    job_turn *turn = &client->owner->jobs;
+    if (client->last_round == turn->round) {
+        return;
+    }
+    if (turn->spent >= TURN_NANOSECONDS) {
+        turn->one_waits = true;
+        return;
+    }
+    client->last_round = turn->round;
+    uint64_t origin = uv_hrtime() - turn->spent;
     while (!client->job_done && !client->pending.failed && client->pending.size < wanted &&
-           uv_hrtime() < end) {
-        client->job_done = !current->route->job->advance(current, &client->pending);
+           turn->spent < TURN_NANOSECONDS) {
+        client->job_done = !client->current.route->job->advance(&client->current, &client->pending);
+        turn->spent = uv_hrtime() - origin;
+    }
+    /* Only a write tells a client that has left from one that has just finished sending. */
+    if (client->pending.size == 0 && !client->job_done && connection_is_half_closed(client)) {
+        tl_put_char(&client->pending, ' ');
     }
 }
 
@@ -86,19 +96,15 @@ static ssize_t read_job(void *context, uint64_t position, char *block, size_t ro
     (void)position;
     connection *client = context;
     tl_buffer *pending = &client->pending;
-    if (pending->size < room) {
+    if (pending->size < room && !client->job_done) {
         run_slice(client, room);
     }
     if (pending->failed) {
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
     if (pending->size == 0) {
-        if (client->job_done) {
-            return MHD_CONTENT_READER_END_OF_STREAM;
-        }
-        /* With nothing to send, no failed write would tell that the client has gone. */
         connection_renew_deadline(client);
-        return connection_has_left(client) ? MHD_CONTENT_READER_END_WITH_ERROR : 0;
+        return client->job_done ? MHD_CONTENT_READER_END_OF_STREAM : 0;
     }
     size_t size = pending->size < room ? pending->size : room;
     memcpy(block, pending->data, size);

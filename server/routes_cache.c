@@ -1,4 +1,5 @@
 /* The routes that show and clear the cache. None of them counts as a use of an entry. */
+#include "core/nearest.h"
 #include "proto/json_write.h"
 #include "proto/problem.h"
 #include "proto/signature.h"
@@ -45,6 +46,26 @@ static bool advance_walk(exchange *current, cache_visitor *write, tl_buffer *out
     return true;
 }
 
+/* A misspelt id would match nothing, which reads as good news. */
+static bool check_finding(const char *sent, tl_problem *problem) {
+    bool known = strcmp(sent, "any") == 0 || strcmp(sent, "none") == 0;
+    tl_nearest nearest = {.sent = sent};
+    for (int i = 0; tl_op_at(i) != NULL && !known; i++) {
+        for (const tl_rule *const *rule = tl_op_at(i)->findings; rule != NULL && *rule != NULL;
+             rule++) {
+            known = known || strcmp((*rule)->id, sent) == 0;
+            tl_offer_name(&nearest, (*rule)->id);
+        }
+    }
+    if (!known) {
+        TL_REFUSE(problem, &tl_bad_request, tl_at(NULL),
+                  "the parameter finding is {}, but it must be any, none or a finding's id",
+                  tl_show_quoted(sent));
+        tl_suggest(&nearest, problem);
+    }
+    return known;
+}
+
 static bool read_filters(const exchange *current, cache_query *query, tl_problem *problem) {
     const char *op = exchange_parameter(current, "op");
     const char *chip = exchange_parameter(current, "platform");
@@ -58,7 +79,7 @@ static bool read_filters(const exchange *current, cache_query *query, tl_problem
     query->chip = target == NULL ? NULL : target->platform.name;
     query->text = exchange_parameter(current, "q");
     query->finding = exchange_parameter(current, "finding");
-    return true;
+    return query->finding == NULL || check_finding(query->finding, problem);
 }
 
 static bool read_order(const exchange *current, cache_query *query, tl_problem *problem) {
@@ -131,7 +152,11 @@ static bool advance_list(exchange *current, tl_buffer *out) {
 static const job_type LIST_JOB = {
     .size = sizeof(walk_job), .advance = advance_list, .release = release_walk};
 
-const route ROUTE_CACHE_LIST = {"GET", "/v1/cache", handle_list, .job = &LIST_JOB};
+static const char *const LIST_PARAMETERS[] = {"op",    "platform", "q",      "finding", "sort",
+                                              "order", "limit",    "offset", NULL};
+
+const route ROUTE_CACHE_LIST = {"GET", "/v1/cache", handle_list, .job = &LIST_JOB,
+                                .parameters = LIST_PARAMETERS};
 
 static bool handle_export(exchange *current, tl_buffer *out, tl_problem *problem) {
     (void)out;

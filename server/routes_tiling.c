@@ -7,6 +7,8 @@
 #include "server/metrics.h"
 #include "server/routes.h"
 
+static const char *const FIELDS_PARAMETER[] = {"fields", NULL};
+
 static tl_context context_of(const exchange *current) {
     return (tl_context){.catalog = current->shared->catalog};
 }
@@ -37,7 +39,8 @@ static bool handle_tile(exchange *current, tl_buffer *out, tl_problem *problem) 
            tile(current, tl_span_of(&current->body), &context, with_fields, out, problem);
 }
 
-const route ROUTE_TILE = {"POST", "/v1/tile", handle_tile, .example = tl_write_tile_example};
+const route ROUTE_TILE = {"POST", "/v1/tile", handle_tile, .parameters = FIELDS_PARAMETER,
+                          .example = tl_write_tile_example};
 
 static bool handle_explain(exchange *current, tl_buffer *out, tl_problem *problem) {
     tl_context context = context_of(current);
@@ -48,7 +51,7 @@ static bool handle_explain(exchange *current, tl_buffer *out, tl_problem *proble
                              problem);
 }
 
-const route ROUTE_EXPLAIN = {"POST", "/v1/explain", handle_explain,
+const route ROUTE_EXPLAIN = {"POST", "/v1/explain", handle_explain, .parameters = FIELDS_PARAMETER,
                              .example = tl_write_tile_example};
 
 static bool handle_decode(exchange *current, tl_buffer *out, tl_problem *problem) {
@@ -102,6 +105,7 @@ const route ROUTE_BATCH = {"POST",
                            handle_batch,
                            &BATCH_JOB,
                            .body_limit = TL_MAX_BATCH_BYTES,
+                           .parameters = FIELDS_PARAMETER,
                            .example = tl_write_batch_example};
 
 static bool handle_sweep(exchange *current, tl_buffer *out, tl_problem *problem) {

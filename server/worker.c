@@ -5,11 +5,13 @@
 #include "server/linger.h"
 #include "server/log.h"
 #include <microhttpd.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {
     /* The library zeroes all of it for every request. This much still takes 15 KB of headers. */
     CONNECTION_POOL_BYTES = 16384,
+    ACCEPTS_IN_A_RUN = 10,
     TICK_MS = 100,
     STOP_MS = 8000, /* for requests in flight, so that the process ends within ten seconds */
 };
@@ -24,6 +26,7 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 }
 
 static void run_daemon(worker *self) {
+    self->jobs = (job_turn){.round = self->jobs.round + !self->jobs.one_waits};
     MHD_run(self->daemon);
     if (self->last_deadline != 0 && LIST_EMPTY(&self->connections)) {
         linger_expire(self, UINT64_MAX);
@@ -64,9 +67,18 @@ void worker_watch_deadlines(worker *self) {
     }
 }
 
+/* Closing the listener would reset the clients that wait in it, and one run accepts only a few. */
+static void accept_backlog(worker *self) {
+    int listener = MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd;
+    struct pollfd waiting = {.fd = listener, .events = POLLIN};
+    for (int runs = 0; runs < SOMAXCONN / ACCEPTS_IN_A_RUN && poll(&waiting, 1, 0) > 0; runs++) {
+        MHD_run(self->daemon);
+    }
+}
+
 static void on_stop(uv_async_t *handle) {
     worker *self = handle->loop->data;
-    MHD_run(self->daemon); /* accepts those who are waiting already */
+    accept_backlog(self);
     close(MHD_quiesce_daemon(self->daemon));
     self->last_deadline = uv_now(&self->loop) + STOP_MS;
     connections_wind_down(self);

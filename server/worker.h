@@ -11,6 +11,16 @@
 #include <sys/queue.h>
 #include <uv.h>
 
+/*
+ * Jobs share a fixed time in each turn of the loop, so others wait no longer however many there
+ * are. They take it in rounds, which may span several turns: no job runs twice while another waits.
+ */
+typedef struct {
+    uint64_t round;
+    uint64_t spent; /* nanoseconds of this turn */
+    bool one_waits; /* a job found this turn's time used up */
+} job_turn;
+
 typedef struct worker {
     service *shared;
     pthread_t thread;
@@ -24,7 +34,8 @@ typedef struct worker {
     LIST_HEAD(, lingerer) lingerers;
     int lingerer_count;
     uint64_t last_deadline; /* 0 until it is told to stop */
-    tl_buffer out;          /* the answer that is being written */
+    job_turn jobs;
+    tl_buffer out; /* the answer that is being written */
 } worker;
 
 /* Takes over the listening socket, whatever the result. Logs the reason if it is false. */

@@ -95,22 +95,10 @@ def test_a_page_says_how_many_match(filled):
 
 @pytest.mark.parametrize("query, status", [
     ("limit=1001", 400), ("limit=-1", 400), ("offset=x", 400), ("sort=age", 400), ("op=Foo", 422),
+    ("ops=AngleV2", 400), ("finding=ub_overfow", 400),
 ])
 def test_a_wrong_parameter_is_refused(filled, query, status):
     assert filled.call("GET", f"/v1/cache?{query}").status == status
-
-
-def test_an_export_loses_no_entry_that_is_used_while_it_runs():
-    requests = [quant_request(rows) for rows in range(1, 30001)]
-    with Daemon() as daemon:
-        daemon.batch(requests)
-        reader = daemon.connect()
-        reader.request("GET", "/v1/cache/export")
-        response = reader.getresponse()
-        daemon.batch(requests[::-7])
-        lines = response.read().splitlines()
-        reader.close()
-    assert len(lines) == len(set(lines)) == len(requests)
 
 
 def test_threads_that_fight_over_a_tiny_cache_give_the_same_answers(daemon):

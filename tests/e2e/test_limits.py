@@ -76,6 +76,7 @@ def test_input_past_a_limit_is_refused_and_the_next_request_served(daemon):
 
 
 def test_input_at_a_limit_is_served(daemon):
+    assert daemon.answer(quant_request(name=[1] * 160000)) == daemon.answer(BODY)
     assert daemon.answer(BODY.ljust(MIB)) == daemon.answer(BODY)
     assert len(daemon.answer(largest_batch().ljust(16 * MIB), "/v1/batch")["results"]) == 10000
 
@@ -105,8 +106,7 @@ def test_limits_hold_in_a_gigabyte_of_address_space():
 
 @pytest.mark.skipif(SANITIZED, reason="sanitizers need terabytes of address space")
 def test_a_failed_allocation_costs_one_request():
-    # Without the variable, the thread's heap would have its address space reserved already.
-    with Daemon(prefix=["env", "MALLOC_ARENA_MAX=1"]) as daemon:
+    with Daemon() as daemon:
         daemon.answer(BODY)
         with open(f"/proc/{daemon.process.pid}/statm") as sizes:
             limit = int(sizes.read().split()[0]) * resource.getpagesize() + 6 * MIB
@@ -221,6 +221,22 @@ def test_a_sweep_is_cut_off_as_soon_as_its_client_leaves():
         daemon.wait_for_log('"/v1/sweep" 200 .* cut off')
 
 
+def test_a_client_that_has_only_finished_sending_gets_its_sweep(daemon):
+    sweep = json.dumps(quant_request(-1, sweep={"from": 1, "to": 100000})).encode()
+    with send(daemon, post("/v1/sweep", sweep)) as client:
+        client.shutdown(socket.SHUT_WR)
+        assert receive(client)[1] == daemon.answer(sweep, "/v1/sweep")
+
+
+def test_a_short_job_is_not_starved_by_long_ones():
+    with Daemon() as daemon, ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(send(daemon, post("/v1/sweep", LONG_SWEEP)))
+        wait_until(lambda: metric(daemon, "jobs") == 8)
+        daemon.batch([quant_request()] * 200)
+        assert metric(daemon, "jobs") == 8
+
+
 def test_clients_that_never_read_are_bounded_in_memory_and_time():
     request = post("/v1/batch", largest_batch())
     flags = ["--max-buffered-bytes", "64M", "--timeout-seconds", 4]
@@ -253,7 +269,18 @@ def test_sigterm_drains_then_finishes_what_is_in_flight():
     assert daemon.process.wait(10) == 0
 
 
-@pytest.mark.skipif(SANITIZED, reason="it takes eight seconds, and once is enough")
+def test_clients_that_are_not_yet_accepted_are_served_before_it_stops():
+    daemon = Daemon()
+    with ExitStack() as stack:
+        daemon.process.send_signal(signal.SIGSTOP)
+        clients = [stack.enter_context(send(daemon, post("/v1/tile", BODY))) for _ in range(200)]
+        daemon.process.send_signal(signal.SIGTERM)
+        daemon.process.send_signal(signal.SIGCONT)
+        assert [receive(client)[0].status for client in clients] == [200] * 200
+    assert daemon.process.wait(10) == 0
+
+
+@pytest.mark.once
 def test_a_stuck_client_does_not_keep_it_from_stopping():
     daemon = Daemon()
     with send(daemon, post("/v1/tile", BODY)[:-10]):

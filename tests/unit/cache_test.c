@@ -49,3 +49,23 @@ Test(cache, it_holds_what_a_plain_list_in_order_of_use_holds) {
     }
     cache_free(store);
 }
+
+static void count_visit(const cache_entry *entry, void *context) {
+    ((int *)context)[entry->text[0] - 'A']++;
+}
+
+Test(cache, a_scan_meets_each_entry_once_however_the_order_changes) {
+    int visits[32] = {0};
+    cache *store = cache_new(1 << 14, 1 << 30);
+    for (int i = 0; i < 32; i++) {
+        char text[] = {(char)('A' + i), '\0'};
+        keep_as(store, text, text);
+    }
+    for (size_t position = 0; cache_scan(store, &position, count_visit, visits);) {
+        cr_assert(finds(store, (char[]){(char)random_between('A', 'A' + 31), '\0'}));
+    }
+    for (int i = 0; i < 32; i++) {
+        cr_assert_eq(visits[i], 1);
+    }
+    cache_free(store);
+}
