@@ -137,7 +137,7 @@ static bool find_layout(const tl_dump *dump, tl_decoded *decoded, tl_problem *pr
 bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
     problem->terse = false;
     if (!find_layout(dump, decoded, problem)) {
-        return false;
+        return tl_warn_of_misleading_name(dump->target, problem);
     }
     byte_sink sink = {.decoded = decoded, .offset = dump->offset};
     bool read =

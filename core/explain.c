@@ -121,6 +121,9 @@ void tl_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explan
         describe_memory(&explanation->memories[i], &summary);
     }
     list_findings(" The plan is not safe to run: ", &plan->findings, &summary);
+    if (!plan->audit_complete) {
+        TL_PRINT(&summary, " It may have faults that go unreported, because {}.", op->audit_limit);
+    }
     list_findings(" It was planned for less of the chip than the vendor's plan, to be rid of ",
                   &plan->repaired, &summary);
 }

@@ -41,7 +41,7 @@ static void finish_task(tl_task *task) {
 }
 
 /* Build scripts write this name for the family, and mean a much newer chip. */
-static bool warn_of_misleading_name(const tl_target *target, tl_problem *problem) {
+bool tl_warn_of_misleading_name(const tl_target *target, tl_problem *problem) {
     if (target != NULL && strcmp(target->platform.name, "Ascend910B") == 0) {
         TL_ADD_DETAIL(problem, ". The chip named Ascend910B is a first-generation part of family "
                                "Ascend910, not a 910B1 to 910B4");
@@ -68,7 +68,7 @@ bool tl_run_check(const tl_request *request, tl_task *task, tl_problem *problem)
     }
     start_task(request, task);
     if (!request->op->methods->check(task, problem)) {
-        return warn_of_misleading_name(request->target, problem);
+        return tl_warn_of_misleading_name(request->target, problem);
     }
     finish_task(task);
     return true;
@@ -91,7 +91,7 @@ bool tl_run_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
             return true;
         }
     }
-    return warn_of_misleading_name(task->request.target, problem);
+    return tl_warn_of_misleading_name(task->request.target, problem);
 }
 
 bool tl_check(const tl_request *request, tl_task *task, tl_problem *problem) {

@@ -7,6 +7,9 @@
 /* The request has an operator, and a platform if it needs one. */
 bool tl_check_subject(const tl_op *op, const tl_target *target, tl_problem *problem);
 
+/* Adds to any refusal for the chip Ascend910B that it is no 910B1 to 910B4, and is false. */
+bool tl_warn_of_misleading_name(const tl_target *target, tl_problem *problem);
+
 bool tl_run_check(const tl_request *request, tl_task *task, tl_problem *problem);
 
 /* The planner alone. */

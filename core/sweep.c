@@ -42,7 +42,23 @@ static bool find_axes(const tl_tensor *tensors, tl_place place, int count, int *
     return true;
 }
 
-/* A sweep outlives the caller's strings. It reports no text, so only a valid one needs keeping. */
+static void set_dims(tl_tensor *tensors, const int *axes, int64_t value) {
+    for (int i = 0; i < TL_MAX_TENSORS; i++) {
+        if (axes[i] != NO_AXIS) {
+            tensors[i].shape[axes[i]] = value;
+        }
+    }
+}
+
+static bool plan_point(tl_sweep *sweep, int64_t value, tl_plan *plan, tl_problem *problem) {
+    set_dims(sweep->request.inputs, sweep->input_axes, value);
+    set_dims(sweep->request.outputs, sweep->output_axes, value);
+    tl_task task;
+    return tl_run_check(&sweep->request, &task, problem) && tl_run_plan(&task, plan, problem);
+}
+
+/* A sweep outlives the caller's strings. Segments have no text, so only a valid one needs keeping.
+ */
 static void drop_strings(tl_request *request) {
     for (int i = 0; i < TL_MAX_TENSORS; i++) {
         request->inputs[i].other_dtype = request->inputs[i].other_format = NULL;
@@ -79,16 +95,10 @@ bool tl_start_sweep(const tl_request *request, tl_sweep_range range, tl_sweep *s
                          "no input has a dim of -1, so there is nothing to sweep");
     }
     sweep->points = (range.to - range.from) / range.step + 1;
+    tl_plan plan;
+    plan_point(sweep, range.from, &plan, &sweep->first_problem);
     drop_strings(&sweep->request);
     return true;
-}
-
-static void set_dims(tl_tensor *tensors, const int *axes, int64_t value) {
-    for (int i = 0; i < TL_MAX_TENSORS; i++) {
-        if (axes[i] != NO_AXIS) {
-            tensors[i].shape[axes[i]] = value;
-        }
-    }
 }
 
 static void add_key(tl_sweep *sweep, uint64_t key) {
@@ -118,13 +128,10 @@ static void add_to_totals(tl_sweep *sweep, const tl_plan *plan) {
 
 static tl_segment plan_next_point(tl_sweep *sweep) {
     int64_t value = sweep->range.from + sweep->done++ * sweep->range.step;
-    set_dims(sweep->request.inputs, sweep->input_axes, value);
-    set_dims(sweep->request.outputs, sweep->output_axes, value);
-    tl_task task;
     tl_plan plan;
     tl_problem problem;
     problem.terse = true;
-    if (!tl_run_check(&sweep->request, &task, &problem) || !tl_run_plan(&task, &plan, &problem)) {
+    if (!plan_point(sweep, value, &plan, &problem)) {
         return (tl_segment){.from = value, .to = value, .refusal = problem.rule};
     }
     add_to_totals(sweep, &plan);
@@ -133,6 +140,7 @@ static tl_segment plan_next_point(tl_sweep *sweep) {
                         .strategy = plan.strategy,
                         .tiling_key = plan.tiling_key,
                         .findings = plan.findings,
+                        .audit_complete = plan.audit_complete,
                         .min_block_dim = plan.block_dim,
                         .max_block_dim = plan.block_dim};
 }
@@ -160,6 +168,7 @@ tl_sweep_status tl_next_segment(tl_sweep *sweep, int64_t most_points, tl_segment
             sweep->has_open = true;
         } else if (same_outcome(open, &point)) {
             open->to = point.to;
+            open->audit_complete = open->audit_complete && point.audit_complete;
             open->min_block_dim = tl_min(open->min_block_dim, point.min_block_dim);
             open->max_block_dim = tl_max(open->max_block_dim, point.max_block_dim);
         } else {

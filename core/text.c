@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_QUOTED_BYTES = 64, NUMBER_BYTES = 32 };
@@ -74,6 +75,9 @@ tl_arg tl_show_unsigned(uint64_t value) {
 static void print_real(tl_text *text, const tl_arg *arg) {
     char digits[NUMBER_BYTES];
     snprintf(digits, sizeof digits, "%.15g", arg->real);
+    if (strtod(digits, NULL) != arg->real) { /* 4096.000000000001 must not show as 4096 */
+        snprintf(digits, sizeof digits, "%.17g", arg->real);
+    }
     put(text, digits);
 }
 

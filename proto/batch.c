@@ -17,19 +17,26 @@ static void add_mark(tl_batch *batch, size_t offset) {
 static void scan_punctuation(tl_batch *batch, char character, size_t offset) {
     bool between_items = batch->in_list && batch->depth == LIST_DEPTH;
     if (character == '[' || character == '{') {
+        if (batch->after_value && batch->run_on == 0 && (between_items || batch->depth == 0)) {
+            batch->run_on = offset;
+        }
         if (++batch->depth == LIST_DEPTH && character == '[' && batch->mark_count == 0) {
             batch->in_list = true;
             add_mark(batch, offset);
         }
     } else if (character == ']' || character == '}') {
         batch->depth--;
+        batch->after_value = true;
         if (between_items) {
             batch->in_list = false;
             batch->past_list = true;
             add_mark(batch, offset);
         }
-    } else if (character == ',' && between_items) {
-        add_mark(batch, offset);
+    } else if (character == ',') {
+        batch->after_value = false;
+        if (between_items) {
+            add_mark(batch, offset);
+        }
     }
 }
 
@@ -125,6 +132,12 @@ static bool read_frame(tl_batch *batch, tl_span body, tl_span frame, tl_problem 
 
 bool tl_open_batch(tl_batch *batch, tl_span body, const tl_catalog *catalog, tl_problem *problem) {
     batch->context = (tl_context){.catalog = catalog};
+    if (batch->run_on != 0) { /* taken for one item, it would pair later results wrongly */
+        return tl_refuse_json_at(body, batch->run_on,
+                                 "one value follows another without a comma; a batch is one "
+                                 "object, {\"requests\":[...]}, and not JSON Lines",
+                                 problem);
+    }
     if (!batch->past_list) {
         /* It cannot be a batch, and the parser finds the reason. */
         if (body.size > TL_MAX_REQUEST_BYTES) {

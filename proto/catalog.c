@@ -40,19 +40,21 @@ static bool is_in_family(const chip *entry, const char *family) {
     return strcasecmp(key_of(entry->target->platform.family), key_of(family)) == 0;
 }
 
-static int family_size(const tl_catalog *catalog, const char *family) {
-    int size = 0;
+static int count_chips(const tl_catalog *catalog, bool (*test)(const chip *, const char *),
+                       const char *name) {
+    int count = 0;
     for (int i = 0; i < catalog->count; i++) {
-        size += is_in_family(&catalog->chips[i], family);
+        count += test(&catalog->chips[i], name);
     }
-    return size;
+    return count;
 }
 
 static void index_chips(tl_catalog *catalog) {
     qsort(catalog->chips, (size_t)catalog->count, sizeof(chip), compare_chips);
     for (int i = 0; i < catalog->count; i++) {
         chip *entry = &catalog->chips[i];
-        entry->needs_exact_name = family_size(catalog, entry->target->platform.name) > 1;
+        entry->needs_exact_name =
+            count_chips(catalog, is_in_family, entry->target->platform.name) > 1;
     }
 }
 
@@ -120,15 +122,19 @@ const tl_target *tl_chip_at(const tl_catalog *catalog, int index) {
     return index < catalog->count ? catalog->chips[index].target : NULL;
 }
 
-/* Lists the family's members, and the chips of other families whose names start like it. */
-static void refuse_family(const tl_catalog *catalog, const char *name, tl_problem *problem) {
+/* A member of the family of that name, or a chip whose name starts like it. */
+static bool may_be_meant(const chip *entry, const char *name) {
+    return is_in_family(entry, name) || tl_skip_prefix(entry->key, key_of(name)) != entry->key;
+}
+
+static void refuse_ambiguous(const tl_catalog *catalog, const char *name, tl_problem *problem) {
     TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
-              "{} names a family, whose chips differ in cores; give one chip's exact name:",
+              "{} may mean several chips, which need different plans; give one's exact name:",
               tl_show_quoted(name));
     const char *separator = " ";
     for (int i = 0; i < catalog->count; i++) {
         const chip *entry = &catalog->chips[i];
-        if (is_in_family(entry, name) || tl_skip_prefix(entry->key, key_of(name)) != entry->key) {
+        if (may_be_meant(entry, name)) {
             TL_ADD_DETAIL(problem, "{}{}", separator, entry->target->platform.name);
             separator = ", ";
         }
@@ -163,8 +169,8 @@ const tl_target *tl_chip_by_spelling(const tl_catalog *catalog, const char *name
         (!entry->needs_exact_name || strcmp(entry->target->platform.name, name) == 0)) {
         return entry->target;
     }
-    if (family_size(catalog, name) > 1) {
-        refuse_family(catalog, name, problem);
+    if (count_chips(catalog, may_be_meant, name) > 1) {
+        refuse_ambiguous(catalog, name, problem);
     } else {
         refuse_name(catalog, name, problem);
     }

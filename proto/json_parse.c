@@ -81,7 +81,7 @@ size_t tl_json_error_offset(tl_span text, const tl_problem *problem) {
     return offset;
 }
 
-static bool refuse_at(tl_span text, size_t offset, const char *reason, tl_problem *problem) {
+bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem) {
     int line = 1;
     int column = 1;
     for (size_t i = bom_size(text); i < offset; i++) {
@@ -104,13 +104,14 @@ static bool refuse_at(tl_span text, size_t offset, const char *reason, tl_proble
 
 bool tl_refuse_json(tl_span text, size_t offset, tl_problem *problem) {
     if (tl_is_blank(text)) {
-        return refuse_at(text, 0, "the text is empty, but it must be a JSON object", problem);
+        return tl_refuse_json_at(text, 0, "the text is empty, but it must be a JSON object",
+                                 problem);
     }
     if (memchr(text.data, '\0', text.size) != NULL) {
-        return refuse_at(text, offset, "the text holds NUL bytes, as UTF-16 does; send UTF-8",
-                         problem);
+        return tl_refuse_json_at(text, offset,
+                                 "the text holds NUL bytes, as UTF-16 does; send UTF-8", problem);
     }
-    return refuse_at(
+    return tl_refuse_json_at(
         text, offset,
         skip_blanks(text, offset + 1) >= text.size
             ? "the JSON is cut short, or wrong at its very end"
@@ -136,8 +137,9 @@ static bool check_strings(tl_span text, tl_problem *problem) {
             sound = sound && isxdigit((unsigned char)at[i]);
         }
         if (!sound) {
-            return refuse_at(text, (size_t)(at - text.data),
-                             "\\u needs four hex digits, and they must not be 0000", problem);
+            return tl_refuse_json_at(text, (size_t)(at - text.data),
+                                     "\\u needs four hex digits, and they must not be 0000",
+                                     problem);
         }
     }
     return true;
@@ -145,10 +147,11 @@ static bool check_strings(tl_span text, tl_problem *problem) {
 
 static void refuse_parse(tl_span text, size_t offset, tl_problem *problem) {
     if (arena.spilled > TL_MAX_PARSER_BYTES) {
-        TL_REFUSE(problem, &tl_too_large, tl_at(NULL),
-                  "the request has too many values to parse in {} bytes, which hold about 200000; "
-                  "leave out each const_value that the operator does not read",
-                  TL_MAX_PARSER_BYTES);
+        TL_REFUSE(
+            problem, &tl_too_large, tl_at(NULL),
+            "the request has too many values to parse in {} bytes, which hold 160000 numbers; "
+            "leave out each const_value that the operator does not read",
+            TL_MAX_PARSER_BYTES);
     } else if (arena.out_of_memory) {
         tl_refuse_for_memory(problem);
     } else {
@@ -179,8 +182,10 @@ cJSON *tl_json_parse(tl_span text, tl_problem *problem) {
     size_t rest = skip_blanks(text, (size_t)(end - text.data));
     if (rest < text.size) {
         tl_json_release(root);
-        refuse_at(text, rest, "text follows the end of the JSON; send several requests as a batch",
-                  problem);
+        tl_refuse_json_at(text, rest,
+                          "text follows the end of the JSON; several requests go into a batch, or "
+                          "each on its own line of a file",
+                          problem);
         return NULL;
     }
     return root;
@@ -190,4 +195,7 @@ void tl_json_release(cJSON *root) {
     if (!arenas_in_use || arena.spilled > 0) {
         cJSON_Delete(root);
     }
+#ifndef NDEBUG
+    memset(arena.block, '#', arena.used); /* so that tests notice a string that is kept too long */
+#endif
 }

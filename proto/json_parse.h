@@ -8,7 +8,7 @@
 
 enum {
     TL_MAX_REQUEST_BYTES = 1 << 20,
-    TL_MAX_PARSER_BYTES = 16 << 20, /* about 200,000 values */
+    TL_MAX_PARSER_BYTES = 16 << 20, /* enough for 160,000 numbers */
 };
 
 /*
@@ -22,7 +22,8 @@ void tl_json_use_arenas(void);
 cJSON *tl_json_parse(tl_span text, tl_problem *problem);
 void tl_json_release(cJSON *root);
 
-/* Fills a bad_json problem for the byte at `offset`, and is false. */
+/* Both fill a bad_json problem for the byte at `offset`, and are false. The second guesses why. */
+bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem);
 bool tl_refuse_json(tl_span text, size_t offset, tl_problem *problem);
 
 /* The byte of `text` that a bad_json problem points at. */

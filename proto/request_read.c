@@ -198,6 +198,16 @@ bool tl_plan_call(const tl_call *call, tl_plan *plan, tl_problem *problem) {
     return tl_make_plan(&call->task, plan, problem) || point_into_list(call, problem);
 }
 
+static void suggest_route(const cJSON *root, tl_problem *problem) {
+    static const char *const ROUTES[][2] = {
+        {"requests", "/v1/batch"}, {"sweep", "/v1/sweep"}, {"tiling_data", "/v1/decode"}};
+    for (int i = 0; i < TL_COUNT(ROUTES) && cJSON_IsObject(root); i++) {
+        if (cJSON_GetObjectItemCaseSensitive(root, ROUTES[i][0]) != NULL) {
+            TL_ADD_DETAIL(problem, ". A body with \"{}\" goes to {}", ROUTES[i][0], ROUTES[i][1]);
+        }
+    }
+}
+
 bool tl_parse_call(tl_span text, const tl_context *context, tl_call *call, tl_problem *problem) {
     static const char *const KEYS[] = {TL_REQUEST_KEYS, NULL};
     const cJSON *members[TL_REQUEST_KEY_COUNT];
@@ -208,6 +218,9 @@ bool tl_parse_call(tl_span text, const tl_context *context, tl_call *call, tl_pr
     bool accepted = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
                     tl_read_subject(members, context, call, problem) &&
                     tl_read_arguments(members, call, problem) && tl_check_call(call, problem);
+    if (!accepted) {
+        suggest_route(root, problem);
+    }
     tl_json_release(root);
     return accepted;
 }

@@ -67,6 +67,9 @@ static void write_segment(tl_buffer *out, const tl_op *op, const tl_segment *seg
         tl_write_finding_ids(out, "findings", &segment->findings);
         tl_json_int(out, "min_block_dim", segment->min_block_dim);
         tl_json_int(out, "max_block_dim", segment->max_block_dim);
+        if (!segment->audit_complete) {
+            tl_json_bool(out, "audit_complete", false);
+        }
     }
     tl_json_end_object(out);
 }
@@ -76,6 +79,10 @@ static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
     const tl_op *op = answer->call.request.op;
     tl_json_end_list(out);
     tl_json_bool(out, "truncated", answer->segments > TL_MAX_SWEEP_SEGMENTS);
+    if (sweep->first_problem.rule != NULL) {
+        tl_json_key(out, "first_problem");
+        tl_write_problem(out, &sweep->first_problem);
+    }
     tl_json_int(out, "points", sweep->points);
     tl_json_list(out, "tiling_keys");
     for (int i = 0; i < sweep->key_count; i++) {

@@ -1,5 +1,6 @@
 /* --platform-dir: from the vendor's .ini files to the usable values of their chips. */
 #include "core/refuse.h"
+#include "proto/spelling.h"
 #include "server/log.h"
 #include "server/service.h"
 #include <ctype.h>
@@ -89,37 +90,58 @@ static bool read_name(const file_values *file, file_key key, char name[TL_MAX_NA
 }
 
 /* Text after the digits is ignored, as the vendor ignores it. */
-static bool read_number(const file_values *file, file_key key, int64_t reserve, int64_t *number,
+static bool read_number(const file_values *file, file_key key, int64_t *number,
                         tl_problem *problem) {
     if (!isdigit((unsigned char)file->values[key][0])) {
         return refuse_value(file, key, "a decimal number", problem);
     }
-    *number = strtoll(file->values[key], NULL, 10) - reserve;
+    *number = strtoll(file->values[key], NULL, 10);
     return true;
+}
+
+/* The key behind a row of tl_platform_keys. */
+static file_key source_of(const file_values *file, int row) {
+    static const file_key SOURCES[] = {VECTOR_CORES, CUBE_CORES, UB, L1, L0A, L0B, L0C};
+    /* Only this exact text means separate cores. Other lists name both kinds and are not split. */
+    bool split = strcmp(file->values[CORE_TYPES], "CubeCore,VectorCore") == 0;
+    return !split && (SOURCES[row] == VECTOR_CORES || SOURCES[row] == CUBE_CORES) ? AI_CORES
+                                                                                  : SOURCES[row];
 }
 
 static bool read_platform(const file_values *file, tl_platform *platform, tl_problem *problem) {
     if (!read_name(file, NAME, platform->name, problem) ||
-        !read_name(file, FAMILY, platform->family, problem)) {
+        !read_name(file, FAMILY, platform->family, problem) ||
+        !read_number(file, ARCH, &platform->arch, problem)) {
         return false;
     }
-    /* Only this exact text means separate cores. Other lists name both kinds and are not split. */
-    bool split = strcmp(file->values[CORE_TYPES], "CubeCore,VectorCore") == 0;
-    bool reserves = strcmp(platform->family, "Ascend910B") == 0 ||
-                    strcmp(platform->family, "Ascend910_93") == 0;
-    int64_t reserve = reserves ? MESSAGE_RESERVE : 0;
     if (file->values[CORE_TYPES][0] == '\0') {
         return refuse_value(file, CORE_TYPES, "a list of core types", problem);
     }
-    return read_number(file, ARCH, 0, &platform->arch, problem) &&
-           read_number(file, split ? VECTOR_CORES : AI_CORES, 0, &platform->vector_cores,
-                       problem) &&
-           read_number(file, split ? CUBE_CORES : AI_CORES, 0, &platform->cube_cores, problem) &&
-           read_number(file, UB, reserve, &platform->ub_size, problem) &&
-           read_number(file, L1, reserve, &platform->l1_size, problem) &&
-           read_number(file, L0A, 0, &platform->l0a_size, problem) &&
-           read_number(file, L0B, 0, &platform->l0b_size, problem) &&
-           read_number(file, L0C, 0, &platform->l0c_size, problem);
+    for (int row = 0; tl_platform_keys[row].name != NULL; row++) {
+        void *member = (char *)platform + tl_platform_keys[row].offset;
+        if (!read_number(file, source_of(file, row), member, problem)) {
+            return false;
+        }
+    }
+    if (strcmp(platform->family, "Ascend910B") == 0 ||
+        strcmp(platform->family, "Ascend910_93") == 0) {
+        platform->ub_size -= MESSAGE_RESERVE;
+        platform->l1_size -= MESSAGE_RESERVE;
+    }
+    return true;
+}
+
+/* The core refuses a usable value. Whoever edits the file needs the line that it came from. */
+static bool name_source(const file_values *file, tl_problem *problem) {
+    for (int row = 0; tl_platform_keys[row].name != NULL; row++) {
+        if (strcmp(tl_skip_prefix(problem->pointer, "/platform/"), tl_platform_keys[row].name) ==
+            0) {
+            file_key key = source_of(file, row);
+            TL_ADD_DETAIL(problem, "; it comes from {} in [{}], which is {}", KEYS[key].name,
+                          KEYS[key].section, tl_show_quoted(file->values[key]));
+        }
+    }
+    return false;
 }
 
 static size_t stem_length(const char *file_name) {
@@ -136,7 +158,7 @@ static bool add_chip(const file_values *file, const char *file_name, tl_catalog 
         memcmp(platform.name, file_name, stem_length(file_name)) != 0) {
         return refuse_value(file, NAME, "the file's name without .ini", problem);
     }
-    return tl_add_chip(catalog, &platform, problem);
+    return tl_add_chip(catalog, &platform, problem) || name_source(file, problem);
 }
 
 static bool parse_file(const char *path, file_values *values) {

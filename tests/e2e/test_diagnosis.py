@@ -246,6 +246,27 @@ def test_a_sweep_of_many_segments_is_truncated_but_counts_all_and_leaves_the_cac
     assert (stats["entries"], stats["hits"], stats["misses"]) == (0, 0, 0)
 
 
+def test_a_sweep_says_why_its_first_point_is_refused(daemon):
+    typo = quant_request(-1, attrs={"axes": 1})
+    sweep = daemon.answer({**typo, "sweep": {"from": 4096, "to": 5000}}, "/v1/sweep")
+    assert sweep["segments"] == [{"from": 4096, "to": 5000, "refuse": "bad_attr"}]
+    assert sweep["first_problem"] == daemon.problem(quant_request(attrs={"axes": 1}))
+
+
+def test_an_incomplete_audit_shows_in_a_sweep_and_in_a_summary(daemon):
+    chip = {"base": "Ascend950PR_9599", "ub_size": 1 << 20}
+    request = {**daemon.get("/v1/ops/Transpose")["example"], "platform": chip}
+    assert "may have faults" in daemon.answer(request, "/v1/explain")["explain"]["summary"]
+    request["inputs"][0]["shape"][0] = -1
+    sweep = daemon.answer({**request, "sweep": {"from": 1, "to": 99}}, "/v1/sweep")
+    assert {segment["audit_complete"] for segment in sweep["segments"]} == {False}
+
+
+def test_decoding_warns_of_the_misleading_chip_too(daemon, dump):
+    problem = daemon.problem({**dump, "platform": "Ascend910B"}, "/v1/decode")
+    assert problem["code"] == "unsupported_platform" and "not a 910B1" in problem["detail"]
+
+
 @pytest.mark.parametrize("body, pointer, words", [
     (quant_request(sweep={"from": 1, "to": 2}), "/inputs", "no input has a dim of -1"),
     (quant_request(-1), "/sweep", "sweep is missing"),

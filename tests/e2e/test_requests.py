@@ -26,6 +26,7 @@ SPELLINGS = [
     json.dumps(quant_request(), indent=2, sort_keys=True).replace("\n", "\r\n") + "\r\n",
     changed("4096", "4096.0"),
     changed("4096", "4.096e3"),
+    changed("4096", "\x0b004096."),  # not JSON, but cJSON takes it, and it has one meaning
     changed("AscendQuantV2", "aclnnAscendQuantV2"),
     changed("AscendQuantV2", "ASCENDQUANTV2"),
     changed("Ascend910B2", "910B2"),
@@ -90,6 +91,12 @@ def test_fields_can_be_left_out_of_a_miss_and_of_a_hit(daemon):
     assert daemon.problem(request, "/v1/tile?fields=no")["code"] == "bad_request"
 
 
+def test_a_parameter_that_would_go_unheeded_is_refused(daemon):
+    problem = daemon.problem(CLEAN, "/v1/tile?policy=safe")
+    assert problem["detail"] == '/v1/tile has no query parameter "policy"; it has fields'
+    assert daemon.call("GET", "/healthz?probe=1").status == 200
+
+
 @pytest.mark.parametrize("body, line, column, cause", [
     ("", 1, 1, "empty"),
     ('{"op":"AngleV2",\n "inputs":[1,2,],"a":1}', 2, 16, "trailing commas"),
@@ -149,6 +156,9 @@ def with_x(**keys):
     (quant_request(platform="ascend910b"), "unknown_platform", "/platform",
      "Ascend910B1, Ascend910B2, Ascend910B2C, Ascend910B3, Ascend910B4, Ascend910B4-1. The chip "
      "named Ascend910B belongs to another family, Ascend910"),
+    (quant_request(platform="950PR"), "unknown_platform", "/platform", ": Ascend950PR_950z, "),
+    (quant_request(requests=[]), "bad_request", "/requests", "goes to /v1/batch"),
+    (changed("4096", "4096.000000000001"), "bad_request", "/inputs/0/shape/0", "is 4096.00000"),
     (quant_request(platform="910B"), "unknown_platform", "/platform", "Ascend910B4"),
     (quant_request(platform="Ascend910"), "unknown_platform", "/platform", "Ascend910_9391"),
     (quant_request(platform="Ascend950"), "unknown_platform", "/platform", "Ascend950PR_9599"),
@@ -197,6 +207,8 @@ def test_a_bad_default_platform_fails_only_the_items_that_use_it(daemon):
     ('{"requests":[{}', "bad_json"),
     ('{"requests":[{},]}', "bad_json"),
     ('{"requests":[{}}}', "bad_json"),
+    ('{"requests":[{} {},{}]}', "bad_json"),
+    (f"{CLEAN}\n" * 10000, "bad_json"),
     ('{"requests":[{}]} x', "bad_json"),
     ("[{}]", "bad_request"),
     ("{}", "bad_request"),
@@ -205,7 +217,7 @@ def test_a_bad_default_platform_fails_only_the_items_that_use_it(daemon):
     ('{"requests":[],"requests":[]}', "bad_request"),
     ('{"platform":[{}],"requests":[]}', "bad_request"),
     ('{"requests":[],"policy":1}', "bad_request"),
-], ids=range(12))
+], ids=range(14))
 def test_a_malformed_batch_is_refused_whole(daemon, body, code):
     assert daemon.problem(body, "/v1/batch")["code"] == code
 
@@ -226,7 +238,7 @@ def test_a_405_gives_a_curl_line_that_works(daemon, route):
 
 def test_unknown_paths_and_names_are_404(daemon):
     for path, words in [("/v1/tiles", "did you mean /v1/tile?"), ("/v1/ops/Angle", "AngleV2"),
-                        ("/v1/platforms/910", "family"), ("/v1/cache/12", "16 hex digits")]:
+                        ("/v1/platforms/910", "several chips"), ("/v1/cache/12", "16 hex digits")]:
         reply = daemon.call("GET", path)
         assert (reply.status, reply.json["code"]) == (404, "not_found")
         assert words in reply.json["detail"]

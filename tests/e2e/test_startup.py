@@ -1,7 +1,10 @@
 """Flags, platform files, and signals."""
 
 import json
+import os
 import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import ROOT, SHARED, Daemon, quant_request, run_tilingd
@@ -94,8 +97,8 @@ def test_a_file_that_replaces_a_chip_changes_the_signature(daemon, tmp_path):
     ("l0_c_size=131072", "", "l0_c_size in [AICoreSpec] is missing"),
     ("= 8", "= 0", "vector_cores is 0, but it must be from 1 to 1024"),
     ("= 8", "= -8", 'vector_core_cnt in [SoCInfo] is "-8"'),
-    ("=196608", "=192K", "ub_size is -64"),
-    ("=196608", "=" + "9" * 30, "ub_size is 9223372036854775551"),
+    ("=196608", "=192K", 'from ub_size in [AICoreSpec], which is "192K"'),
+    ("=196608", "=" + "9" * 30, "must be from 32768 to 16777216"),
     ("=2201", "=3510", "the arch is 3510, but family Ascend910B has arch 2201"),
     ("=Custom1", "=Custom2", "the file's name without .ini"),
     ("=Ascend910B", "=<b>", 'the family is "<b>"'),
@@ -110,6 +113,7 @@ def test_a_bad_file_is_reported_by_name_and_left_out(tmp_path, old, new, words):
 
 @pytest.mark.parametrize("flags, words", [
     (["--cache-entires", "5"], "did you mean --cache-entries?"),
+    (["--no"], '"--no" is not a flag'),
     (["8470"], '"8470" is not a flag'),
     (["--threads"], "--threads needs a value"),
     (["--threads", "0"], '--threads is "0", but it must be a whole number from 1 to 256'),
@@ -138,6 +142,19 @@ def test_a_bad_command_line_gives_one_clear_line(flags, words):
 def test_a_port_in_use_is_refused_even_by_a_second_tilingd(daemon):
     run = run_tilingd("--listen", f"127.0.0.1:{daemon.port}")
     assert run.returncode == 1 and "Address already in use" in run.stderr
+
+
+@pytest.mark.parametrize("kind", ["tcp", "unix"])
+def test_an_address_is_taken_while_its_daemon_still_warms(tmp_path, kind):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}" if kind == "tcp" else f"unix:{tmp_path}/s"
+    os.mkfifo(tmp_path / "requests")
+    with ThreadPoolExecutor() as pool:
+        warming = pool.submit(Daemon, "--listen", address, "--warm", tmp_path / "requests")
+        with open(tmp_path / "requests", "w"):
+            second = run_tilingd("--listen", address)
+        warming.result().stop()
+    assert "Address already in use" in second.stderr
 
 
 def test_help_and_version(daemon):

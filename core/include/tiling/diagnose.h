@@ -92,11 +92,13 @@ typedef struct {
     const char *strategy;
     uint64_t tiling_key;
     tl_findings findings;
+    bool audit_complete; /* at every point */
     int64_t min_block_dim, max_block_dim;
 } tl_segment;
 
 typedef struct {
     int64_t points;
+    tl_problem first_problem; /* of the first point; its rule is NULL if that has a plan */
     /* Totals over the points so far. */
     int key_count;
     uint64_t tiling_keys[TL_MAX_SWEEP_KEYS]; /* ascending */
