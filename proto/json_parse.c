@@ -50,7 +50,7 @@ void tl_json_use_arenas(void) {
     arenas_in_use = true;
 }
 
-static size_t bom_size(tl_span text) {
+size_t tl_bom_size(tl_span text) {
     return text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
@@ -62,7 +62,7 @@ static size_t skip_blanks(tl_span text, size_t offset) {
 }
 
 bool tl_is_blank(tl_span text) {
-    return skip_blanks(text, bom_size(text)) == text.size;
+    return skip_blanks(text, tl_bom_size(text)) == text.size;
 }
 
 /* Columns count characters, as editors do. */
@@ -74,7 +74,7 @@ static void step_over(char byte, int *line, int *column) {
 size_t tl_json_error_offset(tl_span text, const tl_problem *problem) {
     int line = 1;
     int column = 1;
-    size_t offset = bom_size(text);
+    size_t offset = tl_bom_size(text);
     while (offset < text.size && (line < problem->line || column < problem->column)) {
         step_over(text.data[offset++], &line, &column);
     }
@@ -84,7 +84,7 @@ size_t tl_json_error_offset(tl_span text, const tl_problem *problem) {
 bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem) {
     int line = 1;
     int column = 1;
-    for (size_t i = bom_size(text); i < offset; i++) {
+    for (size_t i = tl_bom_size(text); i < offset; i++) {
         step_over(text.data[i], &line, &column);
     }
     char near[SHOWN_BYTES + 1] = "";

@@ -29,6 +29,9 @@ bool tl_refuse_json(tl_span text, size_t offset, tl_problem *problem);
 /* The byte of `text` that a bad_json problem points at. */
 size_t tl_json_error_offset(tl_span text, const tl_problem *problem);
 
+/* The bytes of a UTF-8 byte-order mark at the start of the text: 3 or 0. */
+size_t tl_bom_size(tl_span text);
+
 /* Nothing but white space, after a byte-order mark if there is one. */
 bool tl_is_blank(tl_span text);
 
