@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -144,6 +145,17 @@ def wait_until(condition):
 def unpacked(path):
     """A file of a package that tests/run.sh has unpacked rather than installed."""
     return (ROOT / "build" / "tools" / path).resolve(strict=True)
+
+
+def make_certificate(folder):
+    """For 127.0.0.1: the certificate, its key, and a context that trusts it."""
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+         "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key,
+         "-out", cert], check=True, capture_output=True,
+    )
+    return cert, key, ssl.create_default_context(cafile=cert)
 
 
 def tensor(dtype, shape, **more):

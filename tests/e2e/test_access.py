@@ -1,11 +1,9 @@
 """Who is let in: host names, tokens, TLS and Unix sockets."""
 
 import re
-import ssl
-import subprocess
 
 import pytest
-from harness import Daemon, quant_request, run_tilingd
+from harness import Daemon, make_certificate, quant_request, run_tilingd
 
 TOKEN = "s3cret-t0ken"
 
@@ -61,13 +59,7 @@ def test_the_access_log_has_one_line_for_a_request():
 
 
 def test_tls(tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-         "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key,
-         "-out", cert], check=True, capture_output=True,
-    )
-    context = ssl.create_default_context(cafile=cert)
+    cert, key, context = make_certificate(tmp_path)
     with Daemon("--tls-cert", cert, "--tls-key", key, tls=context) as daemon:
         assert daemon.url.startswith("https://")
         assert daemon.batch([quant_request()] * 3000) == [daemon.answer(quant_request())] * 3000
