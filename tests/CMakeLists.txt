@@ -9,3 +9,6 @@ add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES FAIL_REGULAR_EXPRESSION "Tested: 0 " TIMEOUT 300)
 
 add_subdirectory(bench)
+
+add_executable(client_driver programs/client_driver.c)
+target_link_libraries(client_driver PRIVATE tiling_client tiling_proto)
