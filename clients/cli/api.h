@@ -1,0 +1,18 @@
+/* The daemon's routes, answered by a daemon or in this process. Commands cannot tell which. */
+#ifndef CLIENTS_CLI_API_H
+#define CLIENTS_CLI_API_H
+
+#include <tiling/client.h>
+
+typedef struct {
+    void *state;
+    /* As tl_client_call. */
+    bool (*call)(void *state, const char *method, const char *path, const char *body,
+                 tl_reply *reply, tl_problem *problem);
+    void (*close)(void *state);
+} api;
+
+api open_remote_api(const tl_client_options *settings);
+api open_local_api(void);
+
+#endif

@@ -1,0 +1,71 @@
+#include "clients/cli/plan_view.h"
+#include "clients/cli/request.h"
+#include "proto/json_parse.h"
+
+static void show_differences(const cJSON *differences) {
+    if (differences->child == NULL) {
+        putchar('\n');
+        print_paragraph(GOOD, 0, "The dump is the plan for this request.");
+        return;
+    }
+    print_heading("Differences from the plan for this request");
+    table rows = {.align = "", .indent = 2};
+    add_titles(&rows, "FIELD|DUMPED|PLANNED");
+    for (const cJSON *each = differences->child; each != NULL; each = each->next) {
+        add_value(&rows, PLAIN, tl_member(each, "field"));
+        add_value(&rows, WARNING, tl_member(each, "dumped"));
+        add_value(&rows, PLAIN, tl_member(each, "planned"));
+        end_row(&rows);
+    }
+    print_table(&rows);
+}
+
+static void show_decoded(const invocation *run, const cJSON *answer) {
+    (void)run;
+    show_subject(answer);
+    table rows = {.align = "", .indent = 2};
+    add_pair(&rows, "tiling key", tl_member(answer, "tiling_key"));
+    add_pair(&rows, "trailing bytes", tl_member(answer, "trailing_bytes"));
+    add_pair(&rows, "layout of", tl_member(answer, "reference"));
+    print_table(&rows);
+    show_fields(answer, NULL);
+    if (tl_member(answer, "differences") != NULL) {
+        show_differences(tl_member(answer, "differences"));
+    }
+}
+
+static cJSON *read_dump(const char *path) {
+    tl_buffer text = read_small_file(path);
+    if (text.size > TL_MAX_REQUEST_BYTES || strlen(text_of(&text)) != text.size) {
+        stop(EXIT_USAGE,
+             "%s must be UTF-8 text of at most %d bytes; for a binary dump, pipe xxd -p into "
+             "--data-file -",
+             path, TL_MAX_REQUEST_BYTES);
+    }
+    cJSON *dump = cJSON_CreateString(text.data + tl_bom_size(tl_span_of(&text)));
+    tl_free_buffer(&text);
+    return dump;
+}
+
+exit_status run_decode(invocation *run) {
+    bool has_data = has_flag(run, FLAG_DATA) || has_flag(run, FLAG_DATA_FILE);
+    if (has_flag(run, FLAG_DATA) && has_flag(run, FLAG_DATA_FILE)) {
+        stop(EXIT_USAGE, "--data and --data-file contradict each other; give one");
+    }
+    if (!has_flag(run, FLAG_FILE) && !(has_data && has_flag(run, FLAG_KEY))) {
+        stop(EXIT_USAGE,
+             "decode needs the tiling key as --key, and the dump as --data or --data-file");
+    }
+    cJSON *body = read_request(run);
+    set_number(body, "tiling_key", run, FLAG_KEY);
+    set_number(body, "offset", run, FLAG_OFFSET);
+    if (has_flag(run, FLAG_ENCODING)) {
+        set_member(body, "encoding", cJSON_CreateString(value_of(run, FLAG_ENCODING)));
+    }
+    if (has_data) {
+        set_member(body, "tiling_data",
+                   has_flag(run, FLAG_DATA) ? cJSON_CreateString(value_of(run, FLAG_DATA))
+                                            : read_dump(value_of(run, FLAG_DATA_FILE)));
+    }
+    return ask_and_show(run, "POST", "/v1/decode", body, show_decoded);
+}

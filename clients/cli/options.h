@@ -1,0 +1,56 @@
+/* The command line. Wrong usage stops the program. */
+#ifndef CLIENTS_CLI_OPTIONS_H
+#define CLIENTS_CLI_OPTIONS_H
+
+#include "proto/buffer.h"
+
+typedef enum {
+    FLAG_PLATFORM,
+    FLAG_FILE,
+    FLAG_POLICY,
+    FLAG_STRICT,
+    FLAG_EMIT,
+    FLAG_PREFIX,
+    FLAG_KEY,
+    FLAG_DATA,
+    FLAG_DATA_FILE,
+    FLAG_ENCODING,
+    FLAG_OFFSET,
+    FLAG_FROM,
+    FLAG_TO,
+    FLAG_STEP,
+    FLAG_OP,
+    FLAG_SEARCH,
+    FLAG_FINDING,
+    FLAG_SORT,
+    FLAG_LIMIT,
+    FLAG_JSON, /* this and the rest go with any command */
+    FLAG_URL,
+    FLAG_LOCAL,
+    FLAG_CA_FILE,
+    FLAG_TIMEOUT,
+    FLAG_HELP,
+    FLAG_VERSION,
+    FLAG_COUNT
+} flag;
+
+#define FLAG_BIT(name) (1U << FLAG_##name)
+#define COMMON_FLAGS (~(FLAG_BIT(JSON) - 1))
+
+typedef struct {
+    const char *values[FLAG_COUNT]; /* NULL if not given, and "" for a switch that is */
+    tl_buffer chips;                /* every -p, joined by commas */
+    char **words;                   /* what is not a flag */
+    int word_count;
+} options;
+
+void parse_options(int argc, char **argv, options *parsed);
+
+/* `allowed` is a set of FLAG_BITs. */
+void check_flags(const options *parsed, unsigned allowed, const char *command);
+void print_flags(unsigned flags);
+
+/* The value of a flag that is given and takes a whole number. */
+int64_t number_of(const options *parsed, flag which, int64_t least, int64_t most);
+
+#endif

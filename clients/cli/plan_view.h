@@ -1,0 +1,27 @@
+/* The parts of an answer, as several commands show them. */
+#ifndef CLIENTS_CLI_PLAN_VIEW_H
+#define CLIENTS_CLI_PLAN_VIEW_H
+
+#include "clients/cli/command.h"
+
+/* "AngleV2 on Ascend910B2 (family Ascend910B)". */
+void show_subject(const cJSON *answer);
+
+/* The subject, the launch and the findings. */
+void show_overview(const cJSON *answer);
+
+/* `layout` is that of an explanation, or NULL. */
+void show_fields(const cJSON *answer, const cJSON *layout);
+
+/* All of the above, and the bytes. */
+void show_plan(const invocation *run, const cJSON *answer);
+
+/* A cell with the ids of the findings, or "none", and whether the audit is complete. */
+void add_findings(table *rows, const cJSON *answer);
+
+/* A cell with the size of each workspace. */
+void add_workspaces(table *rows, const cJSON *answer);
+
+void emit_c_header(const invocation *run, const cJSON *answer);
+
+#endif

@@ -1,0 +1,236 @@
+"""tilingctl's commands, but for batch."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+from client_harness import REQUEST, UNSAFE, http, results_of, run_program, scripted
+from harness import ROOT, Daemon, make_certificate, tensor
+
+QUANT = "AscendQuantV2 -p Ascend910B2"
+ANGLE = "AngleV2 -p 910B2 fp32:64x100"
+TRANSPOSE = "Transpose -p Ascend950PR_9589 fp16:768x7168 perm=1,0"
+
+
+@pytest.fixture
+def ctl(daemon):
+    def run(line, status=0, **more):
+        done = run_program("tilingctl", *shlex.split(line), **{"TILINGD_URL": daemon.url, **more})
+        assert done.returncode == status, done.stderr
+        return done
+    return run
+
+
+def rows(done):
+    return [re.split(r"  +", line.strip()) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("words", [
+    "float16:4096x5120 float16:5120 round_mode=floor sqrt_mode=true dst_type=2 axis=-1",
+    "sqrt_mode=True fp16:4096,5120:nd dst_type=int8 half:5120 - round_mode=FLOOR",
+    "scale=fp16:5120 'torch.float16:[4096, 5120]' sqrt_mode=1 round_mode=floor y=int8:4096X5120",
+    "x=fp16:4096×5120 'scale=fp16:(5120,)' offset=none sqrt_mode=1 round_mode=floor axis=-1.0"])
+def test_the_short_form(ctl, daemon, words):
+    request = {"op": "AscendQuantV2", "platform": "Ascend910B2",
+               "inputs": [tensor("float16", [4096, 5120]), tensor("float16", [5120])],
+               "attrs": {"round_mode": "floor", "sqrt_mode": True}}
+    assert results_of(ctl(f"tile {QUANT} {words} --json")) == [daemon.answer(request)]
+
+
+def test_each_operators_example_works_as_it_is_printed(ctl, daemon):
+    for op in daemon.get("/v1/ops")["ops"]:
+        line = ctl(f"ops {op['name']}").stdout.splitlines()[-1].removeprefix("  tilingctl tile")
+        answer = daemon.answer(daemon.get(f"/v1/ops/{op['name']}")["example"])
+        assert results_of(ctl(f"tile {line} --json"))[0]["fields"] == answer["fields"]
+        assert "Fields" in ctl(f"explain {line} --local").stdout
+
+
+@pytest.mark.parametrize("line, status", [
+    (f"tile {ANGLE}", 0), (f"explain {TRANSPOSE}", 0), ("compare AngleV2 fp32:64", 0),
+    ("sweep AngleV2 -p 910B2 fp32:?x9 --from 0 --to 99 --step 3", 0), ("ops", 0), ("platforms", 0),
+    ("ops aclnnTranspose", 0), ("platforms 910b2", 0), ("ops 'a/b c%'", 1), ("platforms 910b", 1),
+    (f"decode {ANGLE} --key 2 --data {'00' * 72}", 0), ("tile Angle -p 910B2 fp32:1", 1),
+    (f"tile {QUANT} fp16:8x8 fp16:7", 1)])
+def test_local_is_the_same_as_remote(ctl, line, status):
+    for form in ["", "--json"]:
+        remote, local = ctl(f"{line} {form}", status), ctl(f"--local {line} {form}", status)
+        assert (remote.stdout, remote.stderr) == (local.stdout, local.stderr)
+        assert remote.stdout + remote.stderr != ""
+
+
+def test_a_file_gives_the_apis_bytes_and_flags_replace_its_keys(ctl, daemon, tmp_path):
+    path = tmp_path / "request.json"
+    path.write_bytes(json.dumps(UNSAFE, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
+    assert ctl(f"tile -f {path} --json").stdout.encode() == daemon.post("/v1/tile", UNSAFE).body
+    changed = {**UNSAFE, "policy": "safe", "platform": {"base": "950PR_9599", "vector_cores": 8}}
+    done = ctl("tile -f - --json --policy safe -p 950PR_9599:vector_cores=8",
+               stdin=json.dumps(UNSAFE))
+    assert results_of(done) == [daemon.answer(changed)]
+    assert "bad_json: at line 2" in ctl("tile -f -", 1, stdin='{\n"op":}').stderr
+    assert "bad_request" in ctl("sweep -f - --to 4", 1, stdin="[1]").stderr
+
+
+def test_tile_and_explain_for_people(ctl):
+    assert ["block dim", "63"] in rows(ctl(f"tile {TRANSPOSE}"))
+    shown = rows(ctl(f"explain {TRANSPOSE}", LANG="C"))
+    assert ["findings", "ub_overflow"] in shown
+    assert ["0", "#" * 16, "125312", "1", "tile 0, starting at x[0,0]"] in shown
+    assert ["1-38", "38 more alike"] in shown
+    assert ["62", "#" + "." * 15, "7168", "1", "tile 62, starting at x[712,7040]"] in shown
+    assert ["UB", "#" * 16, "102.0%", "259072 of 253952 B: 5120 too many"] in shown
+    assert ["8", "int64", "transposeOpTiling.inCutIndex", "1"] in shown
+
+
+def test_compare(ctl):
+    done = ctl("compare AngleV2 fp32:201x3001 -p 910B2,910B4:vector_cores=8 -p Ascend031", 1)
+    shown = rows(done)
+    assert shown[0] == ["Ascend910B2", "Ascend910B4:vector_cores=8", "Ascend031"]
+    assert ["block dim", "48", "8"] in shown and ["refused", "unsupported_platform"] in shown
+    assert [".tailLength", "12560", "75400"] in shown and ".totalLength" not in done.stdout
+    assert "Ascend031: unsupported_platform" in done.stderr
+    families = [each["family"] for each in results_of(ctl("compare Transpose fp16:8 0 --json"))]
+    assert families == ["Ascend950", "MC62CM12A"]
+
+
+def test_sweep(ctl):
+    line = f"sweep {QUANT} fp16:-1x5120 fp16:5120 --to 64"
+    assert ["2", "24", "double_cut", "0", "48", "none"] in rows(ctl(f"{line} --strict"))
+    refused = rows(ctl(f"sweep {QUANT} fp16:8x-1 fp16:64 --from 2 --to 64 --strict", 1))
+    assert ["2", "63", "refused", "scale_dim_mismatch"] in refused
+
+
+def test_decode_keeps_all_64_bits(ctl, daemon):
+    data = daemon.answer(REQUEST)["tiling_data"]
+    line = f"decode {ANGLE} --key 2 --data-file - --strict"
+    assert "The dump is the plan" in ctl(line, stdin=f"\ufeff{data}\r\n").stdout
+    large = 2**62 + 1
+    dump = "ffff" + large.to_bytes(8, "little").hex() + data[16:]
+    assert ["totalLength", str(large), "6400"] in rows(ctl(f"{line} --offset 2", 1, stdin=dump))
+    assert f'"totalLength":{large}' in ctl(f"{line} --offset 2 --json", 1, stdin=dump).stdout
+
+
+def test_cache(ctl, daemon):
+    ctl("cache clear")
+    answer = daemon.answer(UNSAFE)
+    daemon.answer(REQUEST)
+    listed = ctl("cache --finding ub_overflow --search 'x=float16[768,' -p 950PR_9589").stdout
+    assert listed.startswith("2 of 65536") and answer["id"] in listed and "AngleV2" not in listed
+    assert ["strategy", "cut_twice"] in rows(ctl(f"cache show {answer['id']}"))
+    assert ctl("cache export").stdout.encode() == daemon.call("GET", "/v1/cache/export").body
+    ctl("cache clear --op AngleV2", 2)
+    assert ctl("cache clear").stdout == "Dropped 2 entries.\n"
+
+
+def compile_and_run(folder, header, statements, compiler=("gcc", "-std=c11")):
+    (folder / "plan.h").write_text(header)
+    (folder / "main.c").write_text('#include "plan.h"\n#include "plan.h"\n#include <stdio.h>\n'
+                                   f"int main(void) {{ {statements} }}\n")
+    subprocess.run([*compiler, "-Wall", "-Wextra", "-Wpedantic", "-Werror", "main.c"], cwd=folder,
+                   check=True)
+    return subprocess.check_output([folder / "a.out"], text=True)
+
+
+def test_the_header_compiles_and_holds_the_plan(ctl, daemon, tmp_path):
+    done = ctl(f"tile {TRANSPOSE} --emit c")
+    assert "ub_overflow" in done.stderr and "FINDING: ub_overflow" in done.stdout
+    assert compile_and_run(tmp_path, done.stdout, """
+        long shape[] = TRANSPOSE_FIELD_transposeOpTiling_inputShape;
+        long workspaces[TRANSPOSE_WORKSPACE_COUNT] = TRANSPOSE_WORKSPACES;
+        printf("%d %d %ld %ld ", TRANSPOSE_TILING_KEY, TRANSPOSE_BLOCK_DIM, *workspaces, shape[1]);
+        for (int i = 0; i < TRANSPOSE_TILING_DATA_SIZE; i++)
+            printf("%02x", TRANSPOSE_TILING_DATA[i]);
+    """) == "10003 63 16777216 7168 " + daemon.answer(UNSAFE)["tiling_data"]
+
+
+def test_the_header_survives_extreme_values_and_text(ctl, daemon, tmp_path):
+    fields = {"top": 2**64 - 1, "low": -2**63, "real": 1e-06, "far": "-inf", "a*/ b": "x"}
+    answer = {**daemon.answer(REQUEST), "signature": "*/\n#error /* ??/", "fields": fields,
+              "workspaces": [], "tiling_data": ""}
+    with scripted(http(200, answer)) as server:
+        header = ctl(f"tile -f - --emit c --prefix P --url {server.url}", stdin="{}").stdout
+    assert compile_and_run(tmp_path, header, """
+        printf("%llu %lld %g %g", P_FIELD_top, P_FIELD_low, P_FIELD_real, P_FIELD_far);
+    """) == f"{2**64 - 1} {-2**63} 1e-06 -inf"
+
+
+def test_strict_fails_on_a_finding_or_an_incomplete_audit(ctl):
+    ctl(f"tile {TRANSPOSE} --strict", 1)
+    ctl(f"tile {TRANSPOSE} --strict --policy safe")
+    line = "tile Transpose -p 950PR_9589:ub_size=1048576 fp16:8x8 1,0"
+    assert ["findings", "none (audit incomplete)"] in rows(ctl(line))
+    ctl(f"{line} --strict", 1)
+
+
+@pytest.mark.parametrize("line, message", [
+    ("", "name a command"), ("explian", "did you mean explain?"), ("tile", "name an operator"),
+    ("ops --jsno", "did you mean --json?"), ("ops --json=1", "takes no value"),
+    ("tile -p", "-p needs a value"), ("ops --strict", "does not go with ops"),
+    (f"tile {QUANT} 4096x5120", "not a tensor"), (f"tile {QUANT} fp16:4x", "not a tensor"),
+    (f"tile {QUANT} fp16:4.5", "not a tensor"), (f"tile {QUANT} fp16:4-5", "not a tensor"),
+    (f"tile {QUANT} fp16:{10**20}", "not a tensor"), (f"tile {QUANT} 'fp16:[4'", "not a tensor"),
+    (f"tile {QUANT} scal=fp16:4", "it has x, scale"), (f"tile {QUANT} axis=1 axis=2", "twice"),
+    (f"tile {ANGLE} -p 910B4", "several chips"), (f"tile {ANGLE} --emit py", "must be c"),
+    (f"tile {ANGLE} --emit c --prefix 'a b'", "a letter"), ("tile -f /none", "cannot read /none"),
+    ("tile -f - AngleV2", "too many"), (f"sweep {ANGLE}", "--to"), (f"decode {ANGLE}", "--key"),
+    (f"sweep {ANGLE} --to 4k", "whole number"), ("cache --local", "only a daemon"),
+    ("cache drop", "not \"drop\""), ("batch", "needs a file"), ("batch /", "cannot read /"),
+    ("ops --url ftp://127.0.0.1:1", "unix:PATH")])
+def test_wrong_usage(ctl, line, message):
+    done = ctl(line, 2)
+    assert message in done.stderr and done.stdout == ""
+
+
+def test_a_refusal_names_its_rule(ctl):
+    line = f"tile {QUANT} fp16:8x8 fp16:8"
+    assert re.search("bad_attr.*round_mode", ctl(f"{line} roundmode=floor", 1).stderr)
+    assert results_of(ctl(f"{line} axis=last --json", 1))[0]["pointer"] == "/attrs/axis"
+    assert "unknown_op" in ctl("tile Angle", 1).stderr
+
+
+def test_no_daemon(ctl, tmp_path):
+    assert "--local" in ctl(f"ops --url unix:{tmp_path}/none", 3).stderr
+    for reply in [http(404, b"<html>"), http(200, {"ok": True})]:
+        with scripted(reply) as server:
+            for command in ["tile -f -", "batch -", f"tile {ANGLE}"]:
+                ctl(f"{command} --strict --url {server.url}", 3, stdin="{}")
+
+
+def test_tls_and_a_token(ctl, tmp_path):
+    cert, key, context = make_certificate(tmp_path)
+    (tmp_path / "token").write_text("secret")
+    with Daemon("--tls-cert", cert, "--tls-key", key, "--token-file", tmp_path / "token",
+                tls=context) as secure:
+        line = f"tile {ANGLE} --url {secure.url} --ca-file {cert}"
+        ctl(line, TILINGD_TOKEN="secret")
+        assert "set TILINGD_TOKEN" in ctl(line, 1).stderr
+
+
+def test_a_daemons_text_cannot_steer_the_terminal(ctl, daemon):
+    text = "a\x1b[2J\x9b\x7f\u202e\r\n层"
+    answer = {**daemon.answer(REQUEST), "strategy": text,
+              "findings": [{"id": "x", "message": text}]}
+    with scripted(http(200, json.dumps(answer, ensure_ascii=False).encode())) as server:
+        shown = ctl(f"tile -f - --url {server.url}", stdin="{}").stdout
+        raw = ctl(f"tile -f - --url {server.url} --json", stdin="{}").stdout
+    assert shown.count(r"a\u001b[2J\u009b\u007f\u202e\u000d\u000a层") == 2
+    assert json.loads(raw) == answer and raw.rstrip("\n").isprintable()
+
+
+def test_the_helps_examples_work(ctl, daemon, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models.jsonl").write_text(json.dumps(REQUEST))
+    (tmp_path / "dump.hex").write_text("00" * 1024)
+    lines = re.findall(r"^  tilingctl (.*)", ctl("--help").stdout, re.MULTILINE)
+    assert len({line.split()[0] for line in lines}) == 9
+    for line in lines:
+        assert ctl(line).stdout != ""
+
+
+def test_the_manual_has_every_command_and_flag(ctl):
+    manual = (ROOT / "clients" / "cli" / "tilingctl.1").read_text().replace("\\-", "-")
+    commands = set(re.findall(r"^  tilingctl (\w+)", ctl("help").stdout, re.MULTILINE))
+    assert commands <= set(re.findall(r"^\.B[IR] (\w+)", manual, re.MULTILINE))
+    helps = "".join(ctl(f"{command} --help").stdout for command in commands)
+    assert set(re.findall(r"--[a-z-]+", helps)) == set(re.findall(r"--[a-z-]+", manual))
