@@ -8,6 +8,8 @@ source deploy/packages.sh
 STAGES=(lint release sanitize threads fuzz)
 TEST_PACKAGES=(clang-format clang-tidy dpkg-dev file flake8 git groff-base libcriterion-dev mypy
     openssl python3 python3-jsonschema python3-pytest shellcheck)
+TEST_PACKAGES+=(python3-build python3-numpy python3-onnx python3-pip python3-setuptools
+    python3-setuptools-whl python3-venv python3-wheel python3-wheel-whl) # for the Python client
 PYTHON=/usr/bin/python3 # the one that Debian's packages are for
 
 # Criterion exits with 0 after a sanitizer's report unless the test aborts.
@@ -39,6 +41,7 @@ stage_lint() {
         { grep -v 'warnings\? generated\.$' || true; }
     sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
     sources '*.py' | xargs -0 "$PYTHON" -m flake8
+    "$PYTHON" -m mypy clients/python/tilingd
 }
 
 stage_release() {
