@@ -1,0 +1,175 @@
+"""The daemon's routes as methods. Requests and answers are the API's JSON, as dicts."""
+
+from __future__ import annotations
+
+import json
+import operator
+import os
+import urllib.parse
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, SupportsIndex
+
+from ._transport import Transport
+from .errors import Refusal
+
+DEFAULT_URL = "http://127.0.0.1:8470"
+MAX_BATCH_REQUESTS = 10_000
+MAX_BATCH_BYTES = 16 << 20
+
+Request = Mapping[str, Any]
+Answer = dict[str, Any]
+
+
+def _as_json(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # numpy's scalars and arrays
+        return value.tolist()
+    if isinstance(value, SupportsIndex):
+        return operator.index(value)
+    if isinstance(value, (bytes, bytearray)):
+        return value.hex()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"a request cannot hold {value!r:.64}, which is a {type(value).__name__}")
+
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_as_json)
+
+
+def _encode(value: object) -> bytes:
+    return _ENCODER.encode(value).encode()
+
+
+def _query(fields: bool) -> str:
+    return "" if fields else "?fields=false"
+
+
+def _batch_body(defaults: Request, items: list[bytes]) -> bytes:
+    empty = _encode({**defaults, "requests": []})
+    return empty.removesuffix(b"]}") + b",".join(items) + b"]}"
+
+
+def _split(requests: Iterable[Request], room: int) -> Iterator[list[bytes]]:
+    """The requests as JSON, in runs that each fit one batch with `room` bytes for them."""
+    items: list[bytes] = []
+    size = 0
+    for item in map(_encode, requests):
+        if items and (len(items) == MAX_BATCH_REQUESTS or size + len(item) > room):
+            yield items
+            items, size = [], 0
+        items.append(item)
+        size += len(item) + len(",")
+    if items:
+        yield items
+
+
+class Client:
+    """Connections to one daemon, which threads and forked processes may share.
+
+    `url` is http://HOST:PORT, https://HOST:PORT or unix:PATH. It defaults to $TILINGD_URL, and
+    `token` to $TILINGD_TOKEN. `timeout` bounds each wait for the network, in seconds. `ca_file`
+    holds the certificates to trust in place of the system's.
+
+    Every method raises `Refusal` for a problem, and `Unreachable` once the retries are spent.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        token: str | None = None,
+        timeout: float | None = 60,
+        retries: int = 3,
+        ca_file: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._transport = Transport(
+            (url or os.environ.get("TILINGD_URL") or DEFAULT_URL).strip(),
+            os.environ.get("TILINGD_TOKEN", "") if token is None else token,
+            timeout,
+            retries,
+            None if ca_file is None else os.fspath(ca_file),
+        )
+
+    @property
+    def url(self) -> str:
+        return self._transport.url
+
+    def tile(self, request: Request, *, fields: bool = True) -> Answer:
+        """The plan for one request. Without `fields`, it does not name its numbers."""
+        return self._transport.call("/v1/tile" + _query(fields), _encode(request))
+
+    def batch(
+        self,
+        requests: Iterable[Request],
+        *,
+        platform: str | Request | None = None,
+        policy: str | None = None,
+        fields: bool = True,
+    ) -> list[Answer]:
+        """For each of any number of requests, its answer, or its problem, which has "code".
+
+        `platform` and `policy` are for the requests that have none of their own.
+        """
+        return list(self.iter_batch(requests, platform=platform, policy=policy, fields=fields))
+
+    def iter_batch(
+        self,
+        requests: Iterable[Request],
+        *,
+        platform: str | Request | None = None,
+        policy: str | None = None,
+        fields: bool = True,
+    ) -> Iterator[Answer]:
+        """Like `batch`, but it holds no more than 10,000 requests and their results at a time."""
+        if isinstance(requests, (Mapping, str, bytes)):
+            raise TypeError(f"a batch is a list of requests, not a {type(requests).__name__}")
+        defaults = {"platform": platform, "policy": policy}
+        for items in _split(requests, MAX_BATCH_BYTES - len(_batch_body(defaults, []))):
+            yield from self._results("/v1/batch" + _query(fields), defaults, items)
+
+    def _results(self, path: str, defaults: Request, items: list[bytes]) -> list[Answer]:
+        try:
+            return list(self._transport.call(path, _batch_body(defaults, items))["results"])
+        except Refusal as refusal:
+            if refusal.code not in ("bad_json", "too_large"):
+                raise
+            if len(items) == 1:
+                return [refusal.problem]
+        # One item, with a NaN for instance, has spoilt the whole body. It must fail alone.
+        halves = items[:len(items) // 2], items[len(items) // 2:]
+        return [result for half in halves for result in self._results(path, defaults, half)]
+
+    def explain(self, request: Request) -> Answer:
+        """The plan, with each core's work and the use of memory under "explain"."""
+        return self._transport.call("/v1/explain", _encode(request))
+
+    def decode(self, request: Request) -> Answer:
+        """The fields of a dump. Its "tiling_data" may be `bytes`."""
+        return self._transport.call("/v1/decode", _encode(request))
+
+    def sweep(self, request: Request) -> Answer:
+        """The outcomes as the dims of -1 run through the request's "sweep"."""
+        return self._transport.call("/v1/sweep", _encode(request))
+
+    def ops(self) -> list[Answer]:
+        return list(self._transport.call("/v1/ops")["ops"])
+
+    def op(self, name: str) -> Answer:
+        """An operator's schema."""
+        return self._transport.call("/v1/ops/" + urllib.parse.quote(name, safe=""))
+
+    def platforms(self) -> list[Answer]:
+        return list(self._transport.call("/v1/platforms")["platforms"])
+
+    def platform(self, name: str) -> Answer:
+        """A chip's cores and memories."""
+        return self._transport.call("/v1/platforms/" + urllib.parse.quote(name, safe=""))
+
+    def close(self) -> None:
+        """Closes the idle connections. A later call opens a new one."""
+        self._transport.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

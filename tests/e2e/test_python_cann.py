@@ -1,0 +1,212 @@
+"""The drop-in for do_op_tiling, called as CANN's compiler and test tools call it."""
+
+import copy
+import inspect
+import warnings
+
+import numpy
+import pytest
+from harness import quant_request, tensor, workload
+
+from tilingd import Client, TilingWarning, cann
+from tilingd.cann import configure, do_op_tiling, set_current_compile_soc_info
+
+pytestmark = [pytest.mark.once, pytest.mark.filterwarnings("error::tilingd.TilingWarning")]
+
+X, Y = tensor("int8", [1000, 1001]), tensor("float32", [1000, 1001])
+NORM_INPUTS = [tensor("float16", [8, 4096]), tensor("float16", [4096])]
+
+
+@pytest.fixture(autouse=True)
+def context(daemon, monkeypatch):
+    monkeypatch.setenv("TILINGD_URL", daemon.url)
+    monkeypatch.setattr(cann, "_context", cann._Context())
+    set_current_compile_soc_info("Ascend910B2")
+
+
+def attr(name, dtype, value):
+    return {"name": name, "dtype": dtype, "value": value}
+
+
+def angle(inputs=(X,), outputs=(Y,), **more):
+    return do_op_tiling("AngleV2", {}, inputs, outputs, **more)
+
+
+def cause_of(call, *arguments, **more):
+    """The message of a call that must fail in CANN's manner."""
+    timer = []
+    with pytest.raises(RuntimeError) as raised:
+        call(*arguments, timer=timer, **more)
+    (message, closing), = raised.value.args
+    assert (message["type"], message["errCode"]) == (2, "E19999")
+    assert (closing["type"], closing["errCode"], timer) == (1, "E90003", [0, 0, 0])
+    return message["detailed_cause"]
+
+
+def assert_same_plan(result, answer):
+    assert result["tiling_data"].hex() == answer["tiling_data"]
+    for key in ("tiling_key", "block_dim", "workspaces", "schedule_mode"):
+        assert result[key] == answer[key]
+
+
+def test_the_signature():
+    parameters = inspect.signature(do_op_tiling).parameters.values()
+    assert [each.name for each in parameters] == [
+        "optype", "compile_info", "inputs", "outputs", "compile_info_hash", "timer", "attrs"]
+    assert [each.default for each in parameters][4:] == [None] * 3
+
+
+def test_a_short_call_gives_the_whole_result_afresh():
+    angle()["workspaces"].clear()
+    assert angle() == {
+        "aicpu_block_dim": 0, "block_dim": 48, "clear_atomic": True, "local_memory_size": 0,
+        "schedule_mode": 0, "tiling_cond": 0, "tiling_key": 6, "workspaces": [16777216],
+        "tiling_data": bytes.fromhex("28460f000000000022000000000000000e00000000000000"
+                                     "805100000000000060510000000000002000000000000000"
+                                     "40460f000000000000230000000000004000000000000000"),
+    }
+
+
+def test_a_compilers_call(daemon):
+    def described(dtype, *shape):
+        return {"shape": shape, "ori_shape": shape, "dtype": dtype, "format": "ND", "sub_format": 0,
+                "range": [(1, None)], "slice_offset": (), "L1_fusion_type": -1, "name": object(),
+                "const_value": [float("inf")] * 300_000}
+
+    inputs = [described("float16", 4096, 5120), described("float16", 5120), None]
+    attrs = [attr("sqrt_mode", "bool", False), attr("round_mode", "str", "round"),
+             attr("dst_type", "int", 2), attr("axis", "int", -1),
+             attr("ascendc_op_para_size", "int", 2097152),
+             attr("private", "list_float", (1.0, float("nan")))]
+    outputs = [described("int8", 4096, 5120)]
+    result = do_op_tiling("AscendQuantV2", {}, inputs, outputs, None, None, attrs)
+    assert (result["tiling_key"], result["block_dim"], result["workspaces"]) == (0, 48, [16777216])
+    assert_same_plan(result, daemon.answer(quant_request()))
+
+
+def test_a_test_tools_call(daemon):
+    set_current_compile_soc_info("Ascend950DT_9588")
+    configure(aicore_num="10", vectorcore_num="20")
+    inputs = (tensor("bfloat16", [4096, 2, 4096]), tensor("int32", [3], const_value=(1, 2, 0)))
+    times = []
+    result = do_op_tiling("Transpose", {"_sgt_cube_vector_core_type": "VectorCore"}, inputs,
+                          (tensor("bfloat16", [2, 4096, 4096]),), timer=times, attrs=())
+    assert (result["tiling_key"], result["block_dim"]) == (10003, 20)
+    assert (result["workspaces"], len(result["tiling_data"])) == ([16777216], 928)
+    assert times[0] > 0 and times[1:] == [2**64 - 1, 0]
+    platform = {"base": "Ascend950DT_9588", "cube_cores": 10, "vector_cores": 20}
+    request = {"op": "Transpose", "platform": platform, "inputs": inputs}
+    assert_same_plan(result, daemon.answer(request))
+
+
+def test_every_operator_and_the_workload(daemon):
+    kernels = [op["name"] for op in daemon.get("/v1/ops")["ops"] if op["launches_kernel"]]
+    schemas = {name: daemon.get(f"/v1/ops/{name}") for name in kernels}
+    requests = [schema["example"] for schema in schemas.values()]
+    requests += [request for request in workload(daemon) if request["op"] in kernels]
+    long_row = [tensor("float16", [1, 1 << 20])]  # cores that share it wait for one another
+    requests.append({"op": "DynamicQuant", "platform": "Ascend950PR_9589", "inputs": long_row})
+    modes = set()
+    for request, answer in zip(requests, daemon.batch(requests)):
+        types = {each["name"]: each["type"] for each in schemas[request["op"]]["attrs"]}
+        attrs = [attr(name, types[name], value) for name, value in request.get("attrs", {}).items()]
+        outputs = request.get("outputs", answer["outputs"])
+        set_current_compile_soc_info(request["platform"])
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            result = do_op_tiling(request["op"], {}, request["inputs"], outputs, attrs=attrs)
+        assert_same_plan(result, answer)
+        assert [each.message.id for each in caught] == [each["id"] for each in answer["findings"]]
+        modes.add(result["schedule_mode"])
+    assert modes == {0, 1}
+
+
+def test_forms_of_a_tensor():
+    for inputs in ([[X]], [(None, X)], [X, None], [X, []], [{**X, "format": "nd:0"}],
+                   [{**X, "shape": numpy.array(X["shape"])}],
+                   [{**X, "is_view": True, "offset": 3}]):
+        assert angle(inputs) == angle()
+    for outputs in ([None, Y], [[Y]], [{"shape": Y["shape"]}], []):
+        assert angle(outputs=outputs) == angle()
+    assert angle([{}], [{}]) == angle([tensor("float32", [])], [])
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    ({"inputs": [{**X, "shape": None}]}, "bad_request"),
+    ({"inputs": [{**X, "dtype": None}]}, "bad_request"),
+    ({"inputs": [{**X, "format": None}]}, "the format of inputs[0] is None"),
+    ({"inputs": [{**X, "stride": [1001, 1]}]}, "inputs[0] has 'stride'"),
+    ({"inputs": [[X, X]]}, "inputs[0] has 2 tensors"),
+    ({"inputs": ["x"]}, "inputs[0] is 'x'"),
+    ({"inputs": X}, "must be a list"),
+    ({"inputs": [None]}, "bad_arity"),
+    ({"outputs": [X]}, "output_mismatch"),
+    ({"attrs": [{"name": "a", "value": 1}]}, "dtype"),
+])
+def test_failures(arguments, cause):
+    assert cause in cause_of(angle, **arguments)
+
+
+def test_attrs_go_by_position_and_stay_as_they_are():
+    def norm(*attrs, **more):
+        return do_op_tiling("RmsNorm", {}, NORM_INPUTS, [], attrs=attrs, **more)
+
+    assert norm(attr("eps", "float", 0.5)) == norm(attr("epsilon", "float", 0.5)) != norm()
+    for value in (float("inf"), numpy.float32("-inf"), None):
+        epsilon = attr("epsilon", "float", value)
+        before = copy.copy(epsilon)
+        assert cause_of(norm, epsilon).startswith("bad_attr") and epsilon == before
+
+
+def test_core_limits():
+    configure(aicore_num=10, vectorcore_num=20)
+    assert angle()["block_dim"] == 20
+    configure(vectorcore_num="0")
+    assert angle()["block_dim"] == 48
+    set_current_compile_soc_info("Ascend910")  # an alias of Ascend910A, whose cores hold both units
+    assert angle()["block_dim"] == 10
+    configure(vectorcore_num=None)
+    with pytest.warns(RuntimeWarning, match="only together") as caught:
+        assert angle()["block_dim"] == 32
+    assert caught[0].filename == __file__
+    set_current_compile_soc_info("Ascend910B2")
+    for limit in (25, -1, "010", " 1", "+1", "", 1.0, True):
+        configure(aicore_num=limit, vectorcore_num=0)
+        assert cause_of(angle).endswith("on Ascend910B2 it must be a plain decimal from 0 to 24")
+
+
+@pytest.mark.parametrize("limit", [None, 0])
+@pytest.mark.parametrize("optype, chip, code", [
+    ("AddRmsNormBias", "Ascend910B2", "unknown_op"),
+    ("rmsnorm", "Ascend910B2", "unknown_op"),
+    ("MatmulStaticTiling", "Ascend910B2", "unknown_op"),
+    ("RmsNorm", "Ascend999", "unknown_platform"),
+    ("RmsNorm", "Ascend310B1", "unsupported_platform"),
+    ("RmsNorm", "Kirin9030", "platform_not_covered"),
+])
+def test_what_is_not_covered_goes_to_the_fallback(optype, chip, code, limit):
+    set_current_compile_soc_info(chip)
+    configure(aicore_num=limit, vectorcore_num=limit)
+    assert cause_of(do_op_tiling, optype, {}, NORM_INPUTS, []).startswith(code)
+    configure(fallback=lambda *arguments: arguments)
+    timer = []
+    passed = do_op_tiling(optype, {"a": 1}, NORM_INPUTS, [], "hash", timer, ())
+    assert passed == (optype, {"a": 1}, NORM_INPUTS, [], "hash", [], ()) and passed[5] is timer
+
+
+def test_other_failures_do_not_go_to_the_fallback(tmp_path):
+    configure(fallback=pytest.fail)
+    assert cause_of(angle, outputs=[X]).startswith("output_mismatch")
+    cann._context.chip = None
+    assert "set_current_compile_soc_info" in cause_of(angle)
+    configure(client=Client(f"unix:{tmp_path}/nothing", retries=0))
+    assert cause_of(angle).startswith("no answer from tilingd at unix:")
+
+
+def test_a_finding_warns_and_the_safe_policy_repairs_it():
+    arguments = ("DynamicQuant", {}, [tensor("float16", [8, 17408])], [])
+    with pytest.warns(TilingWarning, match="DynamicQuant: wrong_scale: ") as caught:
+        faulty = do_op_tiling(*arguments)
+    assert caught[0].filename == __file__
+    configure(policy="safe")
+    assert do_op_tiling(*arguments) != faulty

@@ -1,0 +1,240 @@
+"""tilingd.Client against the real daemon, and against a server that fails on cue."""
+
+import contextlib
+import email.utils
+import http.server
+import json
+import multiprocessing
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy
+import pytest
+from harness import Daemon, make_certificate, quant_request, tensor, workload
+
+from tilingd import Client, Refusal, Unreachable
+
+pytestmark = pytest.mark.once
+
+
+@pytest.fixture
+def client(daemon):
+    with Client(daemon.url) as connected:
+        yield connected
+
+
+def rows_of(answer):
+    return answer["outputs"][0]["shape"][0]
+
+
+def test_the_workload_gives_the_daemons_answers(daemon, client):
+    requests = workload(daemon)
+    expected = daemon.batch(requests)
+    assert client.batch(requests) == expected
+    assert [client.tile(request) for request in requests] == expected
+
+
+def test_diagnosis_and_descriptions(daemon, client):
+    request = quant_request()
+    answer = client.explain(request)
+    assert answer == daemon.answer(request, "/v1/explain")
+    dump = {key: answer[key] for key in ("op", "platform", "tiling_key")}
+    dump["tiling_data"] = bytes.fromhex(answer["tiling_data"])
+    assert client.decode(dump)["fields"] == answer["fields"]
+    assert client.sweep(quant_request(-1, sweep={"from": 1, "to": 50}))["points"] == 50
+    assert "fields" not in client.tile(request, fields=False)
+    assert client.op("AngleV2")["name"] in [op["name"] for op in client.ops()]
+    assert client.platform("910B2")["name"] in [chip["name"] for chip in client.platforms()]
+
+
+def test_a_refusal_carries_the_problem(daemon, client):
+    problem = daemon.problem(quant_request(-1))
+    with pytest.raises(Refusal) as raised:
+        client.tile(quant_request(-1))
+    error = raised.value
+    assert (error.code, error.status, error.pointer) == ("unknown_shape", 422, problem["pointer"])
+    assert (error.problem, str(error)) == (problem, f"unknown_shape: {problem['detail']}")
+    with pytest.raises(Refusal, match="not_found"):
+        client.op("../cache?x")
+
+
+def test_numpy_values(client):
+    inputs = [
+        {"shape": numpy.array([4096, 5120]), "dtype": "float16"},
+        {"shape": (numpy.uint16(5120),), "dtype": "float16"},
+    ]
+    attrs = {"axis": numpy.int32(-1), "sqrt_mode": numpy.bool_(False)}
+    assert client.tile(quant_request(inputs=inputs, attrs=attrs)) == client.tile(quant_request())
+    with pytest.raises(TypeError, match="which is a set"):
+        client.tile(quant_request({1}))
+
+
+def test_a_batch_is_split_by_count_and_by_size(client):
+    many = client.batch((quant_request(rows) for rows in range(1, 10_003)), fields=False)
+    assert list(map(rows_of, many)) == list(range(1, 10_003))
+    heavy = client.batch(quant_request(rows, name="n" * 100_000) for rows in range(1, 180))
+    assert list(map(rows_of, heavy)) == list(range(1, 180))
+    assert client.batch([]) == []
+
+
+def test_a_bad_item_fails_alone(client):
+    bad = [quant_request(-1), quant_request(float("nan")), 7, quant_request(name="n" * (17 << 20))]
+    results = client.batch([quant_request(1), *bad, quant_request(2)])
+    codes = [None, "unknown_shape", "bad_json", "bad_request", "too_large", None]
+    assert [result.get("code") for result in results] == codes
+
+
+def test_a_batch_has_defaults_and_is_lazy(client):
+    request = {"op": "AngleV2", "inputs": [tensor("int8", [9])]}
+    results = client.batch([request, quant_request()], platform="910B3")
+    assert [result["platform"] for result in results] == ["Ascend910B3", "Ascend910B2"]
+    assert rows_of(next(client.iter_batch(iter(quant_request, None), fields=False))) == 4096
+    with pytest.raises(Refusal, match="policy"):
+        client.batch([request], policy="careful")
+    with pytest.raises(TypeError, match="a list of requests"):
+        client.batch({"requests": [request]})
+
+
+def gets_its_own_answers(client, first):
+    sizes = range(first, first + 100)
+    return [rows_of(client.tile(quant_request(rows))) for rows in sizes] == list(sizes)
+
+
+def test_threads_share_a_client(client):
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(gets_its_own_answers, [client] * 8, range(1, 8000, 1000)))
+
+
+def test_a_client_and_its_refusals_cross_processes(client):
+    client.tile(quant_request())
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(gets_its_own_answers, (client, 1))
+        with pytest.raises(Refusal, match="unknown_shape"):
+            pool.apply(client.tile, (quant_request(-1),))
+
+
+def test_tls_with_a_token_across_a_fork(tmp_path, monkeypatch):
+    cert, key, _ = make_certificate(tmp_path)
+    (tmp_path / "token").write_text("s3cret\n")
+    with Daemon("--tls-cert", cert, "--tls-key", key, "--token-file", tmp_path / "token") as daemon:
+        with pytest.raises(Unreachable, match="CERTIFICATE_VERIFY_FAILED"):
+            Client(daemon.url).ops()
+        with pytest.raises(Refusal, match="unauthorized"):
+            Client(daemon.url, token="wrong", ca_file=cert).ops()
+        monkeypatch.setenv("TILINGD_URL", daemon.url)
+        monkeypatch.setenv("TILINGD_TOKEN", "s3cret\r\n")
+        with Client(ca_file=cert, retries=0) as client:
+            client.ops()
+            if (child := os.fork()) == 0:
+                try:
+                    os._exit(not gets_its_own_answers(client, 1))
+                finally:
+                    os._exit(2)
+            assert gets_its_own_answers(client, 1000)
+            assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_restart_on_a_unix_socket_goes_unnoticed(tmp_path):
+    url = f"unix:{tmp_path}/socket"
+    client = Client(url, retries=0)
+    for rows in (1, 2):
+        with Daemon("--listen", url):
+            assert rows_of(client.tile(quant_request(rows))) == rows
+    with pytest.raises(Unreachable, match=f"at {url}: .*No such file"):
+        client.ops()
+
+
+def test_urls(daemon):
+    address = daemon.url.removeprefix("http://")
+    for url in (address, f"{daemon.url}/", f" HTTP://{address}\n"):
+        assert Client(url).ops()
+    for url in ("ftp://127.0.0.1", "http://", "127.0.0.1:port", "http://me:pw@127.0.0.1", "a b"):
+        with pytest.raises(ValueError, match="none of http://HOST:PORT"):
+            Client(url)
+    with pytest.raises(ValueError, match="printable ASCII"):
+        Client(daemon.url, token="a\nX-Other: b")
+
+
+def response(status, body=b"", header="Server: test"):
+    return f"HTTP/1.1 {status}\r\n{header}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+
+
+GOOD = response("200 OK", b'{"ops":["fine"]}')
+OVERLOADED = json.dumps({"status": 503, "code": "overloaded", "detail": "try later"}).encode()
+
+
+@contextlib.contextmanager
+def scripted(*script):
+    """Gives each request the next bytes. All but GOOD end the connection; None stays silent."""
+    remaining, seen = list(script), []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            seen.append((self.client_address, self.path))
+            reply = remaining.pop(0)
+            self.wfile.write(self.rfile.read() if reply is None else reply)
+            self.close_connection = reply != GOOD
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", seen
+        finally:
+            server.shutdown()
+    assert not remaining and len(seen) == len(script)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr(time, "sleep", taken.append)
+    return taken
+
+
+def test_a_connection_is_kept_but_not_shared_with_a_child():
+    with scripted(GOOD, GOOD, GOOD) as (url, seen), Client(f"{url}/behind/proxy/") as client:
+        client.ops()
+        child = multiprocessing.get_context("fork").Process(target=client.ops)
+        child.start()
+        child.join()
+        client.ops()
+    assert seen[0] == seen[2] != seen[1]
+    assert seen[0][1] == "/behind/proxy/v1/ops"
+
+
+@pytest.mark.parametrize("failure", [
+    b"",
+    GOOD[:-3],
+    b'HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n7\r\n{"ops":\r\n',
+    b'HTTP/1.0 200 OK\r\n\r\n{"ops":',
+    response("502 Bad Gateway", b"<html>"),
+    response("503 Service Unavailable", OVERLOADED),
+])
+def test_passing_failures_are_retried_a_few_times(failure, pauses):
+    with scripted(*[failure] * 3, GOOD) as (url, _), Client(url) as client:
+        assert client.ops() == ["fine"]
+    assert pauses == [0.1, 0.2, 0.4]
+    with scripted(*[failure] * 4) as (url, _), pytest.raises(Unreachable, match=url):
+        Client(url).ops()
+
+
+def test_retry_after_is_honoured_within_reason(pauses):
+    values = ["2", "86400", email.utils.formatdate(time.time() + 999, usegmt=True), "soon"]
+    busy = [response("503 Busy", OVERLOADED, f"Retry-After: {value}") for value in values]
+    with scripted(*busy, busy[0]) as (url, _), pytest.raises(Unreachable, match="try later"):
+        Client(url, retries=4).ops()
+    assert pauses == [2, 5, 5, 0.8]
+
+
+@pytest.mark.parametrize("failure, cause", [
+    (None, "timed out"),
+    (response("404 Not Found", b"<html>"), "404 Not Found came from another server"),
+    (response("404 Not Found", b'{"code":5}'), "404 Not Found came from another server"),
+])
+def test_lasting_failures_are_not_retried(failure, cause):
+    with scripted(failure) as (url, _), pytest.raises(Unreachable, match=cause):
+        Client(url, timeout=60 if failure else 0.3).ops()
