@@ -1,0 +1,71 @@
+"""From a model's file to the report or the requests."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from ..client import Client
+from ._mapping import MAPPINGS
+from ._report import Row, make_row, plan, summary, table
+from ._walk import Walk
+
+
+def load(path: str) -> Any:
+    """Only this one file is read, so external weights may be anywhere, or nowhere."""
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+    if content.startswith(b"version https://git-lfs"):
+        raise ValueError(f"{path} is a Git LFS pointer; fetch the model with git lfs pull")
+    try:
+        model = onnx.load_model_from_string(content)
+    except DecodeError:
+        raise ValueError(f"{path} is not an ONNX model, or is cut off") from None
+    if not model.HasField("graph"):
+        raise ValueError(f"{path} is not an ONNX model: it has no graph")
+    return model
+
+
+def survey(options: argparse.Namespace) -> tuple[list[Row], Counter[str]]:
+    common = {"platform": options.platform}
+    if options.policy:
+        common["policy"] = options.policy
+    walk = Walk(load(options.model), options.dim)
+    rows: list[Row] = []
+    others: Counter[str] = Counter()
+    for node in walk.nodes():
+        if node.kind in MAPPINGS:
+            rows.append(make_row(node, common))
+        else:
+            others[node.kind] += 1
+    for name in options.dim:
+        if name not in walk.symbols:
+            known = ", ".join(sorted(walk.symbols)) or "none"
+            raise ValueError(f"the model has no symbolic dim {name!r}; it has {known}")
+    return rows, others
+
+
+def run(options: argparse.Namespace) -> bool:
+    """Whether all went well."""
+    rows, others = survey(options)
+    if options.requests:
+        for row in rows:
+            if row.request is not None:
+                print(json.dumps({"name": row.node.name, **row.request}, separators=(",", ":")))
+        print(*summary(rows, others, "written"), sep="\n", file=sys.stderr)
+    else:
+        with Client(options.url) as client:
+            plan(rows, client)
+        if rows:
+            print(*table(rows), "", sep="\n")
+        print(*summary(rows, others, "planned"), sep="\n")
+    return not any(row.failed or (options.strict and row.findings) for row in rows)

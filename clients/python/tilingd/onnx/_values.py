@@ -1,0 +1,110 @@
+"""What is known of the values in a graph, and how that is read from ONNX's messages."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Union
+
+import onnx
+from onnx import numpy_helper
+
+# By their number in TensorProto.DataType; the later ones are news to older releases of onnx.
+DTYPES = (
+    "undefined", "float32", "uint8", "int8", "uint16", "int16", "int32", "int64", "string", "bool",
+    "float16", "double", "uint32", "uint64", "complex64", "complex128", "bfloat16",
+    "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "uint4", "int4",
+    "float4_e2m1", "float8_e8m0",
+)
+# The elements of a value can decide a shape only if it is small and of one of these types.
+SHAPING_TYPES = ("int64", "int32", "float32", "bool")
+MAX_SHAPING_ELEMENTS = 64
+
+Dim = Union[int, str, None]  # a size, a symbol, or nothing known
+
+
+@dataclass(frozen=True)
+class Value:
+    elem_type: int = 0
+    dims: tuple[Dim, ...] | None = None
+    data: Any = None  # a numpy array, where the elements are known and can decide a shape
+    gaps: frozenset[str] = frozenset()  # why the shape, or such elements, are not known
+
+    @property
+    def dtype(self) -> str:
+        return dtype_name(self.elem_type)
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.elem_type) and self.dims is not None and len(self.shape) == len(self.dims)
+
+    @property
+    def shape(self) -> list[int]:
+        """Of a value that is known."""
+        return [dim for dim in self.dims or () if isinstance(dim, int)]
+
+    @property
+    def can_shape(self) -> bool:
+        small = self.is_known and math.prod(self.shape) <= MAX_SHAPING_ELEMENTS
+        return small and self.dtype in SHAPING_TYPES
+
+    def __str__(self) -> str:
+        if not self.elem_type or self.dims is None:
+            return "?"
+        sizes = (str(dim) if isinstance(dim, int) else f"({dim or '?'})" for dim in self.dims)
+        return f"{self.dtype}:{'x'.join(sizes) or 'scalar'}"
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    kind: str  # the op_type, after its domain unless that is ONNX's own
+    attrs: Mapping[str, Any]
+    inputs: Sequence[Value | None]  # None for an optional one that is left out
+    outputs: Sequence[Value]
+
+    def input(self, index: int) -> Value | None:
+        return self.inputs[index] if index < len(self.inputs) else None
+
+
+def dtype_name(elem_type: int) -> str:
+    return DTYPES[elem_type] if 0 <= elem_type < len(DTYPES) else f"onnx_type_{elem_type}"
+
+
+def domain_of(message: Any) -> str:
+    return "" if message.domain == "ai.onnx" else str(message.domain)
+
+
+def kind_of(domain: str, op_type: str) -> str:
+    return f"{domain}.{op_type}" if domain else op_type
+
+
+def read_type(type_proto: Any) -> Value:
+    tensor = type_proto.tensor_type
+    dims = tuple(
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or None
+        for dim in tensor.shape.dim
+    )
+    return Value(tensor.elem_type, dims if tensor.HasField("shape") else None)
+
+
+def read_tensor(tensor: Any) -> Value:
+    value = Value(tensor.data_type, tuple(tensor.dims))
+    if not value.can_shape or tensor.data_location == onnx.TensorProto.EXTERNAL:
+        return value
+    try:
+        return Value(value.elem_type, value.dims, numpy_helper.to_array(tensor))
+    except ValueError:  # a model that is published without its weights
+        return value
+
+
+def merged(first: Value, second: Value) -> Value:
+    """`first`, with what it lacks taken from `second`."""
+    dims = second.dims if first.dims is None else first.dims
+    if first.dims is not None and second.dims is not None and len(first.dims) == len(second.dims):
+        dims = tuple(
+            other if dim is None or (isinstance(dim, str) and isinstance(other, int)) else dim
+            for dim, other in zip(first.dims, second.dims)
+        )
+    return Value(first.elem_type or second.elem_type, dims, first.data, first.gaps)
