@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const unsigned STATUSES[] = {200, 400, 401, 403, 404, 405, 413, 422, 503};
+static const unsigned STATUSES[] = {200, 304, 400, 401, 403, 404, 405, 413, 422, 503};
 static const uint64_t BUCKET_MICROSECONDS[] = {25,   50,    100,    250,     1000,
                                                5000, 25000, 100000, 1000000, 10000000};
 
