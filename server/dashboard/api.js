@@ -1,0 +1,84 @@
+// The daemon's public API, as the views use it.
+import { send } from "./connection.js";
+import { notice, problemNotice } from "./dom.js";
+import { parseExactly, stringify } from "./json.js";
+
+export class Refusal extends Error {
+  /** @param {Problem} problem */
+  constructor(problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+/** @param {unknown} error */
+export const errorNotice = (error) =>
+  error instanceof Refusal
+    ? problemNotice(error.problem)
+    : notice("bad", /** @type {Error} */ (error).message);
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ */
+export async function fetchText(path, options = {}) {
+  const { ok, status, text } = await send(path, options);
+  if (!ok) {
+    const isProblem = text.startsWith(`{"status":`); // a proxy's errors are not
+    throw isProblem ? new Refusal(JSON.parse(text)) : new Error(`HTTP ${status}`);
+  }
+  return text;
+}
+
+/**
+ * @param {string} path
+ * @param {AbortSignal} [signal]
+ */
+export const get = async (path, signal) => parseExactly(await fetchText(path, { signal }));
+
+/**
+ * @param {string} path
+ * @param {string} body
+ * @param {AbortSignal} signal
+ */
+export const post = async (path, body, signal) =>
+  parseExactly(await fetchText(path, { method: "POST", body, signal }));
+
+/**
+ * Tiles requests, which puts them into the cache. Throws the first refusal.
+ * @param {string[]} requests each valid JSON
+ * @param {AbortSignal} signal
+ */
+export async function tile(requests, signal) {
+  /** @type {{results: (Problem | {})[]}} */
+  const { results } = await post("v1/batch", `{"requests":[${requests.join(",")}]}`, signal);
+  const problem = results.find((result) => "code" in result);
+  if (problem) {
+    throw new Refusal(problem);
+  }
+}
+
+/**
+ * @param {JsonObject} request
+ * @param {AbortSignal} signal
+ * @returns {Promise<Plan>}
+ */
+export const explain = (request, signal) => post("v1/explain", stringify(request), signal);
+
+/** @type {Catalog | undefined} */
+let catalog;
+
+/**
+ * The operators' schemas and the chips, which stay the same while a daemon runs.
+ * @param {AbortSignal} signal
+ */
+export async function loadCatalog(signal) {
+  if (catalog === undefined) {
+    /** @type {[{ops: {name: string}[]}, {platforms: Chip[]}]} */
+    const [{ ops }, { platforms }] =
+      await Promise.all([get("v1/ops", signal), get("v1/platforms", signal)]);
+    const schemas = await Promise.all(ops.map(({ name }) => get(`v1/ops/${name}`, signal)));
+    catalog = { ops: schemas, chips: platforms };
+  }
+  return catalog;
+}

@@ -1,0 +1,120 @@
+// Reaches the daemon. While it is down or wants a token, a banner says so and calls wait, so every
+// view recovers without code of its own.
+import { element, fill, notice } from "./dom.js";
+
+/** @typedef {{ok: boolean, status: number, text: string}} Reply */
+
+const RETRY_MILLISECONDS = 1500;
+const SILENCE_MILLISECONDS = 5000;
+const TOKEN_KEY = "tilingd-token";
+/** The daemon is overloaded, or a proxy cannot reach it. */
+const UNAVAILABLE = [502, 503, 504];
+
+const banner = /** @type {HTMLElement} */ (document.getElementById("banner"));
+const tokens = new EventTarget();
+let bannerKind = "";
+
+export const storedToken = () => sessionStorage.getItem(TOKEN_KEY);
+
+/**
+ * @param {EventTarget} target
+ * @param {string} type
+ */
+const nextEvent = (target, type) =>
+  new Promise((resolve) => target.addEventListener(type, resolve, { once: true }));
+
+/**
+ * Waits that long, and then for as long as the tab is hidden.
+ * @param {number} milliseconds
+ */
+export async function pause(milliseconds) {
+  await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  while (document.hidden) {
+    await nextEvent(document, "visibilitychange");
+  }
+}
+
+/**
+ * A banner that is already there stays, with whatever the user has typed into it.
+ * @param {string} kind
+ * @param {Node} [content]
+ */
+function showBanner(kind, content) {
+  if (kind !== bannerKind) {
+    bannerKind = kind;
+    fill(banner, content);
+    banner.querySelector("input")?.focus();
+  }
+}
+
+/** @param {boolean} wasRefused */
+function tokenForm(wasRefused) {
+  const input = element("input", {
+    type: "password", required: true, autocomplete: "off",
+    pattern: "\\s*([Bb]earer +)?[!-~]+\\s*", title: "Printable ASCII, without blanks",
+  });
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    sessionStorage.setItem(TOKEN_KEY, input.value.trim().replace(/^bearer +/i, ""));
+    showBanner("");
+    tokens.dispatchEvent(new Event("change"));
+  };
+  return notice("warning", element("form", { class: "toolbar", onsubmit },
+    element("strong", {}, `The daemon ${wasRefused ? "refused that" : "wants a"} token.`),
+    element("label", {}, "Token from its --token-file ", input),
+    element("button", { class: "primary" }, "Connect")));
+}
+
+/** @param {number | undefined} status */
+function showUnavailable(status) {
+  const cause = status ? `is unavailable (HTTP ${status})` : "does not answer";
+  showBanner(cause, notice("bad", element("strong", {}, `The daemon ${cause}.`),
+    " What you see may be out of date. Trying again…"));
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ * @param {string | null} token
+ * @returns {Promise<Reply | undefined>} nothing if the connection failed
+ */
+async function sendOnce(path, options, token) {
+  const headers = new Headers(token === null ? {} : { Authorization: `Bearer ${token}` });
+  // A machine that has vanished does not even refuse. A long sweep sends its headers at once.
+  const silence = setTimeout(() => showUnavailable(undefined), SILENCE_MILLISECONDS);
+  try {
+    const response = await fetch(path, { ...options, headers, cache: "no-store" })
+      .finally(() => clearTimeout(silence));
+    return { ok: response.ok, status: response.status, text: await response.text() };
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Paths are relative, so that a proxy may serve the daemon below a prefix.
+ * @param {string} path
+ * @param {RequestInit} options
+ * @returns {Promise<Reply>}
+ */
+export async function send(path, options) {
+  for (;;) {
+    const token = storedToken();
+    const reply = await sendOnce(path, options, token);
+    options.signal?.throwIfAborted();
+    if (reply === undefined || UNAVAILABLE.includes(reply.status)) {
+      showUnavailable(reply?.status);
+      if (options.method === "DELETE") {
+        // Repeated later, it could empty the cache that a restarted daemon has just warmed.
+        throw new Error("The daemon did not confirm this.");
+      }
+      await pause(RETRY_MILLISECONDS);
+    } else if (reply.status !== 401) {
+      showBanner("");
+      return reply;
+    } else if (token === storedToken()) {
+      showBanner("token", tokenForm(token !== null));
+      await nextEvent(tokens, "change");
+    }
+  }
+}

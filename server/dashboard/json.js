@@ -1,0 +1,62 @@
+// Reads, writes and edits JSON. What a user typed may have any structure, so nothing is assumed.
+
+/**
+ * Integers beyond 2^53 become bigints, with all their digits.
+ * @param {string} text
+ */
+export function parseExactly(text) {
+  return JSON.parse(text, (_key, value, /** @type {{source: string}=} */ context = undefined) =>
+    typeof value === "number" && !Number.isSafeInteger(value) && context &&
+      /^-?\d+$/.test(context.source)
+      ? BigInt(context.source)
+      : value);
+}
+
+/**
+ * For requests. The daemon reads their numbers as doubles, so a bigint loses nothing here.
+ * @param {Json | undefined} value
+ */
+export const stringify = (value) =>
+  JSON.stringify(value, (_key, each) => (typeof each === "bigint" ? Number(each) : each));
+
+/**
+ * @param {Json | undefined} value
+ * @returns {value is JsonObject}
+ */
+export const isObject = (value) =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** @param {Json | undefined} value */
+export const asObject = (value) => (isObject(value) ? value : {});
+
+/** @param {Json | undefined} value */
+export const asList = (value) => (Array.isArray(value) ? value : []);
+
+/**
+ * A member of the request on each line, and likewise a tensor or an attribute.
+ * @param {Json | undefined} value
+ * @returns {string}
+ */
+export function prettify(value, indent = "") {
+  const isTensorList = Array.isArray(value) && value.some(isObject);
+  const hasMembers = isObject(value) && Object.keys(value).length > 0;
+  if (indent.length > 2 || !(isTensorList || hasMembers)) {
+    return stringify(value);
+  }
+  const inner = `${indent}  `;
+  const lines = Object.entries(value)
+    .filter(([, each]) => each !== undefined)
+    .map(([key, each]) =>
+      inner + (hasMembers ? `${stringify(key)}: ` : "") + prettify(each, inner));
+  const [open, close] = hasMembers ? "{}" : "[]";
+  return `${open}\n${lines.join(",\n")}\n${indent}${close}`;
+}
+
+/**
+ * Nested fields under dotted names, as `explain.layout` has them.
+ * @param {JsonObject} fields
+ * @returns {[string, Json | undefined][]}
+ */
+export const flatten = (fields, prefix = "") =>
+  Object.entries(fields).flatMap(([name, value]) =>
+    isObject(value) ? flatten(value, `${prefix}${name}.`) : [[prefix + name, value]]);

@@ -1,0 +1,61 @@
+// One plan as cards: its summary and findings, then its cores, memories and fields.
+import { curlCopier } from "./curl.js";
+import { card, element, facts, muted, notice } from "./dom.js";
+import { bytes, plain } from "./format.js";
+import { asObject } from "./json.js";
+import { coresCard } from "./plan_cores.js";
+import { fieldsCard } from "./plan_fields.js";
+import { memoryCard } from "./plan_memory.js";
+
+/**
+ * @param {Plan} plan
+ * @param {Operator | undefined} op
+ */
+function findingNotices({ findings, repaired, audit_complete: isComplete = true }, op) {
+  const notices = (findings ?? []).map(({ id, message }) => {
+    const rule = op?.findings.find((each) => each.id === id);
+    return notice("warning", element("strong", {}, rule?.title), " ", element("code", {}, id),
+      element("p", {}, message), rule?.advice && element("p", {}, muted(`${rule.advice}.`)));
+  });
+  if (!isComplete) {
+    notices.push(notice("warning", element("strong", {}, "There may be more findings"),
+      element("p", {}, op?.audit_limit)));
+  } else if (findings?.length === 0) {
+    notices.push(notice("good", element("strong", {}, "No findings"),
+      repaired && element("p", {}, `Repaired: ${plain(repaired)}`)));
+  }
+  return notices;
+}
+
+/** @param {Plan} plan */
+const launchFacts = (plan) => facts([
+  ["Strategy", plan.strategy],
+  ["Tiling key", plain(plan.tiling_key)],
+  ["Block dim", plain(plan.block_dim)],
+  ["Workspaces", plan.workspaces?.map((size) => bytes(Number(size))).join(", ")],
+  ["Outputs", plan.outputs?.flatMap((tensor) =>
+    tensor ? `${tensor.dtype}[${tensor.shape.join(",")}]` : []).join(" ")],
+]);
+
+/**
+ * @param {Plan} plan
+ * @param {JsonObject} request
+ * @param {Catalog} catalog
+ * @param {{repair?: Node, earlier?: Plan}} extras a control to offer beside findings; the plan
+ *     that this one repairs
+ */
+export function planCards(plan, request, catalog, { repair, earlier }) {
+  const op = catalog.ops.find(({ name }) => name === plan.op);
+  const chip = catalog.chips.find(({ name }) => name === plan.platform);
+  const chipCores = Number(asObject(request.platform).vector_cores ?? chip?.vector_cores ?? 0);
+  const curl = curlCopier("v1/tile", request);
+  const title = plan.repaired ? "Repaired plan" : "Reference plan";
+  return [
+    card(title, curl.controls, curl.line, launchFacts(plan), findingNotices(plan, op),
+      Boolean(plan.findings?.length) && element("div", {}, repair),
+      element("p", { class: "summary" }, plan.explain.summary)),
+    coresCard(plan.explain, chipCores, earlier?.explain.cores),
+    memoryCard(plan.explain.memory),
+    fieldsCard(plan, earlier),
+  ];
+}

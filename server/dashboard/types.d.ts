@@ -1,0 +1,127 @@
+// What the dashboard reads of the daemon's API. Only the type checker uses this file.
+
+/** A bigint beyond 2^53; see parseExactly. */
+type Integer = number | bigint;
+type Json = null | boolean | Integer | string | Json[] | JsonObject;
+type JsonObject = { [key: string]: Json | undefined };
+
+/** `signal` aborts when the user leaves the view. */
+type View = (root: HTMLElement, query: URLSearchParams, signal: AbortSignal) => Promise<void>;
+
+type Problem = { code: string; title: string; detail: string; pointer?: string };
+type Tensor = { shape: Integer[]; dtype: string; format: string };
+type Port = { name: string; meaning: string; optional: boolean; constant: boolean };
+
+type Attribute = {
+  name: string;
+  type: "bool" | "int" | "float" | "str" | "list_int";
+  meaning: string;
+  required: boolean;
+  default: Json;
+  derived_default?: string;
+  values?: (string | number)[];
+  labels?: string[];
+};
+
+type Operator = {
+  name: string;
+  summary: string;
+  launches_kernel: boolean;
+  needs_platform: boolean;
+  dtypes: Record<string, string[]>;
+  inputs: Port[];
+  attrs: Attribute[];
+  findings: { id: string; title: string; advice?: string }[];
+  audit_limit?: string;
+  example: JsonObject;
+};
+
+type Chip = {
+  name: string;
+  family: string;
+  arch: number;
+  vector_cores: number;
+  cube_cores: number;
+  ub_size: number;
+  l1_size: number;
+  l0a_size: number;
+  l0b_size: number;
+  l0c_size: number;
+  ops: string[];
+};
+
+type Catalog = { ops: Operator[]; chips: Chip[] };
+
+type CacheItem = {
+  id: string;
+  signature: string;
+  op: string;
+  platform: string | null;
+  strategy: string | null;
+  block_dim?: number;
+  findings: string[];
+  hits: Integer;
+};
+
+type CachePage = { capacity: number; entries: number; matches: number; items: CacheItem[] };
+
+type CoreWork = { elements: Integer; passes: Integer; part: string };
+type LayoutField = { name: string; offset: number; type: string; count: number };
+
+type Memory = {
+  name: string;
+  capacity: number;
+  used: Integer;
+  buffers: { name: string; count: number; bytes: Integer }[];
+};
+
+/** An answer of /v1/explain. A query that launches no kernel lacks most of it. */
+type Plan = {
+  op: string;
+  platform: string | null;
+  signature: string;
+  strategy?: string;
+  tiling_key?: Integer;
+  block_dim?: number;
+  workspaces?: Integer[];
+  tiling_data?: string;
+  fields: JsonObject;
+  outputs?: Tensor[];
+  findings?: { id: string; message: string }[];
+  repaired?: string[];
+  audit_complete?: boolean;
+  explain: {
+    summary: string;
+    memory: Memory[];
+    cores?: CoreWork[];
+    imbalance?: number;
+    utilisation?: number;
+    layout?: LayoutField[];
+  };
+};
+
+type Segment = {
+  from: Integer;
+  to: Integer;
+  refuse?: string;
+  strategy?: string;
+  tiling_key?: Integer;
+  findings?: string[];
+  min_block_dim?: number;
+  max_block_dim?: number;
+};
+
+type Sweep = {
+  segments: Segment[];
+  truncated: boolean;
+  points: number;
+  tiling_keys: Integer[];
+  findings: Record<string, number>;
+};
+
+type Decoded = {
+  fields: JsonObject;
+  trailing_bytes: number;
+  reference: string;
+  differences?: { field: string; dumped: Json; planned: Json }[];
+};
