@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 # shellcheck source=deploy/packages.sh
 source deploy/packages.sh
 
-STAGES=(lint release sanitize threads fuzz)
+STAGES=(lint release sanitize threads fuzz browser)
 TEST_PACKAGES=(clang-format clang-tidy dpkg-dev file flake8 git groff-base libcriterion-dev mypy
     openssl python3 python3-jsonschema python3-pytest shellcheck)
 TEST_PACKAGES+=(python3-build python3-numpy python3-onnx python3-pip python3-setuptools
@@ -17,6 +17,14 @@ export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stackt
 
 sources() {
     git ls-files -z --cached --others --exclude-standard "$@"
+}
+
+# A node or an npm from elsewhere is kept: Debian's would replace it, or conflict with it.
+install_node_modules() {
+    command -v node >/dev/null || install_packages nodejs
+    command -v npm >/dev/null || install_packages npm
+    [[ tests/browser/node_modules/.package-lock.json -nt tests/browser/package-lock.json ]] ||
+        npm ci --prefix tests/browser --ignore-scripts --no-audit --no-fund --loglevel=error
 }
 
 configure() {
@@ -42,6 +50,10 @@ stage_lint() {
     sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
     sources '*.py' | xargs -0 "$PYTHON" -m flake8
     "$PYTHON" -m mypy clients/python/tilingd
+    install_node_modules
+    local tools=tests/browser/node_modules/.bin
+    sources '*.js' | xargs -0 "$tools/eslint" --config tests/browser/eslint.config.js
+    "$tools/tsc" --project tests/browser
 }
 
 stage_release() {
@@ -63,6 +75,14 @@ stage_threads() {
 
 stage_fuzz() {
     tests/fuzz/run.sh -seed=1 -runs=15000
+}
+
+stage_browser() {
+    command -v chromium >/dev/null || install_packages chromium
+    install_node_modules
+    configure release
+    cmake --build build/test-release --target tilingd
+    TILINGD_BUILD=build/test-release node --test --test-reporter=spec tests/browser/*.test.js
 }
 
 (($# > 0)) || set -- "${STAGES[@]}"

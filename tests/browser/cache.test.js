@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { eventually, OVERRUN, quant, suite } from "./harness.js";
+
+const column = (page, index) => () =>
+  page.locator(`tbody td:nth-child(${index + 1})`).allTextContents();
+const rowCount = (page) => () => page.locator("tbody tr").count();
+const range = (length) => Array.from({ length }, (_, index) => index + 1);
+
+/** Moves the page's clock on until it has polled the totals that many times. */
+async function poll(page, times) {
+  let seen = 0;
+  const count = (request) => (seen += request.url().endsWith("/metrics"));
+  page.on("requestfinished", count);
+  await eventually(() => page.clock.fastForward(1000).then(() => seen >= times), true);
+  page.off("requestfinished", count);
+}
+
+suite("The Cache view", (test) => {
+  test("shows a request sent with curl, and counts its hits", async ({ daemon, page, open }) => {
+    await open();
+    await page.getByText("The cache is empty").waitFor();
+    const curl = ["-sf", `${daemon.url}/v1/tile`, "-d", JSON.stringify(quant(4096))];
+    range(4).forEach(() => execFileSync("curl", curl));
+    await eventually(() => page.locator("tbody td").allTextContents(), [
+      "AscendQuantV2",
+      "x=float16[4096,5120] scale=float16[5120] " +
+        "sqrt_mode=false round_mode=round dst_type=2 axis=-1",
+      "Ascend910B2", "per_channel", "48", "3", "–",
+    ]);
+    const totals = await page.getByLabel("Totals").innerText();
+    assert.match(totals, /Hit rate\s+75.0%\s+3 hits, 1 miss\s+Entries\s+1\s+of 65,536/);
+    assert.match(totals, /peak [1-9]/);
+  });
+
+  test("searches and filters, and Back undoes each step", async ({ daemon, page, open }) => {
+    await daemon.fill([quant(8), quant(16), quant(8, 5120, "Ascend310P3"), OVERRUN]);
+    await open();
+    await page.getByLabel("Search").fill(" [8, 5120]");
+    await eventually(column(page, 2), ["Ascend310P3", "Ascend910B2"]);
+    await page.getByLabel("Chip").selectOption("Ascend910B2");
+    await eventually(column(page, 2), ["Ascend910B2"]);
+    await page.getByLabel("Operator").selectOption("Transpose");
+    await page.getByText("No cached tiling matches").waitFor();
+
+    await page.goBack();
+    await eventually(column(page, 2), ["Ascend910B2"]);
+    assert.equal(await page.getByLabel("Search").inputValue(), "[8,5120]");
+    await page.goBack();
+    await page.goBack();
+    await eventually(rowCount(page), 4);
+    await page.getByLabel("Findings").selectOption("Has findings");
+    await eventually(column(page, 6), ["ub_overflow"]);
+  });
+
+  test("sorts and pages across all entries", async ({ daemon, page, open }) => {
+    await daemon.fill([...range(60).map((rows) => quant(rows)), quant(7), quant(7), quant(60)]);
+    const firstHits = () => column(page, 5)().then((hits) => hits.slice(0, 3));
+    await open();
+    await eventually(firstHits, ["1", "2", "0"]);
+    await page.getByRole("button", { name: "Hits" }).press("Enter");
+    await eventually(firstHits, ["2", "1", "0"]);
+    await page.getByRole("button", { name: "Hits" }).press("Enter");
+    await page.getByRole("button", { name: "Next" }).click();
+    await page.getByText("51–60 of 60").waitFor();
+    await page.reload();
+    await eventually(column(page, 5), [...Array(8).fill("0"), "1", "2"]);
+    assert.equal(await page.locator("[aria-sort=ascending]").textContent(), "Hits");
+  });
+
+  test("loads the examples, exports them and clears them", async ({ daemon, page, open }) => {
+    const names = (await daemon.call("/v1/ops")).ops.map(({ name }) => name);
+    await open();
+    await page.getByRole("button", { name: "Load the operators' examples" }).click();
+    await eventually(column(page, 0), [...names].reverse());
+
+    const [download] = await Promise.all([
+      page.waitForEvent("download"), page.getByRole("button", { name: "Export" }).click()]);
+    const lines = readFileSync(await download.path(), "utf8").trim().split("\n");
+    assert.deepEqual(lines.map((line) => JSON.parse(line).op), names);
+
+    page.once("dialog", (dialog) => dialog.dismiss());
+    await page.getByRole("button", { name: "Clear all" }).click();
+    assert.equal((await daemon.call("/v1/cache")).entries, names.length);
+    page.once("dialog", (dialog) => dialog.accept());
+    await page.getByRole("button", { name: "Clear all" }).click();
+    await page.getByRole("link", { name: "Try a request" }).click();
+    await page.getByLabel("JSON").waitFor();
+  });
+
+  test("keeps focus, selection and scroll as it refreshes", async ({ daemon, page, open }) => {
+    await daemon.fill(range(45).map((rows) => quant(rows)));
+    await page.clock.install();
+    await open();
+    const link = page.locator("tbody a").nth(40);
+    await link.focus();
+    const scroll = await page.evaluate(() => scrollY);
+    assert.ok(scroll > 0);
+    await daemon.fill([OVERRUN]);
+    await poll(page, 3);
+    assert.ok(await link.evaluate((node) => node === document.activeElement));
+
+    await link.evaluate((node) => {
+      node.blur();
+      getSelection().selectAllChildren(node);
+    });
+    await poll(page, 3);
+    assert.equal(await page.evaluate(() => String(getSelection())), "AscendQuantV2");
+    assert.ok(await page.getByText("Paused").isVisible());
+
+    await page.evaluate(() => getSelection().removeAllRanges());
+    await eventually(rowCount(page), 46);
+    assert.equal(await page.evaluate(() => scrollY), scroll);
+  });
+
+  test("lists only after a change, and rests while hidden", async ({ daemon, page, open }) => {
+    await daemon.fill([quant(8)]);
+    await page.clock.install();
+    await open();
+    await eventually(rowCount(page), 1);
+    const paths = [];
+    page.on("request", (request) => paths.push(new URL(request.url()).pathname));
+    await poll(page, 3);
+    assert.deepEqual(new Set(paths), new Set(["/metrics"]));
+
+    // A headless browser hides no tab.
+    const setHidden = (value) => page.evaluate((hidden) => {
+      Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+    await setHidden(true);
+    paths.length = 0;
+    for (let second = 0; second < 20; second++) {
+      await page.clock.fastForward(1000);
+    }
+    assert.ok(paths.length <= 1, `beside a poll that was under way: ${paths}`);
+    await daemon.fill([quant(9)]);
+    await setHidden(false);
+    await eventually(rowCount(page), 2);
+  });
+});

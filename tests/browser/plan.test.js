@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { eventually, OVERRUN, quant, suite, viewOf } from "./harness.js";
+
+const width = async (locator) => (await locator.boundingBox()).width;
+
+suite("The Plan view", (test) => {
+  test("shows an overrun, and its repair beside it", async ({ daemon, page, open }) => {
+    await daemon.fill([OVERRUN]);
+    await open();
+    await page.getByRole("cell", { name: "cut_twice" }).click();
+    const [reference, repaired] = [0, 1].map((index) => page.locator(".plan").nth(index));
+    await reference.getByText("Overrun by 5,120 bytes").waitFor();
+    const share = await width(reference.locator(".overrun")) /
+      await width(reference.locator(".memory-bar"));
+    assert.ok(Math.abs(share - 5120 / 259072) < 0.001, `the overrun has ${share} of the bar`);
+
+    await page.getByRole("button", { name: "Show the repaired plan" }).click();
+    await repaired.getByText("Repaired: ub_overflow").waitFor();
+    assert.equal(await repaired.locator(".overrun").count(), 0);
+    assert.match(await repaired.getByRole("row", { name: "ubSize" }).innerText(), /was 253952/);
+    const [left, right] = [await reference.boundingBox(), await repaired.boundingBox()];
+    assert.ok(left.y === right.y && left.x + left.width <= right.x);
+
+    await fetch(`${daemon.url}/v1/cache`, { method: "DELETE" });
+    await page.reload();
+    await repaired.getByText("Repaired: ub_overflow").waitFor();
+    await page.goBack();
+    await page.getByRole("button", { name: "Show the repaired plan" }).waitFor();
+    await page.goBack();
+    await page.getByText("The cache is empty").waitFor();
+  });
+
+  test("draws idle cores, and links fields and bytes", async ({ page, open }) => {
+    const platform = { base: "Ascend910B2", vector_cores: 40 };
+    await open(viewOf("plan", quant(37, 5120, platform)));
+    await page.getByText("37 busy, 3 idle").waitFor();
+    assert.equal(await page.locator(".core-chart .idle").count(), 3);
+    await page.locator(".core-chart .busy").nth(5).hover();
+    await page.getByText("Core 5: 5,120 elements in 1 pass").waitFor();
+
+    await page.locator(".hex .first").first().hover();
+    assert.match(await page.locator("tr.marked").innerText(), /numCore\s+uint32\s+37/);
+    await page.mouse.move(0, 0);
+    await page.getByRole("row", { name: "dim1" }).focus();
+    const bytes = await page.locator(".hex .marked").allTextContents();
+    assert.equal(bytes.join(""), "0014000000000000");
+  });
+
+  test("keeps every digit of a 64-bit field", async ({ daemon, page, open }) => {
+    const { tiling_data: hex } = await daemon.call("/v1/tile", quant(8));
+    const dump = `${hex.slice(0, 32)}0100000000002000${hex.slice(48)}`;
+    await open(`${viewOf("try", quant(8))}&encoding=hex&key=0&dump=${dump}`);
+    await page.getByText(String(2n ** 53n + 1n), { exact: true }).waitFor();
+  });
+
+  test("shows markup as text, and copies a curl line that works", async ({ page, open }) => {
+    const name = `<img src=x onerror="alert(1)"> it's $HOME \`id\``;
+    await open(viewOf("plan", { ...quant(8), name }));
+    assert.ok((await page.locator("h1").innerText()).endsWith(name));
+    assert.equal(await page.locator("main img").count(), 0);
+
+    await page.getByRole("button", { name: "Copy as curl" }).click();
+    await page.getByText("Copied").waitFor();
+    const line = await page.evaluate(() => navigator.clipboard.readText());
+    const shell = (command) => execFileSync("sh", ["-c", command], { stdio: "pipe" });
+    assert.equal(JSON.parse(shell(line)).fields.dim0, 8);
+    assert.equal(JSON.parse(shell(`curl() { printf %s "$3"; }; ${line}`)).name, name);
+  }, { permissions: ["clipboard-read", "clipboard-write"] });
+
+  test("says what is wrong with a link", async ({ page, open }) => {
+    const message = () => page.locator(".notice.bad").innerText();
+    for (const [hash, expected] of [
+      ["#/plan?id=0123456789abcdef", /may have been evicted/],
+      [viewOf("plan", quant(8)).slice(0, -9), /cut short/],
+      [viewOf("plan", { ...quant(8), op: "<b>x</b>" }), /unknown_op[^]*<b>x<\/b>/],
+      ["#/nowhere", /no view "nowhere"/],
+    ]) {
+      await open(hash);
+      await eventually(async () => expected.test(await message()), true);
+    }
+  }, { expectedErrors: /status of (404|422)/ });
+});
