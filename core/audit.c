@@ -3,6 +3,10 @@
 #include "core/pipeline.h"
 #include <assert.h>
 
+const tl_rule tl_division_by_zero = {.id = "division_by_zero",
+                                     .title = "The kernel divides by zero",
+                                     .advice = "Skip the launch for an empty tensor"};
+
 void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args) {
     tl_findings *findings = &audit->findings;
     int place = 0;

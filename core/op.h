@@ -6,23 +6,16 @@
 #define CORE_OP_H
 
 #include "core/check.h"
+#include "core/findings.h"
 #include "core/layout.h"
 #include "core/refuse.h"
 #include "core/tensor.h"
 #include <string.h>
 #include <tiling/diagnose.h>
 
-/* Collects a plan's findings. It writes the message of at most one, and only when asked. */
-typedef struct {
-    tl_findings findings;
-    bool incomplete; /* set where the rules may miss a fault of this plan */
-    const tl_rule *wanted;
-    tl_text message;
-} tl_audit;
-
 /*
- * The methods after `plan` read the task and the plan's
- * fields, never the planner's working values, so they judge a repaired plan as well as any other.
+ * The methods after `plan` read the task and the plan's fields, never the planner's working values,
+ * so they judge a repaired plan as well as any other.
  */
 typedef struct tl_op_methods {
     /* Derives the compile info of a supported platform. */
@@ -68,6 +61,9 @@ typedef struct tl_op_methods {
 #define TL_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define TL_RULES(...) ((const tl_rule *const[]){__VA_ARGS__, NULL})
 
+/* Those of tl_check_arity and tl_check_shapes, with which an operator on tensors starts. */
+#define TL_TENSOR_REFUSALS &tl_bad_arity, &tl_rank_too_large, &tl_unknown_shape, &tl_shape_too_large
+
 /*
  * Defines `type`_of(source), which copies an operator's own struct out of the library's storage.
  * A cast would break the aliasing rules; the compiler drops the members that go unread.
@@ -95,10 +91,6 @@ static inline void tl_add_workspace(tl_plan *plan, int64_t bytes) {
 static inline bool tl_is_family(const tl_platform *platform, const char *family) {
     return strcmp(platform->family, family) == 0;
 }
-
-/* Reports a finding. If several rules lead to one finding, the first gives its message. */
-#define TL_REPORT(audit, rule, ...) tl_report(audit, rule, TL_ARGS(__VA_ARGS__))
-void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args);
 
 tl_memory *tl_add_memory(tl_explanation *explanation, const char *name, int64_t capacity);
 

@@ -45,7 +45,7 @@ static inline bool tl_refuse(tl_problem *problem, const tl_rule *rule, tl_place 
 #define TL_REFUSE(problem, rule, place, ...) tl_refuse(problem, rule, place, TL_ARGS(__VA_ARGS__))
 #define TL_ADD_DETAIL(problem, ...) tl_add_detail(problem, TL_ARGS(__VA_ARGS__))
 
-/* Defines the rule tl_NAME. */
+/* Defines the rule tl_NAME. The linker thus rejects a second refusal of the same id. */
 #define TL_DEFINE_REFUSAL(name, text) const tl_rule tl_##name = {.id = #name, .title = (text)}
 
 extern const tl_rule tl_axis_out_of_range;

@@ -55,6 +55,25 @@ Test(schema, findings_are_in_order_and_give_advice) {
     }
 }
 
+static void check_title(const tl_rule *rule, const tl_rule *const *others) {
+    for (; others != NULL && *others != NULL; others++) {
+        if (strcmp(rule->id, (*others)->id) == 0) {
+            cr_assert_str_eq(rule->title, (*others)->title, "%s has two titles", rule->id);
+        }
+    }
+}
+
+Test(schema, a_finding_has_one_title_whatever_the_operator) {
+    for (int i = 0; tl_op_at(i) != NULL; i++) {
+        const tl_rule *const *findings = tl_op_at(i)->findings;
+        for (; findings != NULL && *findings != NULL; findings++) {
+            for (int earlier = 0; earlier < i; earlier++) {
+                check_title(*findings, tl_op_at(earlier)->findings);
+            }
+        }
+    }
+}
+
 Test(schema, every_builtin_chip_is_found_and_passes_the_check) {
     int count = 0;
     for (; tl_platform_at(count) != NULL; count++) {

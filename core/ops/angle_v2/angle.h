@@ -25,7 +25,6 @@ typedef struct {
 } angle_tiling;
 TL_TILING(angle_tiling)
 
-extern const tl_rule tl_angle_division_by_zero;
 extern const tl_rule tl_angle_elements_uncovered;
 
 void tl_angle_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);

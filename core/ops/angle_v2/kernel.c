@@ -1,17 +1,8 @@
 /* What the kernel does with a plan: its work, its buffers and its faults. */
 #include "angle.h"
 
-const tl_rule tl_angle_division_by_zero = {
-    .id = "division_by_zero",
-    .title = "The kernel divides by zero",
-    .advice = "Skip the launch for an empty tensor",
-};
-
-const tl_rule tl_angle_elements_uncovered = {
-    .id = "elements_uncovered",
-    .title = "Some of the output is never computed",
-    .advice = "Plan with a smaller ub_size",
-};
+TL_DEFINE_FINDING(angle, elements_uncovered, TL_ELEMENTS_UNCOVERED_TITLE,
+                  "Plan with a smaller ub_size");
 
 /* The elements in one pass of a core that owns `length`. */
 static int64_t pass_length(const tl_task *task, const angle_tiling *tiling, int64_t length) {
@@ -40,7 +31,7 @@ void tl_angle_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     int64_t pass = pass_length(task, &tiling, tiling.formerLength);
     int64_t steps = pass / tiling.dataPerRepeat;
     if (pass == 0) {
-        TL_REPORT(audit, &tl_angle_division_by_zero,
+        TL_REPORT(audit, &tl_division_by_zero,
                   "x {} is empty, yet one core is launched, and it divides by a pass length of 0",
                   &task->request.inputs[0]);
     }

@@ -21,8 +21,7 @@ static const tl_field FIELDS[] = {FIELD(maxValue), FIELD(minValue), FIELD(maxLiv
                                   FIELD(extraBuf)};
 static const tl_layout LAYOUT = TL_LAYOUT(scratch_sizes, FIELDS);
 
-static const tl_rule UNALIGNED_SIZE = {.id = "unaligned_size",
-                                       .title = "The tensor is not whole UB blocks"};
+TL_DEFINE_REFUSAL(unaligned_size, "The tensor is not whole UB blocks");
 
 /* The vendor's query is told only the element size, so any type of 2 or 4 bytes will do. */
 static const tl_dtype_set DTYPES =
@@ -40,7 +39,7 @@ static bool check_elements(const tl_tensor *x, tl_problem *problem) {
                          "8 dims");
     }
     if (bytes % TL_BLOCK_BYTES != 0) {
-        return TL_REFUSE(problem, &UNALIGNED_SIZE, place,
+        return TL_REFUSE(problem, &tl_unaligned_size, place,
                          "x {} takes {} bytes, but a UB tensor is a multiple of {}, such as {}", x,
                          bytes, TL_BLOCK_BYTES, tl_whole_blocks(bytes));
     }
@@ -89,9 +88,8 @@ const tl_op tl_ascend_quant_tmp_size = {
     .name = "AscendQuantTmpSize",
     .summary = "The scratch bytes that a kernel must lend the AscendQuant routine",
     TL_INPUTS(INPUTS),
-    .refusals = TL_RULES(&tl_bad_arity, &tl_rank_too_large, &tl_unknown_shape, &tl_shape_too_large,
-                         &tl_bad_attr, &tl_unsupported_dtype, &tl_empty_tensor, &UNALIGNED_SIZE,
-                         &tl_size_overflow),
+    .refusals = TL_RULES(TL_TENSOR_REFUSALS, &tl_bad_attr, &tl_unsupported_dtype, &tl_empty_tensor,
+                         &tl_unaligned_size, &tl_size_overflow),
     .example = &(const tl_request){.input_count = 1,
                                    .inputs = {{.dtype = TL_FLOAT32, .rank = 2, .shape = {5, 200}}}},
     .methods = &(const tl_op_methods){.check = check, .plan = make_plan, .explain = explain},

@@ -1,23 +1,22 @@
 /* Where the classic kernels go wrong. The regbase ones have no known fault. */
 #include "quant.h"
 
-#define FINDING(name, text, remedy)                                                                \
-    const tl_rule tl_quant_##name = {.id = #name, .title = (text), .advice = (remedy)}
-
-FINDING(axis_ignored, "The scales are applied along another axis",
-        "Transpose x so that the axis comes last");
-FINDING(division_by_zero, "The kernel divides by zero", "Skip the launch for an empty tensor");
-FINDING(elements_uncovered, "Some of the output is never written",
-        "For int4, pad rows to an even length; in FRACTAL_NZ, use three dims, with K a multiple of "
-        "16 and E * N of 64; on Ascend310P, pad rows to a multiple of 32");
-FINDING(out_of_bounds, "The kernel writes past the end of the output",
-        "Skip the launch for an empty tensor; otherwise pad rows to a multiple of 32");
-FINDING(output_clobbered, "Junk overwrites finished output", "Pad rows to a multiple of 32");
-FINDING(parameters_ignored, "The kernel ignores offset and round_mode",
-        "Apply them beforehand and leave them out, or use format ND");
-FINDING(ub_buffer_overrun, "A UB buffer is overrun", "Pad rows to a multiple of 32");
-FINDING(wrong_output_type, "int4 is written into an int8 tensor",
-        "Set dst_type to 29, or use format ND");
+TL_DEFINE_FINDING(quant, axis_ignored, "The scales are applied along another axis",
+                  "Transpose x so that the axis comes last");
+TL_DEFINE_FINDING(
+    quant, elements_uncovered, TL_ELEMENTS_UNCOVERED_TITLE,
+    "For int4, pad rows to an even length; in FRACTAL_NZ, use three dims, with K a multiple of "
+    "16 and E * N of 64; on Ascend310P, pad rows to a multiple of 32");
+TL_DEFINE_FINDING(quant, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE,
+                  "Skip the launch for an empty tensor; otherwise pad rows to a multiple of 32");
+TL_DEFINE_FINDING(quant, output_clobbered, "Junk overwrites finished output",
+                  "Pad rows to a multiple of 32");
+TL_DEFINE_FINDING(quant, parameters_ignored, "The kernel ignores offset and round_mode",
+                  "Apply them beforehand and leave them out, or use format ND");
+TL_DEFINE_FINDING(quant, ub_buffer_overrun, "A UB buffer is overrun",
+                  "Pad rows to a multiple of 32");
+TL_DEFINE_FINDING(quant, wrong_output_type, "int4 is written into an int8 tensor",
+                  "Set dst_type to 29, or use format ND");
 
 static void audit_nz(const tl_task *task, const quant_tiling *tiling, tl_audit *audit) {
     const tl_tensor *x = &task->request.inputs[QUANT_X];
@@ -52,7 +51,7 @@ static void audit_rows(const tl_task *task, const quant_tiling *tiling, tl_audit
     bool per_head = tiling->mode == QUANT_PER_HEAD;
     int64_t row = per_head ? tiling->dim2 : tiling->dim1;
     if (tiling->numCore > 0 && tiling->baseLen == 0 && (!per_head || tiling->dim1 > 0)) {
-        TL_REPORT(audit, &tl_quant_division_by_zero,
+        TL_REPORT(audit, &tl_division_by_zero,
                   "x {} is empty, yet a core runs and divides its width by a baseLen of 0", x);
     }
     if (task->request.outputs[0].dtype == TL_INT4 && tl_element_count(x) > 0 && row % 2 != 0) {

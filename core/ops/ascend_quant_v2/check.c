@@ -2,15 +2,13 @@
 #include "core/dst_type.h"
 #include "quant.h"
 
-#define REFUSAL(name, text) const tl_rule tl_quant_##name = {.id = #name, .title = (text)}
-
-REFUSAL(round_mode_unsupported, "The dst_type does not allow this round_mode");
-REFUSAL(nz_rank_too_small, "FRACTAL_NZ needs three dims");
-REFUSAL(axis_not_last_two, "The axis is not one of the last two");
-REFUSAL(scale_rank_mismatch, "Scale has the wrong rank");
-REFUSAL(scale_dim_mismatch, "Scale does not match the axis");
-REFUSAL(scale_not_vector, "Scale has values off the axis");
-REFUSAL(offset_shape_mismatch, "Offset is not shaped like scale");
+TL_DEFINE_REFUSAL(round_mode_unsupported, "The dst_type does not allow this round_mode");
+TL_DEFINE_REFUSAL(nz_rank_too_small, "FRACTAL_NZ needs three dims");
+TL_DEFINE_REFUSAL(axis_not_last_two, "The axis is not one of the last two");
+TL_DEFINE_REFUSAL(scale_rank_mismatch, "Scale has the wrong rank");
+TL_DEFINE_REFUSAL(scale_dim_mismatch, "Scale does not match the axis");
+TL_DEFINE_REFUSAL(scale_not_vector, "Scale has values off the axis");
+TL_DEFINE_REFUSAL(offset_shape_mismatch, "Offset is not shaped like scale");
 
 static bool is_nz(const tl_task *task) {
     return task->request.inputs[QUANT_X].format == TL_FRACTAL_NZ;
@@ -50,7 +48,7 @@ static bool check_round_mode(const tl_task *task, tl_problem *problem) {
         choices = "round or hybrid";
     }
     return allowed ||
-           TL_REFUSE(problem, &tl_quant_round_mode_unsupported, tl_at_attr(task, QUANT_ROUND_MODE),
+           TL_REFUSE(problem, &tl_round_mode_unsupported, tl_at_attr(task, QUANT_ROUND_MODE),
                      "round_mode is {}, but {} takes {}",
                      tl_show_value(&task->request.attrs[QUANT_ROUND_MODE]), tl_dtype_name(dtype),
                      choices);
@@ -68,7 +66,7 @@ static bool check_axis(const tl_task *task, tl_problem *problem) {
     int64_t sent = tl_attr_integer(task, QUANT_AXIS);
     int64_t axis = quant_axis(task);
     if (is_nz(task) && rank < 3) {
-        return TL_REFUSE(problem, &tl_quant_nz_rank_too_small, tl_at_input(QUANT_X, "shape"),
+        return TL_REFUSE(problem, &tl_nz_rank_too_small, tl_at_input(QUANT_X, "shape"),
                          "x is {}, but in FRACTAL_NZ it needs its logical shape [E,K,N]", x);
     }
     if (axis < 0 || axis >= rank) {
@@ -76,7 +74,7 @@ static bool check_axis(const tl_task *task, tl_problem *problem) {
                          "axis is {}, but x {} has the axes {} to {}", sent, x, -rank, rank - 1);
     }
     return axis >= rank - 2 ||
-           TL_REFUSE(problem, &tl_quant_axis_not_last_two, tl_at_attr(task, QUANT_AXIS),
+           TL_REFUSE(problem, &tl_axis_not_last_two, tl_at_attr(task, QUANT_AXIS),
                      "axis is {}, but only the last two axes of x {} can be scaled: {} or {} "
                      "(-2 or -1)",
                      sent, x, rank - 2, rank - 1);
@@ -87,7 +85,7 @@ static bool check_scale(const tl_task *task, const quant_info *info, tl_problem 
     const tl_tensor *scale = &task->request.inputs[QUANT_SCALE];
     tl_place place = tl_at_input(QUANT_SCALE, "shape");
     if (quant_rank(scale) != 1 && quant_rank(scale) != quant_rank(x)) {
-        return TL_REFUSE(problem, &tl_quant_scale_rank_mismatch, place,
+        return TL_REFUSE(problem, &tl_scale_rank_mismatch, place,
                          "scale {} has rank {}, but it must have rank 1 or the rank of x {}", scale,
                          scale->rank, x);
     }
@@ -95,13 +93,13 @@ static bool check_scale(const tl_task *task, const quant_info *info, tl_problem 
     int64_t extent = quant_dim(scale, quant_rank(scale) == 1 ? 0 : axis);
     if (extent != 1 && extent != quant_dim(x, axis)) {
         bool ignored = info->block_stores && tl_attr_integer(task, QUANT_AXIS) != -1;
-        return TL_REFUSE(problem, &tl_quant_scale_dim_mismatch, place,
+        return TL_REFUSE(problem, &tl_scale_dim_mismatch, place,
                          "scale has {} values, but axis {} of x {} needs {} or 1{}", extent,
                          ignored ? -1 : tl_attr_integer(task, QUANT_AXIS), x, quant_dim(x, axis),
                          ignored ? "; this chip ignores the attr axis" : "");
     }
     return tl_element_count(scale) == extent ||
-           TL_REFUSE(problem, &tl_quant_scale_not_vector, place,
+           TL_REFUSE(problem, &tl_scale_not_vector, place,
                      "scale is {}, but every dim other than dim {} must be 1", scale, axis);
 }
 
@@ -114,7 +112,7 @@ static bool check_offset(const tl_task *task, tl_problem *problem) {
     bool both_single = quant_rank(offset) == 1 && quant_rank(scale) == 1 &&
                        quant_dim(offset, 0) == 1 && quant_dim(scale, 0) == 1;
     return both_single ||
-           TL_REFUSE(problem, &tl_quant_offset_shape_mismatch, tl_at_input(QUANT_OFFSET, "shape"),
+           TL_REFUSE(problem, &tl_offset_shape_mismatch, tl_at_input(QUANT_OFFSET, "shape"),
                      "offset is {}, but it must have the shape of scale, {}", offset, scale);
 }
 

@@ -94,15 +94,14 @@ const tl_op tl_ascend_quant_v2 = {
     TL_ATTRS(ATTRS),
     .strategies = TL_NAMES("per_tensor", "per_channel", "double_cut", "per_head", "nz",
                            "regbase_per_tensor", "regbase_per_channel", "regbase_per_head"),
-    .refusals = TL_RULES(
-        &tl_bad_arity, &tl_rank_too_large, &tl_unknown_shape, &tl_shape_too_large,
-        &tl_unsupported_platform, &tl_bad_attr, &tl_unsupported_format, &tl_unsupported_dtype,
-        &tl_quant_round_mode_unsupported, &tl_output_mismatch, &tl_empty_tensor,
-        &tl_int4_odd_last_dim, &tl_quant_nz_rank_too_small, &tl_axis_out_of_range,
-        &tl_quant_axis_not_last_two, &tl_quant_scale_rank_mismatch, &tl_quant_scale_dim_mismatch,
-        &tl_quant_scale_not_vector, &tl_quant_offset_shape_mismatch),
+    .refusals =
+        TL_RULES(TL_TENSOR_REFUSALS, &tl_unsupported_platform, &tl_bad_attr, &tl_unsupported_format,
+                 &tl_unsupported_dtype, &tl_round_mode_unsupported, &tl_output_mismatch,
+                 &tl_empty_tensor, &tl_int4_odd_last_dim, &tl_nz_rank_too_small,
+                 &tl_axis_out_of_range, &tl_axis_not_last_two, &tl_scale_rank_mismatch,
+                 &tl_scale_dim_mismatch, &tl_scale_not_vector, &tl_offset_shape_mismatch),
     .findings =
-        TL_RULES(&tl_quant_axis_ignored, &tl_quant_division_by_zero, &tl_quant_elements_uncovered,
+        TL_RULES(&tl_quant_axis_ignored, &tl_division_by_zero, &tl_quant_elements_uncovered,
                  &tl_quant_out_of_bounds, &tl_quant_output_clobbered, &tl_quant_parameters_ignored,
                  &tl_quant_ub_buffer_overrun, &tl_quant_wrong_output_type),
     .audit_limit = "the audit does not cover a per-head row of 2^31 tiles or more",

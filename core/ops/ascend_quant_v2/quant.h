@@ -68,9 +68,8 @@ static inline int64_t quant_axis(const tl_task *task) {
 }
 
 /* check.c */
-extern const tl_rule tl_quant_round_mode_unsupported, tl_quant_nz_rank_too_small,
-    tl_quant_axis_not_last_two, tl_quant_scale_rank_mismatch, tl_quant_scale_dim_mismatch,
-    tl_quant_scale_not_vector, tl_quant_offset_shape_mismatch;
+extern const tl_rule tl_round_mode_unsupported, tl_nz_rank_too_small, tl_axis_not_last_two,
+    tl_scale_rank_mismatch, tl_scale_dim_mismatch, tl_scale_not_vector, tl_offset_shape_mismatch;
 bool tl_quant_check(tl_task *task, tl_problem *problem);
 
 /* plan.c */
@@ -82,9 +81,9 @@ quant_tiling tl_quant_load(const tl_plan *plan);
 const tl_layout *tl_quant_layout(const tl_compile_info *info, uint64_t key);
 
 /* audit.c */
-extern const tl_rule tl_quant_axis_ignored, tl_quant_division_by_zero, tl_quant_elements_uncovered,
-    tl_quant_out_of_bounds, tl_quant_output_clobbered, tl_quant_parameters_ignored,
-    tl_quant_ub_buffer_overrun, tl_quant_wrong_output_type;
+extern const tl_rule tl_quant_axis_ignored, tl_quant_elements_uncovered, tl_quant_out_of_bounds,
+    tl_quant_output_clobbered, tl_quant_parameters_ignored, tl_quant_ub_buffer_overrun,
+    tl_quant_wrong_output_type;
 void tl_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);
 
 /* explain.c */

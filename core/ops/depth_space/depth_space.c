@@ -10,12 +10,10 @@ extern const tl_op tl_depth_to_space;
 enum { BLOCK_SIZE, MODE };
 enum { DCR, CRD };
 
-#define REFUSAL(name, text) static const tl_rule name = {.id = #name, .title = (text)}
-
-REFUSAL(rank_not_4, "x is not a batch of images");
-REFUSAL(data_format_mismatch, "data_format is not the format of x");
-REFUSAL(depth_not_divisible, "The channels do not fill whole blocks");
-REFUSAL(space_not_divisible, "The image is not made of whole blocks");
+TL_DEFINE_REFUSAL(rank_not_4, "x is not a batch of images");
+TL_DEFINE_REFUSAL(data_format_mismatch, "data_format is not the format of x");
+TL_DEFINE_REFUSAL(depth_not_divisible, "The channels do not fill whole blocks");
+TL_DEFINE_REFUSAL(space_not_divisible, "The image is not made of whole blocks");
 
 static bool spreads(const tl_task *task) {
     return task->request.op == &tl_depth_to_space;
@@ -37,7 +35,7 @@ static bool check_image(const tl_task *task, tl_problem *problem) {
         return false;
     }
     if (x->rank != 4) {
-        return TL_REFUSE(problem, &rank_not_4, tl_at_input(TRANSPOSE_X, "shape"),
+        return TL_REFUSE(problem, &tl_rank_not_4, tl_at_input(TRANSPOSE_X, "shape"),
                          "x {} has {}, but {} has 4", x, tl_show_count(x->rank, "dim"),
                          tl_show_format(x));
     }
@@ -51,7 +49,7 @@ static bool check_attrs(tl_task *task, tl_problem *problem) {
     bool defaulted = data_format->kind == TL_UNSET;
     return tl_check_attrs(task, problem) &&
            (data_format->integer == x->format ||
-            TL_REFUSE(problem, &data_format_mismatch, tl_at_attr(task, index),
+            TL_REFUSE(problem, &tl_data_format_mismatch, tl_at_attr(task, index),
                       "data_format is {}{}, but it must be the format of x, \"{}\"",
                       tl_show_value(data_format), defaulted ? " by default" : "",
                       tl_format_name(x->format)));
@@ -66,12 +64,12 @@ static bool check_blocks(const tl_task *task, tl_problem *problem) {
         /* In two steps, as the square of block_size can overflow. */
         int64_t channels = x->shape[axes.channels];
         return (channels % block == 0 && channels / block % block == 0) ||
-               TL_REFUSE(problem, &depth_not_divisible, place,
+               TL_REFUSE(problem, &tl_depth_not_divisible, place,
                          "x {} in {} has {}, but block_size needs a multiple of {} * {}", x,
                          tl_show_format(x), tl_show_count(channels, "channel"), block, block);
     }
     return (x->shape[axes.height] % block == 0 && x->shape[axes.width] % block == 0) ||
-           TL_REFUSE(problem, &space_not_divisible, place,
+           TL_REFUSE(problem, &tl_space_not_divisible, place,
                      "x {} in {} is {} high and {} wide, but both must be multiples of "
                      "block_size, {}",
                      x, tl_show_format(x), x->shape[axes.height], x->shape[axes.width], block);
@@ -198,10 +196,9 @@ static const tl_choice FORMATS[] = {{"NHWC", TL_NHWC}, {"NCHW", TL_NCHW}, {0}};
 #define COMMON_ROWS(not_divisible)                                                                 \
     .launches_kernel = true, .supports = SUPPORTS, TL_INPUTS(INPUTS), TL_OUTPUTS(OUTPUTS),         \
     .strategies = TL_NAMES("tensor_move", "small_shape", "cut_once", "cut_twice", "n_last"),       \
-    .refusals = TL_RULES(&tl_bad_arity, &tl_rank_too_large, &tl_unknown_shape,                     \
-                         &tl_shape_too_large, &tl_unsupported_platform, &tl_unsupported_dtype,     \
-                         &tl_unsupported_format, &rank_not_4, &tl_empty_tensor, &tl_bad_attr,      \
-                         &data_format_mismatch, &(not_divisible), &tl_output_mismatch),            \
+    .refusals = TL_RULES(TL_TENSOR_REFUSALS, &tl_unsupported_platform, &tl_unsupported_dtype,      \
+                         &tl_unsupported_format, &tl_rank_not_4, &tl_empty_tensor, &tl_bad_attr,   \
+                         &tl_data_format_mismatch, &(not_divisible), &tl_output_mismatch),         \
     .findings = TL_RULES(&tl_transpose_no_progress, &tl_transpose_stride_overflow,                 \
                          &tl_transpose_ub_overflow),                                               \
     .audit_limit = TRANSPOSE_AUDIT_LIMIT, .info_layout = &tl_transpose_info_layout,                \
@@ -224,7 +221,7 @@ const tl_op tl_depth_to_space = {
     .summary = "Spreads groups of channels over blocks of pixels",
     TL_ATTRS(SPREAD_ATTRS),
     .example = &SPREAD_EXAMPLE,
-    COMMON_ROWS(depth_not_divisible),
+    COMMON_ROWS(tl_depth_not_divisible),
 };
 
 static const tl_attr FOLD_ATTRS[] = {[BLOCK_SIZE] = BLOCK_SIZE_ATTR(1), DATA_FORMAT_ATTR};
@@ -235,5 +232,5 @@ const tl_op tl_space_to_depth = {
     .summary = "Folds blocks of pixels into channels; in NCHW, not in the order that ONNX has",
     TL_ATTRS(FOLD_ATTRS),
     .example = &FOLD_EXAMPLE,
-    COMMON_ROWS(space_not_divisible),
+    COMMON_ROWS(tl_space_not_divisible),
 };

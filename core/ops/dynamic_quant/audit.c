@@ -8,38 +8,20 @@ enum {
     LONGEST_STRIDED_ROW = 1 << 20, /* a batch's rows are at most 65536 blocks apart */
 };
 
-const tl_rule tl_dynquant_division_by_zero = {
-    .id = "division_by_zero",
-    .title = "The kernel divides by zero",
-    .advice = "Skip the launch when x has no rows",
-};
-
-const tl_rule tl_dynquant_elements_uncovered = {
-    .id = "elements_uncovered",
-    .title = "Some of y or scale is never computed",
-    .advice = "Split the call, so that each part of x has under 2^32 elements; for a smaller x, "
-              "plan with a smaller ub_size",
-};
-
-const tl_rule tl_dynquant_out_of_bounds = {
-    .id = "out_of_bounds",
-    .title = "The kernel reads outside a tensor",
-    .advice = "Skip the launch when x has no rows, give group_index the shape [groups], and keep x "
-              "under 2^32 elements",
-};
-
-const tl_rule tl_dynquant_ub_overflow = {
-    .id = "ub_overflow",
-    .title = "The buffers do not fit UB",
-    .advice = "Plan with a larger ub_size: this kernel does not adapt to a small one",
-};
-
-const tl_rule tl_dynquant_wrong_scale = {
-    .id = "wrong_scale",
-    .title = "Part of a row is left out of its maximum",
-    .advice = "The policy \"safe\" splits the row instead; on Ascend310P, send rows of over 2^20 "
-              "elements one at a time",
-};
+TL_DEFINE_FINDING(
+    dynquant, elements_uncovered, TL_ELEMENTS_UNCOVERED_TITLE,
+    "Split the call, so that each part of x has under 2^32 elements; for a smaller x, "
+    "plan with a smaller ub_size");
+TL_DEFINE_FINDING(
+    dynquant, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE,
+    "Skip the launch when x has no rows, give group_index the shape [groups], and keep x "
+    "under 2^32 elements");
+TL_DEFINE_FINDING(dynquant, ub_overflow, TL_UB_OVERFLOW_TITLE,
+                  "Plan with a larger ub_size: this kernel does not adapt to a small one");
+TL_DEFINE_FINDING(
+    dynquant, wrong_scale, "Part of a row is left out of its maximum",
+    "The policy \"safe\" splits the row instead; on Ascend310P, send rows of over 2^20 "
+    "elements one at a time");
 
 /* Beyond these limits, more of the kernels' narrow counters wrap than the rules follow. */
 static bool is_within_reach(const tl_task *task, const dynquant_kernel *kernel) {
@@ -56,7 +38,7 @@ static bool is_within_reach(const tl_task *task, const dynquant_kernel *kernel) 
 static void audit_no_rows(const dynquant_kernel *kernel, tl_audit *audit) {
     if (kernel->strategy == DYNQUANT_SINGLE_BUFFER || kernel->strategy == DYNQUANT_DOUBLE_BUFFER ||
         kernel->strategy == DYNQUANT_GROUPED) {
-        TL_REPORT(audit, &tl_dynquant_division_by_zero,
+        TL_REPORT(audit, &tl_division_by_zero,
                   "x has no rows, yet one core is launched, and it divides by a pass of 0 rows");
     } else if (kernel->strategy == DYNQUANT_SPLIT_ROW) {
         TL_REPORT(audit, &tl_dynquant_out_of_bounds,

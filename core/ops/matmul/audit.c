@@ -2,24 +2,25 @@
  */
 #include "matmul.h"
 
-#define FINDING(name, heading, remedy)                                                             \
-    const tl_rule tl_matmul_##name = {.id = #name, .title = (heading), .advice = (remedy)}
-
-FINDING(depth_mismatch, "A depth is not one or two blocks",
-        "Use schedule inner_product or template norm, or give an l1_shape");
-FINDING(l0a_overflow, "A tile of A does not fit L0A", "Lower base_m or base_k");
-FINDING(l0b_overflow, "A tile of B does not fit L0B", "Lower base_n or base_k");
-FINDING(l0c_overflow, "A tile of C does not fit L0C", "Lower base_m or base_n");
-FINDING(l1_overflow, "The buffers do not fit L1",
-        "Lower l1_size, the base tile or the blocks that you gave, or keep large matrices in gm");
-FINDING(no_progress, "The plan has no blocks",
-        "Lower base_k to at most single_k, use a smaller base tile, or keep both operands in gm");
-FINDING(outer_product_invalid, "The kernel cannot run this plan as an outer product",
-        "Use schedule inner_product");
-FINDING(scale_factors_unset, "The plan has no scale factors",
-        "Ask MatmulMxScale for mxTypePara with these steps and depths, or leave out l1_shape");
-FINDING(
-    step_conflict, "The kernel cannot walk these blocks",
+TL_DEFINE_FINDING(matmul, depth_mismatch, "A depth is not one or two blocks",
+                  "Use schedule inner_product or template norm, or give an l1_shape");
+TL_DEFINE_FINDING(matmul, l0a_overflow, "A tile of A does not fit L0A", "Lower base_m or base_k");
+TL_DEFINE_FINDING(matmul, l0b_overflow, "A tile of B does not fit L0B", "Lower base_n or base_k");
+TL_DEFINE_FINDING(matmul, l0c_overflow, "A tile of C does not fit L0C", "Lower base_m or base_n");
+TL_DEFINE_FINDING(
+    matmul, l1_overflow, "The buffers do not fit L1",
+    "Lower l1_size, the base tile or the blocks that you gave, or keep large matrices in gm");
+TL_DEFINE_FINDING(
+    matmul, no_progress, TL_NO_PROGRESS_TITLE,
+    "Lower base_k to at most single_k, use a smaller base tile, or keep both operands in gm");
+TL_DEFINE_FINDING(matmul, outer_product_invalid,
+                  "The kernel cannot run this plan as an outer product",
+                  "Use schedule inner_product");
+TL_DEFINE_FINDING(
+    matmul, scale_factors_unset, "The plan has no scale factors",
+    "Ask MatmulMxScale for mxTypePara with these steps and depths, or leave out l1_shape");
+TL_DEFINE_FINDING(
+    matmul, step_conflict, "The kernel cannot walk these blocks",
     "Use template norm, or an l1_shape that is one base tile wide and whose ka and kb are equal");
 
 /* The kernel's names for the steps of each side. */

@@ -4,16 +4,11 @@
  */
 #include "matmul.h"
 
-const tl_rule tl_matmul_base_too_large = {.id = "base_too_large",
-                                          .title = "The base tile is too large"};
-const tl_rule tl_matmul_base_unaligned = {.id = "base_unaligned",
-                                          .title = "The base tile is not aligned"};
-const tl_rule tl_matmul_l1_size_out_of_range = {.id = "l1_size_out_of_range",
-                                                .title = "The L1 size is out of range"};
-const tl_rule tl_matmul_unsupported_position = {.id = "unsupported_position",
-                                                .title = "Unsupported position"};
-const tl_rule tl_matmul_unsupported_template = {.id = "unsupported_template",
-                                                .title = "Unsupported template"};
+TL_DEFINE_REFUSAL(base_too_large, "The base tile is too large");
+TL_DEFINE_REFUSAL(base_unaligned, "The base tile is not aligned");
+TL_DEFINE_REFUSAL(l1_size_out_of_range, "The L1 size is out of range");
+TL_DEFINE_REFUSAL(unsupported_position, "Unsupported position");
+TL_DEFINE_REFUSAL(unsupported_template, "Unsupported template");
 
 enum {
     DEFAULT_BASE_K_BITS = 1024,
@@ -145,8 +140,7 @@ static bool check_formats(const tl_task *task, tl_problem *problem) {
 
 static bool check_bias_position(const tl_task *task, tl_problem *problem) {
     return tl_attr_integer(task, MATMUL_BIAS_POSITION) != MATMUL_IN_L1 || is_950(task) ||
-           TL_REFUSE(problem, &tl_matmul_unsupported_position,
-                     tl_at_attr(task, MATMUL_BIAS_POSITION),
+           TL_REFUSE(problem, &tl_unsupported_position, tl_at_attr(task, MATMUL_BIAS_POSITION),
                      "bias_position is \"l1\", which needs {}; on {} it must be gm or ub",
                      FAMILIES_950, chip_name(task));
 }
@@ -155,13 +149,13 @@ static bool check_template(const tl_task *task, bool mx, tl_problem *problem) {
     int64_t kernel = tl_attr_integer(task, MATMUL_TEMPLATE);
     tl_place place = tl_at_attr(task, MATMUL_TEMPLATE);
     if (kernel == MATMUL_IBSHARE && !is_950(task)) {
-        return TL_REFUSE(problem, &tl_matmul_unsupported_template, place,
+        return TL_REFUSE(problem, &tl_unsupported_template, place,
                          "template is \"ibshare\", which needs {}; on {} it must be mdl, norm or "
                          "batch",
                          FAMILIES_950, chip_name(task));
     }
     return !mx || kernel == MATMUL_MDL || kernel == MATMUL_NORM ||
-           TL_REFUSE(problem, &tl_matmul_unsupported_template, place,
+           TL_REFUSE(problem, &tl_unsupported_template, place,
                      "template is {}, but with MX it must be mdl or norm",
                      show_attr(task, MATMUL_TEMPLATE));
 }
@@ -179,7 +173,7 @@ static bool resolve_l1_size(tl_task *task, tl_problem *problem) {
     matmul_derive(task, MATMUL_L1_SIZE, tl_integer(matmul_info_of(&task->info).default_l1_size));
     int64_t size = tl_attr_integer(task, MATMUL_L1_SIZE);
     return (size >= MATMUL_LEAST_L1 && size <= MATMUL_MOST_L1) ||
-           TL_REFUSE(problem, &tl_matmul_l1_size_out_of_range,
+           TL_REFUSE(problem, &tl_l1_size_out_of_range,
                      given ? tl_at_attr(task, MATMUL_L1_SIZE) : tl_at("platform"),
                      "l1_size is {}{}, but it must be from {} to {}", size,
                      given ? "" : ", as it follows from the platform's", MATMUL_LEAST_L1,
@@ -189,7 +183,7 @@ static bool resolve_l1_size(tl_task *task, tl_problem *problem) {
 static bool check_multiple(const tl_task *task, int attr, int64_t multiple, tl_problem *problem) {
     int64_t base = tl_attr_integer(task, attr);
     return base % multiple == 0 ||
-           TL_REFUSE(problem, &tl_matmul_base_unaligned, tl_at_attr(task, attr),
+           TL_REFUSE(problem, &tl_base_unaligned, tl_at_attr(task, attr),
                      "{} is {}, but it must be a multiple of {}, such as {}", name_of(task, attr),
                      base, multiple, tl_round_up(base, multiple));
 }
@@ -206,7 +200,7 @@ static bool check_alignment(const tl_task *task, const matmul *mm, tl_problem *p
 static bool check_tile(const tl_task *task, const matmul *mm, int side, tl_problem *problem) {
     const matmul_operand *operand = &mm->sides[side];
     return operand->tile_bytes <= MOST_TILE_BYTES ||
-           TL_REFUSE(problem, &tl_matmul_base_too_large, tl_at_attr(task, MATMUL_BASE_M + side),
+           TL_REFUSE(problem, &tl_base_too_large, tl_at_attr(task, MATMUL_BASE_M + side),
                      "{} {} and base_k {} make a tile of {} of {} bytes, but at most {} are "
                      "accepted",
                      name_of(task, MATMUL_BASE_M + side), operand->base, mm->base_k,

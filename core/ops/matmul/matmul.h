@@ -217,8 +217,8 @@ static inline bool matmul_is_scale_query(const tl_task *task) {
 
 /* ---- check.c and dtypes.c ---- */
 
-extern const tl_rule tl_matmul_base_too_large, tl_matmul_base_unaligned,
-    tl_matmul_l1_size_out_of_range, tl_matmul_unsupported_position, tl_matmul_unsupported_template;
+extern const tl_rule tl_base_too_large, tl_base_unaligned, tl_l1_size_out_of_range,
+    tl_unsupported_position, tl_unsupported_template;
 
 bool tl_matmul_check(tl_task *task, tl_problem *problem);
 
@@ -245,7 +245,7 @@ matmul_steps tl_matmul_own_steps(const tl_task *task, const matmul *mm, int side
 
 /* ---- search.c ---- */
 
-extern const tl_rule tl_matmul_no_l1_plan;
+extern const tl_rule tl_no_l1_plan;
 
 bool tl_matmul_search(const matmul *mm, matmul_choice *choice, tl_problem *problem);
 
@@ -258,7 +258,7 @@ int64_t tl_matmul_largest_divisor(int64_t total, int64_t limit);
 
 /* ---- scales.c ---- */
 
-extern const tl_rule tl_matmul_scale_overflow;
+extern const tl_rule tl_scale_overflow;
 
 typedef struct {
     int64_t block_bytes[MATMUL_SIDES]; /* the scales of one operand block */

@@ -67,7 +67,7 @@ static bool lengthen_for_small_output(const matmul *mm, matmul_steps *steps) {
 static bool add_scales(const matmul *mm, matmul_tiling *tiling, tl_problem *problem) {
     if (tiling->strategy == MATMUL_NO_PLAN) {
         int in_l1 = mm->sides[MATMUL_A].position == MATMUL_IN_L1 ? MATMUL_A : MATMUL_B;
-        return TL_REFUSE(problem, &tl_matmul_no_l1_plan, tl_at("attrs"),
+        return TL_REFUSE(problem, &tl_no_l1_plan, tl_at("attrs"),
                          "with {} in l1, the vendor's search finds no block of {} for single_k {}, "
                          "base_k {} and l1_size {}, and sizing the scales then divides by zero; "
                          "use a smaller base tile, or keep {} in gm",

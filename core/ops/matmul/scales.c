@@ -8,8 +8,7 @@
  */
 #include "matmul.h"
 
-const tl_rule tl_matmul_scale_overflow = {.id = "scale_overflow",
-                                          .title = "The vendor's estimate of L1 overflows"};
+TL_DEFINE_REFUSAL(scale_overflow, "The vendor's estimate of L1 overflows");
 
 enum {
     MOST_FACTOR = 127, /* mxTypePara has 7 bits for each */
@@ -63,7 +62,7 @@ static int64_t wrapped(int64_t bytes) {
 static bool add_term(int64_t *sum, int64_t term, const char *what, int side, tl_problem *problem) {
     *sum = wrapped(*sum + term);
     return term <= INT32_MAX ||
-           TL_REFUSE(problem, &tl_matmul_scale_overflow, tl_at("attrs"),
+           TL_REFUSE(problem, &tl_scale_overflow, tl_at("attrs"),
                      "the vendor estimates {} bytes of L1 for {}{}, but its arithmetic holds at "
                      "most {}; use smaller blocks, or keep the matrix in gm, as one in ub is "
                      "counted whole for every tile",

@@ -7,8 +7,7 @@
  */
 #include "matmul.h"
 
-const tl_rule tl_matmul_no_l1_plan = {.id = "no_l1_plan",
-                                      .title = "The vendor's search finds no L1 plan"};
+TL_DEFINE_REFUSAL(no_l1_plan, "The vendor's search finds no L1 plan");
 
 enum {
     /* A load from global memory is worth its overhead from this size, or this many transfers. */
@@ -306,13 +305,13 @@ static void choose_widths(const matmul *mm, int64_t free_bytes, matmul_block *bl
 
 static bool refuse_empty_blocks(const matmul *mm, tl_problem *problem) {
     if (mm->k_granules < mm->tile_granules) {
-        return TL_REFUSE(problem, &tl_matmul_no_l1_plan, tl_at_key("attrs", "base_k"),
+        return TL_REFUSE(problem, &tl_no_l1_plan, tl_at_key("attrs", "base_k"),
                          "base_k is {} and single_k only {}, so with A transposed and B not, the "
                          "vendor's search finds no whole tile along K and divides by zero; lower "
                          "base_k",
                          mm->base_k, mm->k);
     }
-    return TL_REFUSE(problem, &tl_matmul_no_l1_plan, tl_at("attrs"),
+    return TL_REFUSE(problem, &tl_no_l1_plan, tl_at("attrs"),
                      "tiles of {} bytes for A and {} for B leave no room for a block in an l1_size "
                      "of {}, so with A transposed and B not, the vendor's search divides by zero; "
                      "use a smaller base tile or a larger l1_size",

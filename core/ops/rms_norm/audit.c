@@ -3,35 +3,15 @@
 
 enum { LARGEST_AUDITED_UB = 1 << 20 };
 
-const tl_rule tl_norm_offset_overflow = {
-    .id = "offset_overflow",
-    .title = "An offset wraps at 32 bits",
-    .advice = "Split the call, so that each part of x has well under 2^32 elements",
-};
-
-const tl_rule tl_norm_out_of_bounds = {
-    .id = "out_of_bounds",
-    .title = "The kernel reads past the end of x",
-    .advice = "Plan with a smaller ub_size",
-};
-
-const tl_rule tl_norm_rows_overlap = {
-    .id = "rows_overlap",
-    .title = "Junk overwrites part of another row",
-    .advice = "Use rows that are a multiple of 32 bytes, or send one row at a time",
-};
-
-const tl_rule tl_norm_transfer_truncated = {
-    .id = "transfer_truncated",
-    .title = "A transfer is too long for its 16-bit count",
-    .advice = "Plan with a smaller ub_size",
-};
-
-const tl_rule tl_norm_ub_overflow = {
-    .id = "ub_overflow",
-    .title = "The buffers do not fit UB",
-    .advice = "Plan with a larger ub_size: these kernels assume 192 KiB",
-};
+TL_DEFINE_FINDING(norm, offset_overflow, "An offset wraps at 32 bits",
+                  "Split the call, so that each part of x has well under 2^32 elements");
+TL_DEFINE_FINDING(norm, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE, "Plan with a smaller ub_size");
+TL_DEFINE_FINDING(norm, rows_overlap, "Junk overwrites part of another row",
+                  "Use rows that are a multiple of 32 bytes, or send one row at a time");
+TL_DEFINE_FINDING(norm, transfer_truncated, "A transfer is too long for its 16-bit count",
+                  "Plan with a smaller ub_size");
+TL_DEFINE_FINDING(norm, ub_overflow, TL_UB_OVERFLOW_TITLE,
+                  "Plan with a larger ub_size: these kernels assume 192 KiB");
 
 static void audit_ub(const norm_matrix *matrix, const norm_tiling *tiling, tl_audit *audit) {
     tl_memory ub = {0};

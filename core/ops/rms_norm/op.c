@@ -92,8 +92,7 @@ static const tl_request ADD_EXAMPLE = {.input_count = 3,
                                        .inputs = {EXAMPLE_X, EXAMPLE_X, EXAMPLE_GAMMA}};
 
 #define FIRST_REFUSALS                                                                             \
-    &tl_bad_arity, &tl_rank_too_large, &tl_unknown_shape, &tl_shape_too_large,                     \
-        &tl_platform_not_covered, &tl_unsupported_platform, &tl_unsupported_dtype,                 \
+    TL_TENSOR_REFUSALS, &tl_platform_not_covered, &tl_unsupported_platform, &tl_unsupported_dtype, \
         &tl_unsupported_format, &tl_bad_attr, &tl_scalar_input, &tl_empty_tensor
 
 static const tl_rule *const FINDINGS[] = {&tl_norm_offset_overflow, &tl_norm_out_of_bounds,

@@ -1,21 +1,20 @@
 /* The methods that the three operators share. Each hands a plan to the kernel of its key. */
 #include "strategy.h"
 
-#define FINDING(name, text, remedy)                                                                \
-    const tl_rule tl_transpose_##name = {.id = #name, .title = (text), .advice = (remedy)}
-
-FINDING(index_overflow, "A 16-bit gather offset wraps", "Plan for a ub_size of at most 393216");
-FINDING(no_progress, "The kernel divides by a piece of length zero",
-        "Plan for more than one core, or for a ub_size below twice the size of x");
-FINDING(out_of_bounds, "The kernel goes past the end of a tensor",
-        "Split x into tensors of fewer than 2^31 elements");
-FINDING(repeat_overflow, "An 8-bit repeat count wraps", "Plan for a ub_size below 524288");
-FINDING(stride_overflow, "A stride does not fit its field",
-        "Split x into tensors of fewer than 2^32 elements");
-FINDING(tile_number_overflow, "A 32-bit tile number wraps",
-        "Split x into tensors of fewer than 2^32 elements");
-FINDING(ub_overflow, "The plan needs more UB than there is",
-        "Plan for less UB, in a multiple of 128 bytes");
+TL_DEFINE_FINDING(transpose, index_overflow, "A 16-bit gather offset wraps",
+                  "Plan for a ub_size of at most 393216");
+TL_DEFINE_FINDING(transpose, no_progress, TL_NO_PROGRESS_TITLE,
+                  "Plan for more than one core, or for a ub_size below twice the size of x");
+TL_DEFINE_FINDING(transpose, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE,
+                  "Split x into tensors of fewer than 2^31 elements");
+TL_DEFINE_FINDING(transpose, repeat_overflow, "An 8-bit repeat count wraps",
+                  "Plan for a ub_size below 524288");
+TL_DEFINE_FINDING(transpose, stride_overflow, "A stride does not fit its field",
+                  "Split x into tensors of fewer than 2^32 elements");
+TL_DEFINE_FINDING(transpose, tile_number_overflow, "A 32-bit tile number wraps",
+                  "Split x into tensors of fewer than 2^32 elements");
+TL_DEFINE_FINDING(transpose, ub_overflow, TL_UB_OVERFLOW_TITLE,
+                  "Plan for less UB, in a multiple of 128 bytes");
 
 #define INFO(name) TL_FIELD(transpose_info, name)
 static const tl_field INFO_FIELDS[] = {INFO(cores), INFO(ub_size), INFO(gather), INFO(vconv)};

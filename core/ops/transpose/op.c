@@ -3,12 +3,10 @@
 
 enum { PERM = TRANSPOSE_X + 1 };
 
-#define REFUSAL(name, text) static const tl_rule name = {.id = #name, .title = (text)}
-
-REFUSAL(perm_not_const, "The values of perm are missing");
-REFUSAL(perm_length, "perm does not have one entry for each axis");
-REFUSAL(perm_out_of_range, "An entry of perm is not an axis");
-REFUSAL(perm_repeats, "perm names an axis twice");
+TL_DEFINE_REFUSAL(perm_not_const, "The values of perm are missing");
+TL_DEFINE_REFUSAL(perm_length, "perm does not have one entry for each axis");
+TL_DEFINE_REFUSAL(perm_out_of_range, "An entry of perm is not an axis");
+TL_DEFINE_REFUSAL(perm_repeats, "perm names an axis twice");
 
 static bool check_types(const tl_task *task, tl_problem *problem) {
     const tl_format_set row_major = TL_FORMAT(TL_ND) | TL_FORMAT(TL_NCHW) | TL_FORMAT(TL_NHWC);
@@ -28,18 +26,18 @@ static bool check_x(const tl_task *task, tl_problem *problem) {
 
 static bool check_perm_length(const tl_tensor *x, const tl_tensor *perm, tl_problem *problem) {
     if (perm->const_count == 0 && !perm->const_given) {
-        return TL_REFUSE(problem, &perm_not_const, tl_at_input(PERM, "const_value"),
+        return TL_REFUSE(problem, &tl_perm_not_const, tl_at_input(PERM, "const_value"),
                          "perm has no const_value, but the plan depends on it; list the axes of x "
                          "{} there, in the order of the output",
                          x);
     }
     if (perm->const_count != x->rank) {
-        return TL_REFUSE(problem, &perm_length, tl_at_input(PERM, "const_value"),
+        return TL_REFUSE(problem, &tl_perm_length, tl_at_input(PERM, "const_value"),
                          "perm has {}, but x {} needs {}, one for each axis",
                          tl_show_count(perm->const_count, "value"), x, x->rank);
     }
     return tl_element_count(perm) == x->rank ||
-           TL_REFUSE(problem, &perm_length, tl_at_input(PERM, "shape"),
+           TL_REFUSE(problem, &tl_perm_length, tl_at_input(PERM, "shape"),
                      "the shape of perm is {}, but x {} needs [{}]", perm, x, x->rank);
 }
 
@@ -53,7 +51,7 @@ static bool check_perm_range(const tl_tensor *x, const tl_tensor *perm, tl_probl
     for (int position = 0; position < x->rank; position++) {
         int64_t entry = perm->const_value[position];
         if (entry < -x->rank || entry >= x->rank) {
-            return TL_REFUSE(problem, &perm_out_of_range, at_entry(position),
+            return TL_REFUSE(problem, &tl_perm_out_of_range, at_entry(position),
                              "perm[{}] is {}, but x {} has the axes {} to {}", position, entry, x,
                              -x->rank, x->rank - 1);
         }
@@ -69,7 +67,7 @@ static bool normalise_perm(int rank, tl_tensor *perm, tl_problem *problem) {
         axes[position] = entry < 0 ? entry + rank : entry;
         for (int earlier = 0; earlier < position; earlier++) {
             if (axes[earlier] == axes[position]) {
-                return TL_REFUSE(problem, &perm_repeats, at_entry(position),
+                return TL_REFUSE(problem, &tl_perm_repeats, at_entry(position),
                                  "perm[{}] and perm[{}] of {} both name axis {}, but each axis "
                                  "must appear once",
                                  earlier, position, tl_show_list(perm->const_value, rank),
@@ -178,10 +176,9 @@ const tl_op tl_transpose = {
     .strategies = TL_NAMES("tensor_move", "small_shape", "cut_once", "cut_twice", "n_last",
                            "big_dim", "gather", "vconv", "vconv_021"),
     .refusals =
-        TL_RULES(&tl_bad_arity, &tl_rank_too_large, &tl_unknown_shape, &tl_shape_too_large,
-                 &tl_unsupported_platform, &tl_bad_attr, &tl_unsupported_dtype,
-                 &tl_unsupported_format, &tl_scalar_input, &tl_empty_tensor, &perm_not_const,
-                 &perm_length, &perm_out_of_range, &perm_repeats, &tl_output_mismatch),
+        TL_RULES(TL_TENSOR_REFUSALS, &tl_unsupported_platform, &tl_bad_attr, &tl_unsupported_dtype,
+                 &tl_unsupported_format, &tl_scalar_input, &tl_empty_tensor, &tl_perm_not_const,
+                 &tl_perm_length, &tl_perm_out_of_range, &tl_perm_repeats, &tl_output_mismatch),
     .findings = TL_RULES(&tl_transpose_index_overflow, &tl_transpose_no_progress,
                          &tl_transpose_out_of_bounds, &tl_transpose_repeat_overflow,
                          &tl_transpose_stride_overflow, &tl_transpose_tile_number_overflow,
