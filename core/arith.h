@@ -1,4 +1,4 @@
-/* The roundings and splits that tilings share. No argument is negative. */
+/* The roundings and splits that tilings share. No length or count is negative. */
 #ifndef CORE_ARITH_H
 #define CORE_ARITH_H
 
@@ -11,7 +11,10 @@
 #define TL_MAX_SIZE ((INT64_C(1) << 53) - 1)
 
 enum {
-    TL_BLOCK_BYTES = 32,            /* the unit in which UB is allocated and transferred */
+    TL_BLOCK_BYTES = 32, /* the unit in which UB is allocated and transferred */
+    TL_BLOCK_FLOATS = TL_BLOCK_BYTES / 4,
+    TL_VECTOR_BYTES = 256, /* what the vector unit takes in one step */
+    TL_VECTOR_FLOATS = TL_VECTOR_BYTES / 4,
     TL_SYSTEM_WORKSPACE = 16777216, /* what the vendor asks for, whether or not it is used */
     TL_LEAST_UB_SIZE = 32768,       /* planners may count on this much */
 };
@@ -66,10 +69,20 @@ static inline tl_range tl_cut_range(tl_cut cut, int64_t index) {
 }
 
 /* Consecutive runs, of which the first `long_runs` are `longer` and the rest `shorter`. */
-static inline tl_range tl_dealt_range(int64_t long_runs, int64_t longer, int64_t shorter,
-                                      int64_t index) {
-    return (tl_range){index * shorter + tl_min(index, long_runs) * (longer - shorter),
-                      index < long_runs ? longer : shorter};
+typedef struct {
+    int64_t long_runs, longer, shorter;
+} tl_deal;
+
+/* As even as can be, in exactly `cores` runs: 10 among 8 is 2 runs of 2, then 6 of 1. */
+static inline tl_deal tl_deal_among(int64_t length, int64_t cores) {
+    assert(cores > 0);
+    return (tl_deal){length % cores, length / cores + (length % cores > 0), length / cores};
+}
+
+static inline tl_range tl_deal_range(tl_deal deal, int64_t index) {
+    int64_t extra = tl_min(index, deal.long_runs) * (deal.longer - deal.shorter);
+    return (tl_range){index * deal.shorter + extra,
+                      index < deal.long_runs ? deal.longer : deal.shorter};
 }
 
 #endif

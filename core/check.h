@@ -38,11 +38,19 @@ static inline int64_t tl_attr_integer(const tl_task *task, int index) {
 /* The checks of one input pass if it is absent. */
 
 #define TL_IEEE_DTYPES (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_FLOAT32))
+#define TL_HALF_DTYPES (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_BFLOAT16))
 #define TL_FLOAT_DTYPES (TL_IEEE_DTYPES | TL_DTYPE(TL_BFLOAT16))
+#define TL_FLOAT8_DTYPES                                                                           \
+    (TL_DTYPE(TL_HIFLOAT8) | TL_DTYPE(TL_FLOAT8_E5M2) | TL_DTYPE(TL_FLOAT8_E4M3FN))
 
 /* unsupported_dtype. */
 bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem);
 bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *problem);
+
+/* The first input against the family's row of `supports`, after tl_check_support. */
+static inline bool tl_check_supported_dtype(const tl_task *task, tl_problem *problem) {
+    return tl_check_dtype(task, 0, task->info.support->dtypes, problem);
+}
 
 typedef unsigned tl_format_set;
 #define TL_FORMAT(format) (1U << (format))

@@ -13,9 +13,6 @@
 
 extern const tl_choice tl_dst_types[];
 
-#define TL_FLOAT8_DTYPES                                                                           \
-    (TL_DTYPE(TL_HIFLOAT8) | TL_DTYPE(TL_FLOAT8_E5M2) | TL_DTYPE(TL_FLOAT8_E4M3FN))
-
 /* `attr` is the position of dst_type, which has passed tl_check_attrs. */
 tl_dtype tl_dst_dtype(const tl_task *task, int attr);
 

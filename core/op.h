@@ -5,6 +5,7 @@
 #ifndef CORE_OP_H
 #define CORE_OP_H
 
+#include "core/axes.h"
 #include "core/check.h"
 #include "core/findings.h"
 #include "core/layout.h"
@@ -12,6 +13,21 @@
 #include "core/tensor.h"
 #include <string.h>
 #include <tiling/diagnose.h>
+
+/* The architectures, each named after its first family. Kernels are planned by these. */
+enum {
+    TL_ARCH_910 = 1001,
+    TL_ARCH_310P = 2002,
+    TL_ARCH_910B = 2201,
+    TL_ARCH_KIRIN_X90 = 3003,
+    TL_ARCH_950 = 3510,
+    TL_ARCH_MC62 = 5102,
+};
+
+/* The bytes of UB, and again of L1, that lie past the platform's usable size. */
+static inline int64_t tl_reserved_bytes(const tl_platform *platform) {
+    return platform->arch == TL_ARCH_910B ? 256 : 0;
+}
 
 /*
  * The methods after `plan` read the task and the plan's fields, never the planner's working values,
@@ -75,8 +91,14 @@ typedef struct tl_op_methods {
         memcpy(&copy, source->storage, sizeof copy);                                               \
         return copy;                                                                               \
     }
-#define TL_COMPILE_INFO(type) TL_DEFINE_READER(type, tl_compile_info, values)
 #define TL_TILING(type) TL_DEFINE_READER(type, tl_plan, data)
+
+/* Defines `type`_of(info), and `type`_store(prepared, info) for the method `prepare`. */
+#define TL_COMPILE_INFO(type)                                                                      \
+    TL_DEFINE_READER(type, tl_compile_info, values)                                                \
+    static inline void type##_store(const type *prepared, tl_compile_info *info) {                 \
+        memcpy(info->values, prepared, sizeof *prepared);                                          \
+    }
 
 static inline void tl_store_fields(tl_plan *plan, const tl_layout *layout, const void *fields) {
     plan->layout = layout;
@@ -93,6 +115,10 @@ static inline bool tl_is_family(const tl_platform *platform, const char *family)
 }
 
 tl_memory *tl_add_memory(tl_explanation *explanation, const char *name, int64_t capacity);
+
+static inline tl_memory *tl_add_ub(const tl_task *task, tl_explanation *explanation) {
+    return tl_add_memory(explanation, "UB", task->request.target->platform.ub_size);
+}
 
 /* `count` copies of `bytes` each. A buffer of no copies or no bytes is left out. */
 void tl_add_buffer(tl_memory *memory, const char *name, int64_t count, int64_t bytes);

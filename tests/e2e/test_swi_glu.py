@@ -43,7 +43,7 @@ def test_refusals(daemon):
         (glu(dtype="bfloat16", platform="Ascend310P3"), "unsupported_dtype", "/inputs/0/dtype",
          "x is bfloat16, but SwiGlu takes float16 or float32 on family Ascend310P"),
         (glu(attrs={"dim": 2**32}), "axis_out_of_range", "/attrs/dim",
-         "dim is 4294967296, but x [4,64] has the dims -2 to 1"),
+         "dim is 4294967296, but x [4,64] has the axes -2 to 1"),
         (glu([]), "axis_out_of_range", "/inputs/0/shape",
          "x has the shape [], but it needs a dim to split"),
         (glu([3, 4], attrs={"dim": 0}), "odd_split_dim", "/inputs/0/shape",

@@ -58,7 +58,7 @@ def test_refusals(daemon):
          "the format of y is FRACTAL_NZ, but Transpose takes ND or NCHW or NHWC on family "
          "Ascend950"),
         (transpose(shape=[], perm=[]), "scalar_input", "/inputs/0/shape",
-         "x has the shape [], but Transpose needs 1 to 8 dims"),
+         "x has the shape [], but it needs at least one dim"),
         (transpose(shape=[2, 0, 4]), "empty_tensor", "/inputs/0/shape",
          "x [2,0,4] has no elements, but Transpose needs every dim to be at least 1 on family "
          "Ascend950"),

@@ -16,10 +16,26 @@ Test(arith, equal_runs_may_leave_cores_idle) {
     }
 }
 
+Test(arith, a_deal_gives_the_remainder_to_the_first_cores) {
+    static const struct {
+        int64_t length, cores;
+        tl_deal deal;
+    } CASES[] = {
+        {10, 8, {2, 2, 1}},
+        {16, 8, {0, 2, 2}},
+        {3, 8, {3, 1, 0}},
+        {0, 8, {0, 0, 0}},
+    };
+    for (int i = 0; i < TL_COUNT(CASES); i++) {
+        tl_deal deal = tl_deal_among(CASES[i].length, CASES[i].cores);
+        cr_assert_arr_eq(&deal, &CASES[i].deal, sizeof deal, "case %d", i);
+    }
+}
+
 Test(arith, dealt_ranges_follow_each_other) {
     static const tl_range RANGES[] = {{0, 4}, {4, 4}, {8, 3}, {11, 3}};
     for (int i = 0; i < TL_COUNT(RANGES); i++) {
-        tl_range range = tl_dealt_range(2, 4, 3, i);
+        tl_range range = tl_deal_range(tl_deal_among(14, 4), i);
         cr_assert_arr_eq(&range, &RANGES[i], sizeof range, "range %d", i);
     }
 }

@@ -41,10 +41,10 @@ static void prepare(const tl_platform *platform, tl_compile_info *info) {
     angle_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
-        .first_generation = platform->arch == 1001,
-        .native_bfloat16 = platform->arch == 3510,
+        .first_generation = platform->arch == TL_ARCH_910,
+        .native_bfloat16 = platform->arch == TL_ARCH_950,
     };
-    memcpy(info->values, &prepared, sizeof prepared);
+    angle_info_store(&prepared, info);
 }
 
 /* y can be four times the size of x. A given y of too many dims is left to output_mismatch. */
@@ -63,8 +63,7 @@ static bool check(tl_task *task, tl_problem *problem) {
     bool keeps_dtype = x->dtype == TL_FLOAT16 || x->dtype == TL_BFLOAT16;
     tl_tensor y = tl_tensor_like(x, keeps_dtype ? x->dtype : TL_FLOAT32);
     return check_output_size(task, &y, problem) && tl_check_support(task, problem) &&
-           tl_check_attrs(task, problem) &&
-           tl_check_dtype(task, 0, task->info.support->dtypes, problem) &&
+           tl_check_attrs(task, problem) && tl_check_supported_dtype(task, problem) &&
            tl_check_formats(task, TL_FORMAT(TL_ND), problem) &&
            tl_resolve_output(task, 0, &y, problem);
 }
@@ -78,14 +77,15 @@ static bool make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     /* No core is launched for less than one vector step. */
     int64_t cores = tl_min(info.cores, tl_max(1, tl_ceil_div(elements, row.step)));
     int64_t groups = tl_ceil_div(elements, row.group);
-    assert(cores > 0 && row.ub_bytes > 0);
+    tl_deal deal = tl_deal_among(groups, cores);
+    assert(row.ub_bytes > 0);
     int64_t room = info.ub_size - (info.first_generation ? 0 : SELECT_SCRATCH_BYTES);
     angle_tiling tiling = {
         .totalLength = elements,
-        .formerNum = groups % cores,
-        .tailNum = cores - groups % cores,
-        .formerLength = row.group * tl_ceil_div(groups, cores),
-        .tailLength = row.group * (groups / cores),
+        .formerNum = deal.long_runs,
+        .tailNum = cores - deal.long_runs,
+        .formerLength = row.group * deal.longer,
+        .tailLength = row.group * deal.shorter,
         .alignNum = row.group,
         .totalLengthAligned = row.group * groups,
         .tileLength = tl_round_down(room / row.ub_bytes, row.step),

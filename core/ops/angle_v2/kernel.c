@@ -46,7 +46,8 @@ void tl_angle_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
 void tl_angle_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
                    tl_text *part) {
     angle_tiling tiling = angle_tiling_of(plan);
-    tl_range range = tl_dealt_range(tiling.formerNum, tiling.formerLength, tiling.tailLength, core);
+    tl_deal deal = {tiling.formerNum, tiling.formerLength, tiling.tailLength};
+    tl_range range = tl_deal_range(deal, core);
     if (range.count == 0) {
         return;
     }
@@ -91,7 +92,7 @@ void tl_angle_explain(const tl_task *task, const tl_plan *plan, tl_explanation *
     int64_t pass = pass_length(task, &tiling, tiling.formerLength);
     buffer_sizes sizes = buffers_for(task->request.inputs[0].dtype, &info);
 
-    tl_memory *ub = tl_add_memory(explanation, "UB", info.ub_size);
+    tl_memory *ub = tl_add_ub(task, explanation);
     tl_add_buffer(ub, "input", 2, sizes.input * pass);
     tl_add_buffer(ub, "output", 2, tl_element_bytes(&task->request.outputs[0]) * pass);
     tl_add_buffer(ub, "compare masks", 1, sizes.masks * pass);

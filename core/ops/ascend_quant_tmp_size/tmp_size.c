@@ -2,7 +2,7 @@
 #include "core/op.h"
 
 enum {
-    LEAST_SCRATCH = 512, /* two 256-byte vector steps */
+    LEAST_SCRATCH = 2 * TL_VECTOR_BYTES,
     /* The routine's intermediate values are float16, whatever the input. */
     SCRATCH_PER_ELEMENT = 2,
     LIVE_TENSORS = 2,

@@ -26,7 +26,7 @@ static bool check_dtypes(const tl_task *task, const quant_info *info, tl_problem
     const tl_tensor *x = &task->request.inputs[QUANT_X];
     tl_dtype_set outputs = TL_DTYPE(TL_INT8) | (info->int4 ? TL_DTYPE(TL_INT4) : 0) |
                            (info->regbase ? TL_FLOAT8_DTYPES : 0);
-    return tl_check_dtype(task, QUANT_X, task->info.support->dtypes, problem) &&
+    return tl_check_supported_dtype(task, problem) &&
            tl_check_dst_type(task, QUANT_DST_TYPE, outputs, problem) &&
            tl_check_same_dtype(task, QUANT_SCALE, QUANT_X, problem) &&
            tl_check_same_dtype(task, QUANT_OFFSET, QUANT_X, problem) &&
@@ -60,24 +60,21 @@ static bool check_output(tl_task *task, tl_problem *problem) {
     return tl_resolve_output(task, 0, &y, problem);
 }
 
-static bool check_axis(const tl_task *task, tl_problem *problem) {
+static bool check_axis(const tl_task *task, const quant_info *info, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[QUANT_X];
     int rank = quant_rank(x);
-    int64_t sent = tl_attr_integer(task, QUANT_AXIS);
-    int64_t axis = quant_axis(task);
     if (is_nz(task) && rank < 3) {
         return TL_REFUSE(problem, &tl_nz_rank_too_small, tl_at_input(QUANT_X, "shape"),
                          "x is {}, but in FRACTAL_NZ it needs its logical shape [E,K,N]", x);
     }
-    if (axis < 0 || axis >= rank) {
-        return TL_REFUSE(problem, &tl_axis_out_of_range, tl_at_attr(task, QUANT_AXIS),
-                         "axis is {}, but x {} has the axes {} to {}", sent, x, -rank, rank - 1);
+    if (!info->block_stores && !tl_check_axis(task, QUANT_AXIS, rank, problem)) {
+        return false;
     }
-    return axis >= rank - 2 ||
+    return quant_axis(task) >= rank - 2 ||
            TL_REFUSE(problem, &tl_axis_not_last_two, tl_at_attr(task, QUANT_AXIS),
                      "axis is {}, but only the last two axes of x {} can be scaled: {} or {} "
                      "(-2 or -1)",
-                     sent, x, rank - 2, rank - 1);
+                     tl_attr_integer(task, QUANT_AXIS), x, rank - 2, rank - 1);
 }
 
 static bool check_scale(const tl_task *task, const quant_info *info, tl_problem *problem) {
@@ -125,6 +122,6 @@ bool tl_quant_check(tl_task *task, tl_problem *problem) {
            /* The classic host code answers these two; the audit reports what follows. */
            (!info.regbase ||
             (tl_check_not_empty(task, QUANT_X, problem) && tl_check_int4_pairs(task, problem))) &&
-           check_axis(task, problem) && check_scale(task, &info, problem) &&
+           check_axis(task, &info, problem) && check_scale(task, &info, problem) &&
            check_offset(task, problem);
 }

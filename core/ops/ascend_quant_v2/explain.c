@@ -138,7 +138,7 @@ void tl_quant_explain(const tl_task *task, const tl_plan *plan, tl_explanation *
                       tl_text *summary) {
     quant_info info = quant_info_of(&task->info);
     quant_tiling tiling = tl_quant_load(plan);
-    tl_memory *ub = tl_add_memory(explanation, "UB", info.ub_size);
+    tl_memory *ub = tl_add_ub(task, explanation);
     bool works = working_cores(task, &tiling) > 0;
     if (tiling.mode == QUANT_NZ) {
         /* The kernel declares far more, but touches only this. */

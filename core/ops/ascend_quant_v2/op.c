@@ -7,21 +7,23 @@ static const tl_field INFO_FIELDS[] = {INFO(cores),   INFO(ub_size),      INFO(l
                                        INFO(regbase), INFO(block_stores), INFO(int4)};
 static const tl_layout INFO_LAYOUT = TL_LAYOUT(quant_info, INFO_FIELDS);
 
+static int64_t line_bytes(const tl_platform *platform) {
+    if (platform->arch == TL_ARCH_950) {
+        return 128;
+    }
+    return platform->arch == TL_ARCH_310P ? 256 : 512;
+}
+
 static void prepare(const tl_platform *platform, tl_compile_info *info) {
     quant_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
-        .line_bytes = 512,
-        .regbase = platform->arch == 3510,
-        .block_stores = platform->arch == 2002,
-        .int4 = platform->arch == 2201 || platform->arch == 3510,
+        .line_bytes = line_bytes(platform),
+        .regbase = platform->arch == TL_ARCH_950,
+        .block_stores = platform->arch == TL_ARCH_310P,
+        .int4 = platform->arch == TL_ARCH_910B || platform->arch == TL_ARCH_950,
     };
-    if (prepared.regbase) {
-        prepared.line_bytes = 128;
-    } else if (prepared.block_stores) {
-        prepared.line_bytes = 256;
-    }
-    memcpy(info->values, &prepared, sizeof prepared);
+    quant_info_store(&prepared, info);
 }
 
 static const tl_support SUPPORTS[] = {

@@ -39,7 +39,7 @@ static quant_tiling view_of(const tl_task *task) {
         return (quant_tiling){
             .mode = QUANT_PER_TENSOR, .dim0 = 1, .dim1 = tl_element_count(x), .dim2 = 1};
     }
-    int axis = (int)quant_axis(task);
+    int axis = quant_axis(task);
     int64_t inner = tl_product(x->shape, axis + 1, x->rank);
     return (quant_tiling){.mode = inner == 1 ? QUANT_PER_CHANNEL : QUANT_PER_HEAD,
                           .dim0 = tl_product(x->shape, 0, axis),

@@ -62,9 +62,9 @@ static inline int64_t quant_dim(const tl_tensor *tensor, int64_t axis) {
 }
 
 /* The axis of x that the scales run along, counted from the front. */
-static inline int64_t quant_axis(const tl_task *task) {
+static inline int quant_axis(const tl_task *task) {
     int64_t axis = quant_info_of(&task->info).block_stores ? -1 : tl_attr_integer(task, QUANT_AXIS);
-    return axis < 0 ? axis + quant_rank(&task->request.inputs[QUANT_X]) : axis;
+    return tl_axis_from_front(axis, quant_rank(&task->request.inputs[QUANT_X]));
 }
 
 /* check.c */

@@ -100,8 +100,7 @@ static bool check_output(tl_task *task, tl_problem *problem) {
 
 static bool check(tl_task *task, tl_problem *problem) {
     return tl_check_arity(task, problem) && tl_check_shapes(task, problem) &&
-           tl_check_support(task, problem) &&
-           tl_check_dtype(task, TRANSPOSE_X, task->info.support->dtypes, problem) &&
+           tl_check_support(task, problem) && tl_check_supported_dtype(task, problem) &&
            check_image(task, problem) && check_attrs(task, problem) &&
            check_blocks(task, problem) && check_output(task, problem);
 }

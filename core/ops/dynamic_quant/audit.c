@@ -4,7 +4,7 @@
 enum {
     LARGEST_AUDITED_UB = 262144,
     /* From two whole steps past one instruction's reach, a second instruction folds the rest. */
-    SHORTEST_MISFOLDED_ROW = DYNQUANT_LONGEST_VECTOR + 2 * DYNQUANT_STEP,
+    SHORTEST_MISFOLDED_ROW = DYNQUANT_LONGEST_VECTOR + 2 * TL_VECTOR_FLOATS,
     LONGEST_STRIDED_ROW = 1 << 20, /* a batch's rows are at most 65536 blocks apart */
 };
 
@@ -62,8 +62,8 @@ static void audit_vector_steps(const dynquant_kernel *kernel, tl_audit *audit) {
     bool double_buffer = kernel->strategy == DYNQUANT_DOUBLE_BUFFER;
     bool folds_in_steps = !double_buffer || matrix->bfloat16 || matrix->smooths;
     if (folds_in_steps && matrix->columns >= SHORTEST_MISFOLDED_ROW) {
-        tl_range missed = {tl_round_down(matrix->columns, DYNQUANT_STEP) - DYNQUANT_STEP,
-                           DYNQUANT_STEP};
+        tl_range missed = {tl_round_down(matrix->columns, TL_VECTOR_FLOATS) - TL_VECTOR_FLOATS,
+                           TL_VECTOR_FLOATS};
         TL_REPORT(audit, &tl_dynquant_wrong_scale,
                   "the kernel leaves elements {} of each row of {} out of its maximum, so a "
                   "largest value there is clipped and scale is too small (found by reading the "
@@ -74,7 +74,7 @@ static void audit_vector_steps(const dynquant_kernel *kernel, tl_audit *audit) {
         TL_REPORT(audit, &tl_dynquant_elements_uncovered,
                   "scaling a row of {} takes {} vector steps, but the kernel can count only 255, "
                   "so part of y is never computed",
-                  matrix->columns, tl_ceil_div(matrix->columns, DYNQUANT_STEP));
+                  matrix->columns, tl_ceil_div(matrix->columns, TL_VECTOR_FLOATS));
     }
 }
 
@@ -108,10 +108,11 @@ static int64_t largest_offset(const dynquant_kernel *kernel) {
     }
     int64_t last = kernel->tiling.coreNum - 1;
     if (tl_dynquant_share(kernel, last).rows.count == 0) {
-        last = kernel->head_cores - 1;
+        last = kernel->rows.long_runs - 1;
     }
-    int64_t heads = tl_min(kernel->head_cores, last);
-    return tl_max(heads * kernel->head_rows, (last - heads) * kernel->tail_rows) * matrix->columns;
+    int64_t heads = tl_min(kernel->rows.long_runs, last);
+    return tl_max(heads * kernel->rows.longer, (last - heads) * kernel->rows.shorter) *
+           matrix->columns;
 }
 
 static void audit_offsets(const dynquant_kernel *kernel, tl_audit *audit) {

@@ -13,7 +13,7 @@ TL_DEFINE_REFUSAL(row_too_long, "A row does not fit a 32-bit count");
 static bool check_dtypes(const tl_task *task, const dynquant_info *info, tl_problem *problem) {
     tl_dtype_set outputs = TL_DTYPE(TL_INT8) | (info->batch ? 0 : TL_DTYPE(TL_INT4)) |
                            (info->regbase ? TL_FLOAT8_DTYPES : 0);
-    return tl_check_dtype(task, DYNQUANT_X, task->info.support->dtypes, problem) &&
+    return tl_check_supported_dtype(task, problem) &&
            tl_check_dst_type(task, DYNQUANT_DST_TYPE, outputs, problem) &&
            tl_check_same_dtype(task, DYNQUANT_SMOOTH, DYNQUANT_X, problem) &&
            tl_check_dtype(task, DYNQUANT_GROUP_INDEX, TL_DTYPE(TL_INT32), problem);

@@ -17,9 +17,8 @@ enum { DYNQUANT_DST_TYPE };
 
 enum {
     DYNQUANT_UB_KEPT_BACK = 1024,
-    DYNQUANT_BLOCK_SCALES = 8, /* float32 scales, or int32 group totals, in 32 bytes */
-    DYNQUANT_STEP = 64,        /* floats in a vector step */
-    DYNQUANT_LONGEST_VECTOR = 255 * DYNQUANT_STEP, /* an instruction counts its steps in 8 bits */
+    DYNQUANT_LONGEST_VECTOR =
+        255 * TL_VECTOR_FLOATS, /* an instruction counts its steps in 8 bits */
 };
 
 typedef struct {
@@ -111,8 +110,7 @@ typedef struct {
     dynquant_strategy strategy;
     dynquant_tiling tiling;
     int64_t copies; /* of a regbase kernel's buffers */
-    /* Consecutive runs of rows: the first `head_cores` take `head_rows`, the rest `tail_rows`. */
-    int64_t head_cores, head_rows, tail_rows;
+    tl_deal rows;   /* the head cores have the long runs */
 } dynquant_kernel;
 
 typedef struct {

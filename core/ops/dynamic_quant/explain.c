@@ -83,7 +83,7 @@ void tl_dynquant_explain(const tl_task *task, const tl_plan *plan, tl_explanatio
                          tl_text *summary) {
     dynquant_kernel kernel = tl_dynquant_load(task, plan);
     const dynquant_matrix *matrix = &kernel.matrix;
-    tl_memory *ub = tl_add_memory(explanation, "UB", matrix->info.ub_size);
+    tl_memory *ub = tl_add_ub(task, explanation);
     if (matrix->rows == 0 || matrix->columns == 0) {
         TL_PRINT(summary, "x is empty, so there is nothing to quantise.");
         return;

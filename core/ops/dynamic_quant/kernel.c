@@ -1,14 +1,12 @@
 /* What the kernels do with a plan: each core's share of x, and its buffers in UB. */
 #include "dynquant.h"
 
-enum { VECTOR_BYTES = 4 * DYNQUANT_STEP };
-
 static dynquant_share slice_of_shared_row(const dynquant_tiling *tiling, int64_t core) {
     int64_t slices = tiling->headCoreNum;
+    tl_deal columns = {tiling->multiRowNumHeadCore, tiling->rowPerHeadCore, tiling->rowPerTailCore};
     return (dynquant_share){
         .rows = {core / slices, 1},
-        .columns = tl_dealt_range(tiling->multiRowNumHeadCore, tiling->rowPerHeadCore,
-                                  tiling->rowPerTailCore, core % slices),
+        .columns = tl_deal_range(columns, core % slices),
         .pass_rows = 1,
     };
 }
@@ -19,10 +17,10 @@ dynquant_share tl_dynquant_share(const dynquant_kernel *kernel, int64_t core) {
         return slice_of_shared_row(tiling, core);
     }
     dynquant_share share = {
-        .rows = tl_dealt_range(kernel->head_cores, kernel->head_rows, kernel->tail_rows, core),
+        .rows = tl_deal_range(kernel->rows, core),
         .columns = {0, kernel->matrix.columns},
-        .pass_rows =
-            core < kernel->head_cores ? tiling->multiRowNumHeadCore : tiling->multiRowNumTailCore,
+        .pass_rows = core < kernel->rows.long_runs ? tiling->multiRowNumHeadCore
+                                                   : tiling->multiRowNumTailCore,
     };
     if (kernel->matrix.info.batch) {
         share.pass_rows = tiling->numCopyRow;
@@ -73,7 +71,7 @@ static void add_whole_rows(const dynquant_kernel *kernel, int64_t rows, tl_memor
     if (!matrix->info.regbase) {
         tl_add_buffer(ub, "smoothing as float32", matrix->smooths, 4 * row);
         tl_add_buffer(ub, "group table", 1, dynquant_group_table_bytes(matrix));
-        tl_add_buffer(ub, "scratch", 1, 4 * (row + tl_round_up(row, DYNQUANT_STEP)) + 512);
+        tl_add_buffer(ub, "scratch", 1, 4 * (row + tl_round_up(row, TL_VECTOR_FLOATS)) + 512);
     }
 }
 
@@ -122,7 +120,7 @@ void tl_dynquant_add_buffers(const dynquant_kernel *kernel, tl_memory *ub) {
         add_whole_rows(kernel, rows, ub);
     } else if (kernel->matrix.info.regbase) {
         add_chunks(kernel, ub);
-        tl_add_buffer(ub, "scale", 2, VECTOR_BYTES);
+        tl_add_buffer(ub, "scale", 2, TL_VECTOR_BYTES);
         tl_add_buffer(ub, "scratch", kernel->strategy == DYNQUANT_REGBASE_SHARED_ROW, 1024);
     } else {
         add_chunks(kernel, ub);

@@ -161,14 +161,14 @@ dynquant_kernel tl_dynquant_load(const tl_task *task, const tl_plan *plan) {
     kernel.tiling = dynquant_tiling_of(plan);
     const dynquant_tiling *tiling = &kernel.tiling;
     if (kernel.matrix.info.batch) {
-        kernel.head_cores = tiling->numHeadCore;
-        kernel.head_rows = (int64_t)tiling->numCopyRow * tiling->numHeadTimes;
-        kernel.tail_rows = (int64_t)tiling->numCopyRow * tiling->numTailTimes;
+        int64_t batch = tiling->numCopyRow;
+        kernel.rows = (tl_deal){tiling->numHeadCore, batch * tiling->numHeadTimes,
+                                batch * tiling->numTailTimes};
     } else {
-        kernel.head_cores = tiling->headCoreNum;
-        kernel.head_rows = tiling->rowPerHeadCore;
-        kernel.tail_rows =
-            kernel.strategy == DYNQUANT_MULTI_ROW ? kernel.head_rows - 1 : tiling->rowPerTailCore;
+        int64_t longer = tiling->rowPerHeadCore;
+        int64_t shorter =
+            kernel.strategy == DYNQUANT_MULTI_ROW ? longer - 1 : tiling->rowPerTailCore;
+        kernel.rows = (tl_deal){tiling->headCoreNum, longer, shorter};
     }
     return kernel;
 }

@@ -10,19 +10,17 @@ static void prepare(const tl_platform *platform, tl_compile_info *info) {
     dynquant_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
-        .regbase = platform->arch == 3510,
-        .batch = platform->arch == 2002,
+        .regbase = platform->arch == TL_ARCH_950,
+        .batch = platform->arch == TL_ARCH_310P,
     };
-    memcpy(info->values, &prepared, sizeof prepared);
+    dynquant_info_store(&prepared, info);
 }
-
-#define HALF_DTYPES (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_BFLOAT16))
 
 static const tl_support SUPPORTS[] = {
     {.family = "Ascend310P", .dtypes = TL_DTYPE(TL_FLOAT16)},
-    {.family = "Ascend910B", .dtypes = HALF_DTYPES},
-    {.family = "Ascend910_93", .dtypes = HALF_DTYPES},
-    {.family = "Ascend950", .dtypes = HALF_DTYPES},
+    {.family = "Ascend910B", .dtypes = TL_HALF_DTYPES},
+    {.family = "Ascend910_93", .dtypes = TL_HALF_DTYPES},
+    {.family = "Ascend950", .dtypes = TL_HALF_DTYPES},
     {.family = "Ascend910"},
     {.family = "KirinX90"},
     {.family = "Kirin9030"},

@@ -14,11 +14,12 @@ static int64_t ub_budget(const dynquant_matrix *matrix) {
 /* Spreads the rows evenly, and caps a pass at `fit` rows. */
 static void deal_rows(int64_t rows, int64_t ways, int64_t fit, dynquant_tiling *tiling) {
     int64_t pass_rows = tl_min(fit, MOST_PASS_ROWS);
-    tiling->headCoreNum = (uint32_t)(rows % ways);
-    tiling->rowPerHeadCore = (uint32_t)tl_ceil_div(rows, ways);
-    tiling->rowPerTailCore = (uint32_t)(rows / ways);
-    tiling->multiRowNumHeadCore = (uint32_t)tl_min(pass_rows, tiling->rowPerHeadCore);
-    tiling->multiRowNumTailCore = (uint32_t)tl_min(pass_rows, tiling->rowPerTailCore);
+    tl_deal deal = tl_deal_among(rows, ways);
+    tiling->headCoreNum = (uint32_t)deal.long_runs;
+    tiling->rowPerHeadCore = (uint32_t)deal.longer;
+    tiling->rowPerTailCore = (uint32_t)deal.shorter;
+    tiling->multiRowNumHeadCore = (uint32_t)tl_min(pass_rows, deal.longer);
+    tiling->multiRowNumTailCore = (uint32_t)tl_min(pass_rows, deal.shorter);
 }
 
 static void cut_into_chunks(int64_t length, int64_t chunk, dynquant_tiling *tiling) {
@@ -53,16 +54,17 @@ static int64_t multi_row_fit(const dynquant_matrix *matrix) {
         return 0;
     }
     int64_t elements = (matrix->info.ub_size - 4416) / (matrix->smooths ? 15 : 11);
-    return tl_min(tl_round_down(elements, DYNQUANT_STEP), DYNQUANT_LONGEST_VECTOR) /
+    return tl_min(tl_round_down(elements, TL_VECTOR_FLOATS), DYNQUANT_LONGEST_VECTOR) /
            matrix->columns;
 }
 
 /* No core is launched for less than a full pass. A tail core takes one row less than a head. */
 static void plan_multi_row(const dynquant_matrix *matrix, int64_t fit, dynquant_tiling *tiling) {
     int64_t cores = tl_max(1, tl_min(matrix->info.cores, matrix->rows / fit));
+    tl_deal deal = tl_deal_among(matrix->rows, cores);
     tiling->coreNum = (uint32_t)cores;
-    tiling->headCoreNum = (uint32_t)(matrix->rows % cores);
-    tiling->rowPerHeadCore = (uint32_t)(matrix->rows / cores + 1);
+    tiling->headCoreNum = (uint32_t)deal.long_runs;
+    tiling->rowPerHeadCore = (uint32_t)(deal.shorter + 1);
     tiling->multiRowNumHeadCore = tiling->multiRowNumTailCore = (uint32_t)tl_min(fit, matrix->rows);
     tiling->ubSize = (uint32_t)matrix->info.ub_size;
 }
@@ -73,7 +75,7 @@ static dynquant_strategy plan_general(const dynquant_matrix *matrix, dynquant_ti
                    dynquant_group_table_bytes(matrix);
     tiling->coreNum = (uint32_t)tl_max(1, tl_min(matrix->info.cores, matrix->rows));
     tiling->groupNum = (uint32_t)matrix->groups;
-    tiling->alignGroupNum = (uint32_t)tl_round_up(matrix->groups, DYNQUANT_BLOCK_SCALES);
+    tiling->alignGroupNum = (uint32_t)tl_round_up(matrix->groups, TL_BLOCK_FLOATS);
     tiling->ubSize = (uint32_t)matrix->info.ub_size;
     deal_rows(matrix->rows, tiling->coreNum, tl_max(1, budget / need), tiling);
     if (need > budget) {
@@ -119,12 +121,12 @@ static int64_t regbase_chunk(const dynquant_matrix *matrix) {
 static void share_rows(const dynquant_matrix *matrix, dynquant_tiling *tiling) {
     int64_t slices = matrix->info.cores / matrix->rows;
     int64_t unit = matrix->int4 ? 2 : 1;
-    int64_t units = matrix->columns / unit;
+    tl_deal units = tl_deal_among(matrix->columns / unit, slices);
     tiling->coreNum = (uint32_t)(slices * matrix->rows);
     tiling->headCoreNum = (uint32_t)slices;
-    tiling->rowPerHeadCore = (uint32_t)(unit * tl_ceil_div(units, slices));
-    tiling->rowPerTailCore = (uint32_t)(unit * (units / slices));
-    tiling->multiRowNumHeadCore = (uint32_t)(units % slices == 0 ? slices : units % slices);
+    tiling->rowPerHeadCore = (uint32_t)(unit * units.longer);
+    tiling->rowPerTailCore = (uint32_t)(unit * units.shorter);
+    tiling->multiRowNumHeadCore = (uint32_t)(units.long_runs == 0 ? slices : units.long_runs);
     tiling->multiRowNumTailCore = 1;
     cut_into_chunks(tiling->rowPerHeadCore, regbase_chunk(matrix), tiling);
 }
@@ -182,12 +184,12 @@ static int64_t tuned_batch(int64_t columns, int64_t fit) {
 static int64_t batch_rows(const dynquant_matrix *matrix) {
     int64_t columns = matrix->columns;
     if (columns > LONGEST_BATCH_ROW) {
-        return DYNQUANT_BLOCK_SCALES;
+        return TL_BLOCK_FLOATS;
     }
     int64_t fit = (matrix->info.ub_size - batch_ub_bytes(columns, 0)) / (5 * columns);
     int64_t core_rows = tl_max(1, tl_ceil_div(matrix->rows, matrix->info.cores));
-    return tl_min(tl_round_down(tuned_batch(columns, fit), DYNQUANT_BLOCK_SCALES),
-                  tl_round_up(core_rows, DYNQUANT_BLOCK_SCALES));
+    return tl_min(tl_round_down(tuned_batch(columns, fit), TL_BLOCK_FLOATS),
+                  tl_round_up(core_rows, TL_BLOCK_FLOATS));
 }
 
 static bool plan_batch(const dynquant_matrix *matrix, tl_plan *plan, tl_problem *problem) {
@@ -196,17 +198,17 @@ static bool plan_batch(const dynquant_matrix *matrix, tl_plan *plan, tl_problem 
         return TL_REFUSE(problem, &tl_ub_too_small, tl_at_key("platform", "ub_size"),
                          "ub_size is {}, but a batch of 8 rows of {} elements needs at least {}",
                          matrix->info.ub_size, matrix->columns,
-                         batch_ub_bytes(matrix->columns, DYNQUANT_BLOCK_SCALES));
+                         batch_ub_bytes(matrix->columns, TL_BLOCK_FLOATS));
     }
     int64_t cores = matrix->info.cores;
-    int64_t batches = matrix->rows / batch;
+    tl_deal batches = tl_deal_among(matrix->rows / batch, cores);
     dynquant_tiling tiling = {
         .coreNum = (uint32_t)cores,
-        .numHeadCore = (uint32_t)(batches % cores),
+        .numHeadCore = (uint32_t)batches.long_runs,
         /* The vendor subtracts from the batch where it means the cores. No kernel reads this. */
-        .numTailCore = (uint32_t)(batch - batches % cores),
-        .numHeadTimes = (uint32_t)(batches / cores + 1),
-        .numTailTimes = (uint32_t)(batches / cores),
+        .numTailCore = (uint32_t)(batch - batches.long_runs),
+        .numHeadTimes = (uint32_t)(batches.shorter + 1),
+        .numTailTimes = (uint32_t)batches.shorter,
         .numLastTailRow = (uint32_t)(matrix->rows % batch),
     };
     tiling.sizeH = tiling.sizeX = tiling.sizeZOut = (uint32_t)matrix->columns;

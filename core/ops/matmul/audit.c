@@ -112,7 +112,7 @@ static void audit_outer_product(const matmul *mm, const matmul_steps *steps, tl_
         }
         return;
     }
-    if (mm->chip.arch == MATMUL_ARCH_KIRIN) {
+    if (mm->chip.arch == TL_ARCH_KIRIN_X90) {
         TL_REPORT(audit, invalid, "template mdl has no outer_product on this chip");
     }
     if (mm->k > mm->base_k) {

@@ -17,7 +17,7 @@ bool tl_matmul_has_budget(const matmul *mm, const matmul_tiling *tiling) {
 }
 
 matmul_position tl_matmul_source(const matmul *mm, matmul_position position) {
-    return position == MATMUL_IN_UB && mm->chip.arch != MATMUL_ARCH_950 ? MATMUL_IN_GM : position;
+    return position == MATMUL_IN_UB && mm->chip.arch != TL_ARCH_950 ? MATMUL_IN_GM : position;
 }
 
 /* Template norm ignores the steps of a matmul that is a single tile. */

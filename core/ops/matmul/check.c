@@ -36,7 +36,7 @@ static const char *chip_name(const tl_task *task) {
 }
 
 static bool is_950(const tl_task *task) {
-    return matmul_info_of(&task->info).arch == MATMUL_ARCH_950;
+    return matmul_info_of(&task->info).arch == TL_ARCH_950;
 }
 
 /* ---- Attrs that depend on others ---- */

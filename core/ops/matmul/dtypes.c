@@ -11,9 +11,9 @@ typedef struct {
     bool mx;
 } dtype_row;
 
-#define HALVES (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_BFLOAT16))
-#define IEEE (TL_DTYPE(TL_FLOAT32) | TL_DTYPE(TL_FLOAT16))
-#define FLOATS MATMUL_FLOATS
+#define HALVES TL_HALF_DTYPES
+#define IEEE TL_IEEE_DTYPES
+#define FLOATS TL_FLOAT_DTYPES
 #define FP32 TL_DTYPE(TL_FLOAT32)
 #define FP16 TL_DTYPE(TL_FLOAT16)
 #define BF16 TL_DTYPE(TL_BFLOAT16)
@@ -24,19 +24,19 @@ typedef struct {
 #define I4 TL_DTYPE(TL_INT4)
 
 static const dtype_row ROWS[] = {
-    {MATMUL_ARCH_910B, FP32, TL_FLOAT32, FLOATS, .bias = IEEE},
-    {MATMUL_ARCH_910B, HALVES, TL_FLOAT32, FLOATS | I8, .bias = IEEE},
-    {MATMUL_ARCH_910B, I8, TL_INT32, I32 | FP16 | I8, .bias = I32},
-    {MATMUL_ARCH_910B, I4, TL_INT32, I32 | FP16, .bias = I32},
-    {MATMUL_ARCH_KIRIN, FP16, TL_FLOAT16, FP16, .bias = FP16},
-    {MATMUL_ARCH_KIRIN, I8, TL_INT32, I32 | FP16 | I8, .bias = I32},
-    {MATMUL_ARCH_950, FP32, TL_FLOAT32, FLOATS, .bias = FLOATS},
-    {MATMUL_ARCH_950, HALVES, TL_FLOAT32, FLOATS | I8, .bias = FLOATS},
-    {MATMUL_ARCH_950, I8, TL_INT32, I32 | FP16 | I8 | BF16, .bias = I32},
-    {MATMUL_ARCH_950, HIF8, TL_FLOAT32, FLOATS | HIF8, .bias = FLOATS},
-    {MATMUL_ARCH_950, MATMUL_FLOAT8S, TL_FLOAT32, FLOATS | E4M3, FLOATS, .mixed = true},
-    {MATMUL_ARCH_950, MATMUL_FLOAT8S, TL_FLOAT32, FLOATS, FLOATS, .mixed = true, .mx = true},
-    {MATMUL_ARCH_950, MATMUL_FLOAT4S, TL_FLOAT32, FLOATS, FLOATS, .mixed = true, .mx = true},
+    {TL_ARCH_910B, FP32, TL_FLOAT32, FLOATS, .bias = IEEE},
+    {TL_ARCH_910B, HALVES, TL_FLOAT32, FLOATS | I8, .bias = IEEE},
+    {TL_ARCH_910B, I8, TL_INT32, I32 | FP16 | I8, .bias = I32},
+    {TL_ARCH_910B, I4, TL_INT32, I32 | FP16, .bias = I32},
+    {TL_ARCH_KIRIN_X90, FP16, TL_FLOAT16, FP16, .bias = FP16},
+    {TL_ARCH_KIRIN_X90, I8, TL_INT32, I32 | FP16 | I8, .bias = I32},
+    {TL_ARCH_950, FP32, TL_FLOAT32, FLOATS, .bias = FLOATS},
+    {TL_ARCH_950, HALVES, TL_FLOAT32, FLOATS | I8, .bias = FLOATS},
+    {TL_ARCH_950, I8, TL_INT32, I32 | FP16 | I8 | BF16, .bias = I32},
+    {TL_ARCH_950, HIF8, TL_FLOAT32, FLOATS | HIF8, .bias = FLOATS},
+    {TL_ARCH_950, MATMUL_FLOAT8S, TL_FLOAT32, FLOATS | E4M3, FLOATS, .mixed = true},
+    {TL_ARCH_950, MATMUL_FLOAT8S, TL_FLOAT32, FLOATS, FLOATS, .mixed = true, .mx = true},
+    {TL_ARCH_950, MATMUL_FLOAT4S, TL_FLOAT32, FLOATS, FLOATS, .mixed = true, .mx = true},
 };
 
 static bool is_among(const tl_task *task, int attr, tl_dtype_set dtypes) {

@@ -4,7 +4,7 @@
 /* ---- Platforms ---- */
 
 /* The vendor compiles this size in. It is all of L1 on most chips, and half of it on Kirin. */
-enum { VENDOR_L1_SIZE = 524288, RESERVED_L1_BYTES = 256 };
+enum { VENDOR_L1_SIZE = 524288 };
 
 #define INFO(name) TL_FIELD(matmul_info, name)
 static const tl_field INFO_FIELDS[] = {INFO(arch),     INFO(l1_size),  INFO(l0a_size),
@@ -12,14 +12,11 @@ static const tl_field INFO_FIELDS[] = {INFO(arch),     INFO(l1_size),  INFO(l0a_
 static const tl_layout INFO_LAYOUT = TL_LAYOUT(matmul_info, INFO_FIELDS);
 
 static int64_t default_l1_size(const tl_platform *platform) {
-    switch (platform->arch) {
-    case MATMUL_ARCH_910B:
-        return platform->l1_size + RESERVED_L1_BYTES; /* so a plan that fills it overflows */
-    case MATMUL_ARCH_KIRIN:
+    if (platform->arch == TL_ARCH_KIRIN_X90) {
         return tl_min(platform->l1_size, VENDOR_L1_SIZE);
-    default:
-        return platform->l1_size;
     }
+    /* The vendor counts the reserve too, so a plan that fills this overflows. */
+    return platform->l1_size + tl_reserved_bytes(platform);
 }
 
 static void prepare(const tl_platform *platform, tl_compile_info *info) {
@@ -31,25 +28,25 @@ static void prepare(const tl_platform *platform, tl_compile_info *info) {
         .l0c_size = platform->l0c_size,
         .default_l1_size = default_l1_size(platform),
     };
-    memcpy(info->values, &prepared, sizeof prepared);
+    matmul_info_store(&prepared, info);
 }
 
 #define MX_DTYPES (MATMUL_FLOAT8S | MATMUL_FLOAT4S)
-#define DTYPES_910B (MATMUL_FLOATS | TL_DTYPE(TL_INT8) | TL_DTYPE(TL_INT4))
-#define DTYPES_950 (MATMUL_FLOATS | TL_DTYPE(TL_INT8) | TL_DTYPE(TL_HIFLOAT8) | MX_DTYPES)
+#define DTYPES_910B (TL_FLOAT_DTYPES | TL_DTYPE(TL_INT8) | TL_DTYPE(TL_INT4))
+#define DTYPES_950 (TL_FLOAT_DTYPES | TL_DTYPE(TL_INT8) | TL_DTYPE(TL_HIFLOAT8) | MX_DTYPES)
 
 static const tl_support TILING_SUPPORTS[] = {
-    {"Ascend910B", DTYPES_910B, MATMUL_ARCH_910B},
-    {"Ascend910_93", DTYPES_910B, MATMUL_ARCH_910B},
-    {"Ascend950", DTYPES_950, MATMUL_ARCH_950},
-    {"Ascend350", DTYPES_950, MATMUL_ARCH_950},
-    {"KirinX90", TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_INT8), MATMUL_ARCH_KIRIN},
+    {"Ascend910B", DTYPES_910B, TL_ARCH_910B},
+    {"Ascend910_93", DTYPES_910B, TL_ARCH_910B},
+    {"Ascend950", DTYPES_950, TL_ARCH_950},
+    {"Ascend350", DTYPES_950, TL_ARCH_950},
+    {"KirinX90", TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_INT8), TL_ARCH_KIRIN_X90},
     {0},
 };
 
 static const tl_support SCALE_SUPPORTS[] = {
-    {"Ascend950", MX_DTYPES, MATMUL_ARCH_950},
-    {"Ascend350", MX_DTYPES, MATMUL_ARCH_950},
+    {"Ascend950", MX_DTYPES, TL_ARCH_950},
+    {"Ascend350", MX_DTYPES, TL_ARCH_950},
     {0},
 };
 

@@ -3,7 +3,6 @@
 
 enum {
     FLOAT_BYTES = 4,
-    VECTOR_BYTES = NORM_VECTOR_FLOATS * FLOAT_BYTES,
     SLICE_SUMS_BYTES = 2048,
     TREE_BYTES = 4352,
     ROW_PER_CORE_BYTES = 195584, /* whatever the row and the chip */
@@ -27,11 +26,11 @@ static void add_one_row(const norm_matrix *matrix, const norm_tiling *tiling, tl
     }
     tl_add_buffer(ub, "gamma", 1, matrix->gamma_bytes * elements);
     tl_add_buffer(ub, "output", 1, matrix->bytes * elements);
-    tl_add_buffer(ub, "rstd", 1, VECTOR_BYTES);
-    tl_add_buffer(ub, "row sum", 1, VECTOR_BYTES);
+    tl_add_buffer(ub, "rstd", 1, TL_VECTOR_BYTES);
+    tl_add_buffer(ub, "row sum", 1, TL_VECTOR_BYTES);
     tl_add_buffer(ub, "slice sums", split, SLICE_SUMS_BYTES);
     tl_add_buffer(ub, "zeros that clear rstd", matrix->info.block_stores && !matrix->info.adds,
-                  VECTOR_BYTES);
+                  TL_VECTOR_BYTES);
 }
 
 /* With no row to a pass, the kernel allocates nothing and still loads all the rows of its core. */
@@ -44,7 +43,7 @@ static void add_merged_rows(const norm_matrix *matrix, const norm_tiling *tiling
     tl_add_buffer(ub, "gamma", 1, (matrix->info.adds ? matrix->bytes : FLOAT_BYTES) * elements);
     tl_add_buffer(ub, "output", copies, matrix->bytes * elements);
     tl_add_buffer(ub, "rstd", 1, tl_whole_blocks(FLOAT_BYTES * rows));
-    tl_add_buffer(ub, "row sums", 1, VECTOR_BYTES * rows);
+    tl_add_buffer(ub, "row sums", 1, TL_VECTOR_BYTES * rows);
 }
 
 static void add_multi_row(const norm_matrix *matrix, const norm_tiling *tiling, tl_memory *ub) {
@@ -54,7 +53,7 @@ static void add_multi_row(const norm_matrix *matrix, const norm_tiling *tiling, 
     tl_add_buffer(ub, "output", 2, matrix->bytes * tiling->buffer);
     tl_add_buffer(ub, "rstd", 1, TL_BLOCK_BYTES * tiling->pass_rows);
     tl_add_buffer(ub, "indices", 1, TL_BLOCK_BYTES * tiling->pass_rows);
-    tl_add_buffer(ub, "row sum", 1, VECTOR_BYTES);
+    tl_add_buffer(ub, "row sum", 1, TL_VECTOR_BYTES);
 }
 
 /* Every tensor that moves is double-buffered. AddRmsNorm has two each way. */
@@ -68,7 +67,7 @@ static void add_regbase_queues(const norm_matrix *matrix, const norm_tiling *til
 static void add_regbase_full(const norm_matrix *matrix, const norm_tiling *tiling, tl_memory *ub) {
     int64_t rows = tiling->pass_rows;
     int64_t float_per_row =
-        tl_round_up(FLOAT_BYTES * rows, matrix->info.adds ? VECTOR_BYTES : TL_BLOCK_BYTES);
+        tl_round_up(FLOAT_BYTES * rows, matrix->info.adds ? TL_VECTOR_BYTES : TL_BLOCK_BYTES);
     add_regbase_queues(matrix, tiling, ub);
     tl_add_buffer(ub, "x as float32", matrix->info.adds, FLOAT_BYTES * tiling->buffer);
     tl_add_buffer(ub, "gamma", 1, matrix->gamma_bytes * matrix->padded_columns);
@@ -84,7 +83,7 @@ static void add_regbase_split(const norm_matrix *matrix, const norm_tiling *tili
     tl_add_buffer(ub, "x as float32", matrix->info.adds ? wide_copies : 1,
                   FLOAT_BYTES * tiling->buffer);
     tl_add_buffer(ub, "gamma", 2, matrix->gamma_bytes * tiling->buffer);
-    tl_add_buffer(ub, "rstd", 2, VECTOR_BYTES);
+    tl_add_buffer(ub, "rstd", 2, TL_VECTOR_BYTES);
     tl_add_buffer(ub, "tree of sums", 1, TREE_BYTES);
 }
 

@@ -28,7 +28,7 @@ static bool is_dropped(const tl_task *task, int output) {
 }
 
 static bool check_dtypes(const tl_task *task, const norm_info *info, tl_problem *problem) {
-    if (!tl_check_dtype(task, NORM_X, task->info.support->dtypes, problem)) {
+    if (!tl_check_supported_dtype(task, problem)) {
         return false;
     }
     if (info->adds && !tl_check_same_dtype(task, NORM_ADDEND, NORM_X, problem)) {
@@ -45,13 +45,6 @@ static bool check_dtypes(const tl_task *task, const norm_info *info, tl_problem 
         TL_ADD_DETAIL(problem, ", or be float32");
     }
     return false;
-}
-
-static bool check_not_scalar(const tl_task *task, int input, tl_problem *problem) {
-    return task->request.inputs[input].rank > 0 ||
-           TL_REFUSE(problem, &tl_scalar_input, tl_at_input(input, "shape"),
-                     "{} has the shape [], but it needs at least one dim",
-                     task->request.op->inputs[input].name);
 }
 
 static bool check_addend(const tl_task *task, tl_problem *problem) {
@@ -114,8 +107,8 @@ static bool check_sum(tl_task *task, const tl_tensor *sum, tl_problem *problem) 
 }
 
 static bool check_rows(tl_task *task, const norm_info *info, tl_problem *problem) {
-    if (!check_not_scalar(task, NORM_X, problem) ||
-        !check_not_scalar(task, gamma_position(task), problem) ||
+    if (!tl_check_not_scalar(task, NORM_X, problem) ||
+        !tl_check_not_scalar(task, gamma_position(task), problem) ||
         !tl_check_not_empty(task, NORM_X, problem) ||
         (info->adds && !check_addend(task, problem))) {
         return false;

@@ -94,7 +94,7 @@ void tl_norm_explain(const tl_task *task, const tl_plan *plan, tl_explanation *e
         TL_PRINT(summary, " On this chip the kernel never writes rstd.");
     }
 
-    tl_memory *ub = tl_add_memory(explanation, "UB", matrix.info.ub_size);
+    tl_memory *ub = tl_add_ub(task, explanation);
     tl_norm_add_buffers(&matrix, &tiling, ub);
     if (ub->used > ub->capacity && ub->used <= ub->capacity + matrix.info.ub_reserve) {
         ub->capacity += matrix.info.ub_reserve;

@@ -149,9 +149,9 @@ static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm
         .row_tail = passes.last,
         .last_block_row_tail = last_passes.last,
         /* These wrap for long rows, whose kernels do not read them. */
-        .mul_loop = (uint32_t)(matrix->padded_columns / NORM_VECTOR_FLOATS),
-        .mul_tail = (uint32_t)(matrix->padded_columns % NORM_VECTOR_FLOATS),
-        .dst_rep_stride = (uint8_t)(matrix->padded_columns / NORM_BLOCK_FLOATS),
+        .mul_loop = (uint32_t)(matrix->padded_columns / TL_VECTOR_FLOATS),
+        .mul_tail = (uint32_t)(matrix->padded_columns % TL_VECTOR_FLOATS),
+        .dst_rep_stride = (uint8_t)(matrix->padded_columns / TL_BLOCK_FLOATS),
         .is_performance = matrix->info.block_stores ? tiling->strategy == NORM_MERGED_ROWS
                                                     : is_small_batch(task, matrix),
     };
@@ -179,12 +179,12 @@ static void store_add(const tl_task *task, const norm_matrix *matrix, const norm
         .last_block_row_tail = (uint32_t)last_passes.last,
     };
     if (tiling->strategy == NORM_MERGED_ROWS) {
-        fields.mul_loop_fp32 = row / NORM_VECTOR_FLOATS;
-        fields.mul_tail_fp32 = row % NORM_VECTOR_FLOATS;
-        fields.dst_rep_stride_fp32 = row / NORM_BLOCK_FLOATS;
-        fields.mul_loop_fp16 = row / (2 * NORM_VECTOR_FLOATS);
-        fields.mul_tail_fp16 = row % (2 * NORM_VECTOR_FLOATS);
-        fields.dst_rep_stride_fp16 = row / (2 * NORM_BLOCK_FLOATS);
+        fields.mul_loop_fp32 = row / TL_VECTOR_FLOATS;
+        fields.mul_tail_fp32 = row % TL_VECTOR_FLOATS;
+        fields.dst_rep_stride_fp32 = row / TL_BLOCK_FLOATS;
+        fields.mul_loop_fp16 = row / (2 * TL_VECTOR_FLOATS);
+        fields.mul_tail_fp16 = row % (2 * TL_VECTOR_FLOATS);
+        fields.dst_rep_stride_fp16 = row / (2 * TL_BLOCK_FLOATS);
         fields.is_performance = is_small_batch(task, matrix);
     }
     tl_store_fields(plan, &ADD_LAYOUT, &fields);

@@ -34,12 +34,8 @@ typedef enum {
     NORM_REGBASE_SPLIT,
 } norm_strategy;
 
-enum {
-    NORM_VECTOR_FLOATS = 64, /* in one vector step; a row is summed in this many lanes */
-    NORM_BLOCK_FLOATS = 8,
-    /* The kernel steps from one merged row to the next with an 8-bit count of blocks of floats. */
-    NORM_LONGEST_MERGED_ROW = 2000,
-};
+/* The kernel steps from one merged row to the next with an 8-bit count of blocks of floats. */
+enum { NORM_LONGEST_MERGED_ROW = 2000 };
 
 /* The request, as the planner and the kernels see it. */
 typedef struct {
@@ -95,7 +91,7 @@ static inline int64_t norm_fold_point(const norm_matrix *matrix) {
 }
 
 static inline int64_t norm_partial_sums(const norm_matrix *matrix) {
-    return tl_ceil_div(norm_fold_point(matrix), NORM_VECTOR_FLOATS);
+    return tl_ceil_div(norm_fold_point(matrix), TL_VECTOR_FLOATS);
 }
 
 /* What all five layouts say, in one form. */

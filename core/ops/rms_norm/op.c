@@ -10,12 +10,12 @@ static void prepare(const tl_platform *platform, bool adds, tl_compile_info *inf
     norm_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
-        .ub_reserve = platform->arch == 2201 ? 256 : 0,
+        .ub_reserve = tl_reserved_bytes(platform),
         .adds = adds,
-        .regbase = platform->arch == 3510,
-        .block_stores = platform->arch == 2002,
+        .regbase = platform->arch == TL_ARCH_950,
+        .block_stores = platform->arch == TL_ARCH_310P,
     };
-    memcpy(info->values, &prepared, sizeof prepared);
+    norm_info_store(&prepared, info);
 }
 
 static void prepare_rms_norm(const tl_platform *platform, tl_compile_info *info) {

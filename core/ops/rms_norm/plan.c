@@ -66,8 +66,8 @@ static int64_t even_slice(int64_t columns, int64_t cap) {
 /* Ascend310P merges one width only, in groups of rows whose part of rstd is whole blocks. */
 static norm_tiling merge_in_groups(const norm_matrix *matrix) {
     int64_t groups = (norm_ub_budget(matrix) - 8192) / 18464;
-    norm_tiling tiling = several_at_once(matrix, NORM_MERGED_ROWS, groups * NORM_BLOCK_FLOATS);
-    tiling.cores = tl_cut_by(matrix->rows, tl_round_up(tiling.cores.piece, NORM_BLOCK_FLOATS));
+    norm_tiling tiling = several_at_once(matrix, NORM_MERGED_ROWS, groups * TL_BLOCK_FLOATS);
+    tiling.cores = tl_cut_by(matrix->rows, tl_round_up(tiling.cores.piece, TL_BLOCK_FLOATS));
     return tiling;
 }
 

@@ -91,14 +91,14 @@ static void add_buffers(const tl_task *task, const glu_tiling *tiling, tl_memory
 
 void tl_glu_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                     tl_text *summary) {
-    glu_info info = glu_info_of(&task->info);
-    tl_memory *ub = tl_add_memory(explanation, "UB", info.ub_size);
+    tl_memory *ub = tl_add_ub(task, explanation);
     if (plan->tiling_key == GLU_EMPTY_KEY) {
         TL_PRINT(summary, "x is empty, so the kernel returns at once.");
         return;
     }
     glu_tiling tiling = glu_tiling_of(plan);
     int64_t tiles = grid_of(&tiling).count;
+    int64_t cores = glu_info_of(&task->info).cores;
     add_buffers(task, &tiling, ub);
     TL_PRINT(summary,
              "Each half of x is seen as {} by {} and cut into {} of {} by {}, which the cores take "
@@ -110,9 +110,9 @@ void tl_glu_explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
     if (!tiling.isDoubleBuffer) {
         TL_PRINT(summary, " A single buffer leaves room for tiles so large that each core takes "
                           "exactly one.");
-    } else if (tiles < info.cores) {
+    } else if (tiles < cores) {
         TL_PRINT(summary, " It does not shrink tiles to spread the work, so cores stay idle.");
-    } else if (tiles > info.cores) {
+    } else if (tiles > cores) {
         TL_PRINT(summary, " Buffers are doubled, so the next tile loads while one is computed.");
     }
 }

@@ -33,8 +33,7 @@ TL_TILING(glu_tiling)
 
 /* The split dim, counted from the front. */
 static inline int glu_axis(const tl_task *task) {
-    int axis = (int)tl_attr_integer(task, GLU_DIM);
-    return axis < 0 ? axis + task->request.inputs[0].rank : axis;
+    return tl_axis_from_front(tl_attr_integer(task, GLU_DIM), task->request.inputs[0].rank);
 }
 
 /* The elements in a row of y, and of each half of x. */

@@ -14,10 +14,10 @@ static void prepare(const tl_platform *platform, tl_compile_info *info) {
     glu_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
-        .takes_empty = platform->arch == 3510,
-        .aligned_only = platform->arch == 2002,
+        .takes_empty = platform->arch == TL_ARCH_950,
+        .aligned_only = platform->arch == TL_ARCH_310P,
     };
-    memcpy(info->values, &prepared, sizeof prepared);
+    glu_info_store(&prepared, info);
 }
 
 static bool check_dim(const tl_task *task, tl_problem *problem) {
@@ -27,10 +27,8 @@ static bool check_dim(const tl_task *task, tl_problem *problem) {
         return TL_REFUSE(problem, &tl_axis_out_of_range, tl_at_input(0, "shape"),
                          "x has the shape [], but it needs a dim to split");
     }
-    if (dim < -x->rank || dim >= x->rank) {
-        return TL_REFUSE(problem, &tl_axis_out_of_range, tl_at_attr(task, GLU_DIM),
-                         "dim is {}, but x {} has the dims {} to {}", dim, x, -x->rank,
-                         x->rank - 1);
+    if (!tl_check_axis(task, GLU_DIM, x->rank, problem)) {
+        return false;
     }
     int64_t extent = x->shape[glu_axis(task)];
     return extent % 2 == 0 ||
@@ -62,8 +60,8 @@ static bool check(tl_task *task, tl_problem *problem) {
     return tl_check_arity(task, problem) && tl_check_shapes(task, problem) &&
            tl_check_support(task, problem) && tl_check_attrs(task, problem) &&
            tl_check_formats(task, TL_FORMAT(TL_ND), problem) &&
-           tl_check_dtype(task, 0, task->info.support->dtypes, problem) &&
-           check_dim(task, problem) && check_output(task, problem) &&
+           tl_check_supported_dtype(task, problem) && check_dim(task, problem) &&
+           check_output(task, problem) &&
            (info.takes_empty || tl_check_not_empty(task, 0, problem)) &&
            (!info.aligned_only || check_alignment(task, problem));
 }

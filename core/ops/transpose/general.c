@@ -97,8 +97,9 @@ void tl_transpose_restore_ub_size(const tl_task *task, tl_plan *plan) {
 
 void tl_general_deal(const transpose_job *job, int64_t units, general_tiling *tiling) {
     tiling->realCoreNum = tl_min(units, job->chip.cores);
-    tiling->blkFactor = units / tiling->realCoreNum;
-    tiling->blkTailFactor = units % tiling->realCoreNum;
+    tl_deal deal = tl_deal_among(units, tiling->realCoreNum);
+    tiling->blkFactor = deal.shorter;
+    tiling->blkTailFactor = deal.long_runs;
 }
 
 int64_t tl_spread_piece(const transpose_job *job, repeated_axis axis, int64_t most) {

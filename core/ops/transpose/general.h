@@ -44,7 +44,8 @@ void tl_general_set_tile(const transpose_job *job, const int64_t *extents, engin
 void tl_general_deal(const transpose_job *job, int64_t units, general_tiling *tiling);
 
 static inline tl_range general_units_of(const general_tiling *tiling, int64_t core) {
-    return tl_dealt_range(tiling->blkTailFactor, tiling->blkFactor + 1, tiling->blkFactor, core);
+    tl_deal deal = {tiling->blkTailFactor, tiling->blkFactor + 1, tiling->blkFactor};
+    return tl_deal_range(deal, core);
 }
 
 /* An axis that is to be cut, and how often the axes outside the tile repeat it. */

@@ -24,8 +24,8 @@ void tl_transpose_prepare(const tl_platform *platform, bool has_gather, tl_compi
     transpose_info prepared = {.cores = platform->vector_cores,
                                .ub_size = platform->ub_size,
                                .gather = has_gather,
-                               .vconv = platform->arch == 5102};
-    memcpy(info->values, &prepared, sizeof prepared);
+                               .vconv = platform->arch == TL_ARCH_MC62};
+    transpose_info_store(&prepared, info);
 }
 
 const transpose_kernel *tl_transpose_kernel(uint64_t key) {
@@ -85,7 +85,7 @@ void tl_transpose_explain_view(const tl_task *task, const transpose_view *view, 
                  tl_show_list(fused.shape, fused.rank), tl_show_list(fused.perm, fused.rank));
     }
     tl_transpose_explain_choice(&job, plan, summary);
-    tl_memory *ub = tl_add_memory(explanation, "UB", job.chip.ub_size);
+    tl_memory *ub = tl_add_ub(task, explanation);
     tl_transpose_kernel(plan->tiling_key)->explain(task, plan, ub, summary);
 }
 

@@ -10,18 +10,10 @@ TL_DEFINE_REFUSAL(perm_repeats, "perm names an axis twice");
 
 static bool check_types(const tl_task *task, tl_problem *problem) {
     const tl_format_set row_major = TL_FORMAT(TL_ND) | TL_FORMAT(TL_NCHW) | TL_FORMAT(TL_NHWC);
-    return tl_check_dtype(task, TRANSPOSE_X, task->info.support->dtypes, problem) &&
+    return tl_check_supported_dtype(task, problem) &&
            tl_check_dtype(task, PERM, TL_DTYPE(TL_INT32) | TL_DTYPE(TL_INT64), problem) &&
            tl_check_formats(task, row_major, problem) &&
            tl_check_output_formats(task, row_major, problem);
-}
-
-static bool check_x(const tl_task *task, tl_problem *problem) {
-    if (task->request.inputs[TRANSPOSE_X].rank == 0) {
-        return TL_REFUSE(problem, &tl_scalar_input, tl_at_input(TRANSPOSE_X, "shape"),
-                         "x has the shape [], but Transpose needs 1 to {} dims", TL_MAX_RANK);
-    }
-    return tl_check_not_empty(task, TRANSPOSE_X, problem);
 }
 
 static bool check_perm_length(const tl_tensor *x, const tl_tensor *perm, tl_problem *problem) {
@@ -50,7 +42,7 @@ static tl_place at_entry(int position) {
 static bool check_perm_range(const tl_tensor *x, const tl_tensor *perm, tl_problem *problem) {
     for (int position = 0; position < x->rank; position++) {
         int64_t entry = perm->const_value[position];
-        if (entry < -x->rank || entry >= x->rank) {
+        if (!tl_is_axis(entry, x->rank)) {
             return TL_REFUSE(problem, &tl_perm_out_of_range, at_entry(position),
                              "perm[{}] is {}, but x {} has the axes {} to {}", position, entry, x,
                              -x->rank, x->rank - 1);
@@ -63,8 +55,7 @@ static bool check_perm_range(const tl_tensor *x, const tl_tensor *perm, tl_probl
 static bool normalise_perm(int rank, tl_tensor *perm, tl_problem *problem) {
     int64_t axes[TL_MAX_RANK] = {0};
     for (int position = 0; position < rank; position++) {
-        int64_t entry = perm->const_value[position];
-        axes[position] = entry < 0 ? entry + rank : entry;
+        axes[position] = tl_axis_from_front(perm->const_value[position], rank);
         for (int earlier = 0; earlier < position; earlier++) {
             if (axes[earlier] == axes[position]) {
                 return TL_REFUSE(problem, &tl_perm_repeats, at_entry(position),
@@ -94,9 +85,10 @@ static bool check(tl_task *task, tl_problem *problem) {
     tl_tensor *perm = &task->request.inputs[PERM];
     return tl_check_arity(task, problem) && tl_check_shapes(task, problem) &&
            tl_check_support(task, problem) && tl_check_attrs(task, problem) &&
-           check_types(task, problem) && check_x(task, problem) &&
-           check_perm_length(x, perm, problem) && check_perm_range(x, perm, problem) &&
-           normalise_perm(x->rank, perm, problem) && check_output(task, problem);
+           check_types(task, problem) && tl_check_not_scalar(task, TRANSPOSE_X, problem) &&
+           tl_check_not_empty(task, TRANSPOSE_X, problem) && check_perm_length(x, perm, problem) &&
+           check_perm_range(x, perm, problem) && normalise_perm(x->rank, perm, problem) &&
+           check_output(task, problem);
 }
 
 static transpose_view view_of(const tl_task *task) {
@@ -124,9 +116,7 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
     tl_transpose_explain_view(task, &view, plan, explanation, summary);
 }
 
-#define DTYPES                                                                                     \
-    (TRANSPOSE_NUMBER_DTYPES | TL_DTYPE(TL_BOOL) | TL_DTYPE(TL_HIFLOAT8) |                         \
-     TL_DTYPE(TL_FLOAT8_E5M2) | TL_DTYPE(TL_FLOAT8_E4M3FN))
+#define DTYPES (TRANSPOSE_NUMBER_DTYPES | TL_DTYPE(TL_BOOL) | TL_FLOAT8_DTYPES)
 
 static const tl_support SUPPORTS[] = {
     {.family = "Ascend950", .dtypes = DTYPES},

@@ -28,9 +28,9 @@ typedef struct {
 TL_COMPILE_INFO(transpose_info)
 
 #define TRANSPOSE_NUMBER_DTYPES                                                                    \
-    (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_BFLOAT16) | TL_DTYPE(TL_FLOAT32) | TL_DTYPE(TL_INT8) |     \
-     TL_DTYPE(TL_UINT8) | TL_DTYPE(TL_INT16) | TL_DTYPE(TL_UINT16) | TL_DTYPE(TL_INT32) |          \
-     TL_DTYPE(TL_UINT32) | TL_DTYPE(TL_INT64) | TL_DTYPE(TL_UINT64))
+    (TL_FLOAT_DTYPES | TL_DTYPE(TL_INT8) | TL_DTYPE(TL_UINT8) | TL_DTYPE(TL_INT16) |               \
+     TL_DTYPE(TL_UINT16) | TL_DTYPE(TL_INT32) | TL_DTYPE(TL_UINT32) | TL_DTYPE(TL_INT64) |         \
+     TL_DTYPE(TL_UINT64))
 
 /* A larger UB can outgrow the copy engine's counts and UB strides, which no rule follows. */
 enum { TRANSPOSE_AUDITED_UB = 1 << 20 };
