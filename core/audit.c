@@ -5,10 +5,11 @@
 
 const tl_rule tl_division_by_zero = {.id = "division_by_zero",
                                      .title = "The kernel divides by zero",
-                                     .advice = "Skip the launch for an empty tensor"};
+                                     .advice = TL_SKIP_EMPTY_ADVICE};
 
 void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args) {
     tl_findings *findings = &audit->findings;
+    audit->describing = false;
     int place = 0;
     while (place < findings->count && strcmp(findings->rules[place]->id, rule->id) < 0) {
         place++;
@@ -21,7 +22,8 @@ void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args) {
         findings->rules[i] = findings->rules[i - 1];
     }
     findings->rules[place] = rule;
-    if (rule == audit->wanted) {
+    audit->describing = rule == audit->wanted;
+    if (audit->describing) {
         tl_print(&audit->message, args);
     }
 }
@@ -49,8 +51,14 @@ void tl_run_audit(const tl_task *task, tl_plan *plan) {
     plan->audit_complete = !audit.incomplete;
 }
 
-void tl_describe_finding(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
-                         char message[TL_MAX_TEXT]) {
+const char *tl_run_description(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
+                               char message[TL_MAX_TEXT]) {
     tl_audit audit = {.wanted = finding, .message = tl_text_in(message, TL_MAX_TEXT)};
     run(task, plan, &audit);
+    return audit.advice != NULL ? audit.advice : finding->advice;
+}
+
+void tl_describe_finding(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
+                         char message[TL_MAX_TEXT]) {
+    tl_run_description(task, plan, finding, message);
 }

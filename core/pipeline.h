@@ -18,6 +18,10 @@ bool tl_run_planner(const tl_task *task, tl_plan *plan, tl_problem *problem);
 /* Sets plan->findings and plan->audit_complete. */
 void tl_run_audit(const tl_task *task, tl_plan *plan);
 
+/* tl_describe_finding, which also returns the advice for the cause that it describes. */
+const char *tl_run_description(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
+                               char message[TL_MAX_TEXT]);
+
 /* Replaces a plan that has findings, or refuses with unsafe_plan. */
 bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem);
 

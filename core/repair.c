@@ -87,9 +87,8 @@ static bool refuse_findings(const tl_task *task, const tl_plan *plan, tl_problem
     }
     for (int i = 0; i < findings->count && !problem->terse; i++) {
         char message[TL_MAX_TEXT];
-        tl_describe_finding(task, plan, findings->rules[i], message);
-        TL_ADD_DETAIL(problem, ". {}: {}. {}", findings->rules[i]->id, message,
-                      findings->rules[i]->advice);
+        const char *advice = tl_run_description(task, plan, findings->rules[i], message);
+        TL_ADD_DETAIL(problem, ". {}: {}. {}", findings->rules[i]->id, message, advice);
     }
     return false;
 }

@@ -201,3 +201,26 @@ def test_refusals_of_the_scratch_query(daemon):
          "x [2147483648] has 2147483648 elements, but maxValue fits 32 bits for at most "
          "2147483632"),
     ])
+
+
+@pytest.mark.parametrize("faulty, advice, mended", [
+    (on_310p([32, 32], axis=0), "and set axis to -1", on_310p([32, 32], axis=-1)),
+    (on_310p([1]), ". Pad rows to a multiple of 32 elements", on_310p([32])),
+    (on_310p([0, 2]), ". Skip the launch for an empty tensor", None),
+    (quant([4, 7], [7], dst_type=29), ". Pad rows to an even length", quant([4, 8], dst_type=29)),
+    (nz([1, 20, 64]), "with K a multiple of 16 and E * N of 64", nz([1, 32, 64])),
+    (nz([1, 16, 64, 0]), ". Skip the launch for an empty tensor", None),
+])
+def test_advice_fits_the_cause_and_works(daemon, faulty, advice, mended):
+    assert daemon.problem({**faulty, "policy": "safe"})["detail"].endswith(advice)
+    assert mended is None or daemon.answer(mended)["findings"] == []
+
+
+@pytest.mark.parametrize("request_, phrase", [
+    (nz([1, 16, 64]), "reads neither scale nor offset, so x must be scaled already"),
+    (quant([48, 256]), "(UB) takes up to 256 elements."),
+    (scratch("float16", [256]), "They fit the 512 bytes that it needs at least"),
+    (scratch("float16", [272]), "more than 544 bytes do not help. It works with as few as 512"),
+])
+def test_summaries(daemon, request_, phrase):
+    assert phrase in daemon.answer(request_, "/v1/explain")["explain"]["summary"]

@@ -99,7 +99,7 @@ def test_a_request_at_fault_is_told_what_to_change(daemon):
     problem = daemon.problem(quant_request(inputs=inputs, attrs={"dst_type": 29}, policy="safe"))
     assert problem["code"] == "unsafe_plan"
     assert "a row of 7 int4 values" in problem["detail"]
-    assert "pad rows to an even length" in problem["detail"]
+    assert "Pad rows to an even length" in problem["detail"]
 
 
 def dump_of(request, answer, **more):

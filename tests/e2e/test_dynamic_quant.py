@@ -180,3 +180,28 @@ def test_the_limits_of_the_audit(daemon, within, beyond):
 def test_explain_warns_that_smoothing_is_ignored(daemon):
     explained = daemon.answer(quant(platform="Ascend310P3", smooth=[64]), "/v1/explain")["explain"]
     assert "does not apply smooth_scales" in explained["summary"]
+
+
+def summary(daemon, request):
+    return daemon.answer(request, "/v1/explain")["explain"]["summary"]
+
+
+def test_explain_blames_group_index_only_where_a_faster_kernel_would_apply(daemon):
+    assert "rules out" in summary(daemon, quant([4, 128], groups=[2]))
+    assert "rules out" not in summary(daemon, quant([4, 120], groups=[2]))
+
+
+def test_explain_does_not_call_a_row_too_long_that_repair_has_split(daemon):
+    assert "too long" in summary(daemon, quant([64, 17760]))
+    assert "does not hold a row whole" in summary(daemon, quant([64, 17408], policy="safe"))
+
+
+@pytest.mark.parametrize("request_, advice", [
+    (quant([2, 1048608], "Ascend310P3"), "Send one row at a time"),
+    (quant([0, 17745]), "Skip the launch for an empty tensor"),
+    (quant(smooth=[4, 64], groups=[0, 4]), "Give group_index the shape [groups]"),
+    (quant([2**20, 16384], ASCEND950),
+     "Split the call, so that each part of x has under 2^32 elements"),
+])
+def test_advice_fits_the_cause(daemon, request_, advice):
+    assert daemon.problem({**request_, "policy": "safe"})["detail"].endswith(f". {advice}")

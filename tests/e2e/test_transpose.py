@@ -168,6 +168,7 @@ def test_a_huge_ub_is_never_called_safe(daemon):
 def test_the_summary_gives_the_strategy_its_reason_and_its_tile(daemon, request_, phrases):
     summary = daemon.answer(request_, "/v1/explain")["explain"]["summary"]
     assert [phrase for phrase in phrases if phrase not in summary] == [], summary
+    assert summary.index("UB") == summary.index("(UB)") + 1, "UB is spelt out at first use"
 
 
 @pytest.mark.parametrize("op, platform, last_key", [

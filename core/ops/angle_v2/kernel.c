@@ -102,7 +102,7 @@ void tl_angle_explain(const tl_task *task, const tl_plan *plan, tl_explanation *
     TL_PRINT(summary,
              "Every element is independent, so x is dealt to the cores as one flat run, in groups "
              "of {}, with no core for less than {} elements. A pass through the unified buffer "
-             "(UB) takes {} elements{}.",
+             "(UB) takes up to {} elements{}.",
              tiling.alignNum, tiling.dataPerRepeat, pass,
              info.first_generation ? ", as this chip selects one vector step at a time" : "");
 }

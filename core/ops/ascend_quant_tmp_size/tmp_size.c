@@ -76,10 +76,17 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
     (void)explanation;
     scratch_sizes sizes = scratch_sizes_of(plan);
     TL_PRINT(summary,
-             "The AscendQuant routine works with {} bytes of scratch, in several rounds. It keeps "
-             "one float16 for each of the {} elements, so more than {} bytes do not help. Pick a "
-             "size between the two that fits beside the kernel's other buffers.",
-             sizes.minValue, tl_element_count(&task->request.inputs[0]), sizes.maxValue);
+             "The AscendQuant routine keeps a float16 in scratch for each of the {} elements",
+             tl_element_count(&task->request.inputs[0]));
+    if (sizes.maxValue == sizes.minValue) {
+        TL_PRINT(summary, ". They fit the {} bytes that it needs at least, so more do not help.",
+                 sizes.minValue);
+        return;
+    }
+    TL_PRINT(summary,
+             ", so more than {} bytes do not help. It works with as few as {}, in several rounds. "
+             "Pick a size between the two that fits beside the kernel's other buffers.",
+             sizes.maxValue, sizes.minValue);
 }
 
 static const tl_port INPUTS[] = {{.name = "x", .meaning = "the UB tensor to be quantised"}};

@@ -1,20 +1,22 @@
 /* Where the classic kernels go wrong. The regbase ones have no known fault. */
 #include "quant.h"
 
+static const char PAD_ROWS[] = "Pad rows to a multiple of 32 elements";
+
 TL_DEFINE_FINDING(quant, axis_ignored, "The scales are applied along another axis",
-                  "Transpose x so that the axis comes last");
+                  "Transpose x so that the scaled axis comes last, and set axis to -1");
 TL_DEFINE_FINDING(
     quant, elements_uncovered, TL_ELEMENTS_UNCOVERED_TITLE,
     "For int4, pad rows to an even length; in FRACTAL_NZ, use three dims, with K a multiple of "
     "16 and E * N of 64; on Ascend310P, pad rows to a multiple of 32");
-TL_DEFINE_FINDING(quant, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE,
-                  "Skip the launch for an empty tensor; otherwise pad rows to a multiple of 32");
-TL_DEFINE_FINDING(quant, output_clobbered, "Junk overwrites finished output",
-                  "Pad rows to a multiple of 32");
-TL_DEFINE_FINDING(quant, parameters_ignored, "The kernel ignores offset and round_mode",
-                  "Apply them beforehand and leave them out, or use format ND");
-TL_DEFINE_FINDING(quant, ub_buffer_overrun, "A UB buffer is overrun",
-                  "Pad rows to a multiple of 32");
+TL_DEFINE_FINDING(
+    quant, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE,
+    "Skip the launch for an empty tensor; otherwise pad rows to a multiple of 32 elements");
+TL_DEFINE_FINDING(quant, output_clobbered, "Junk overwrites finished output", PAD_ROWS);
+TL_DEFINE_FINDING(
+    quant, parameters_ignored, "The kernel ignores offset and round_mode",
+    "Add the offset to x beforehand and leave out offset and round_mode, or use format ND");
+TL_DEFINE_FINDING(quant, ub_buffer_overrun, "A UB buffer is overrun", PAD_ROWS);
 TL_DEFINE_FINDING(quant, wrong_output_type, "int4 is written into an int8 tensor",
                   "Set dst_type to 29, or use format ND");
 
@@ -27,10 +29,12 @@ static void audit_nz(const tl_task *task, const quant_tiling *tiling, tl_audit *
         TL_REPORT(audit, &tl_quant_elements_uncovered,
                   "the kernel converts whole tiles of 16 by 64 only: {} of the {} elements of x {}",
                   done, total, x);
+        tl_advise(audit, "Give x three dims [E,K,N], with K a multiple of 16 and E * N of 64");
     } else if (done > total) {
         TL_REPORT(audit, &tl_quant_out_of_bounds,
                   "x {} is empty, yet the kernel converts the {} elements of its first three dims",
                   x, done);
+        tl_advise(audit, TL_SKIP_EMPTY_ADVICE);
     }
     if (done > 0 && task->request.outputs[0].dtype == TL_INT8) {
         TL_REPORT(audit, &tl_quant_wrong_output_type,
@@ -59,6 +63,7 @@ static void audit_rows(const tl_task *task, const quant_tiling *tiling, tl_audit
                   "a row of {} is stored as {}, so each loses its last element and later rows "
                   "land on the wrong half-byte",
                   tl_show_count(row, "int4 value"), tl_show_count(row / 2, "whole byte"));
+        tl_advise(audit, "Pad rows to an even length");
     }
 }
 
@@ -76,6 +81,7 @@ static void audit_narrow_tile(const quant_tiling *tiling, int64_t width, int64_t
                   "the last tile's rows of {} are stored as whole 32-byte blocks, so {} bytes are "
                   "written past the end of y",
                   tl_show_count(width, "byte"), junk);
+        tl_advise(audit, PAD_ROWS);
     }
     if (tiling->dim1 < block && tiling->numCore > 1 &&
         last_piece(tiling->blockFactor, tiling->baseN) * tiling->dim1 <= block) {
@@ -101,6 +107,7 @@ static void audit_narrow_tile(const quant_tiling *tiling, int64_t width, int64_t
         TL_REPORT(audit, &tl_quant_elements_uncovered,
                   "in a tile of {} rows by {}, the store skips {} before the last", tiling->baseN,
                   tl_show_count(width, "column"), tl_show_count(block / width - 1, "row"));
+        tl_advise(audit, PAD_ROWS);
     }
 }
 
@@ -111,6 +118,7 @@ static void audit_block_stores(const tl_task *task, const quant_tiling *tiling, 
                   "x {} is empty, yet its tail of 0 rows becomes a group of {}, which is read and "
                   "written",
                   x, tiling->blockTailFactor);
+        tl_advise(audit, TL_SKIP_EMPTY_ADVICE);
     }
     if (tl_element_count(x) == 0) {
         return;

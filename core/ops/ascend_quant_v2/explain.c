@@ -145,13 +145,20 @@ void tl_quant_explain(const tl_task *task, const tl_plan *plan, tl_explanation *
         tl_add_buffer(ub, "tile", works, NZ_TILE * (int64_t)sizeof(float));
         TL_PRINT(summary,
                  "x is FRACTAL_NZ, so the kernel repacks it into int4, one tile of 16 rows "
-                 "by 64 columns a pass. The cores take the bands of 16 rows in turn.");
+                 "by 64 columns a pass. The cores take the bands of 16 rows in turn. "
+                 "The kernel reads neither scale nor offset, so x must be scaled already.");
         return;
     }
     describe_view(&tiling, summary);
-    if (works) {
-        add_buffers(task, &info, &tiling, ub);
-        TL_PRINT(summary, " A pass through the unified buffer (UB) takes up to {} by {}.",
-                 tl_show_count(tiling.baseN, "row"), tl_show_count(tiling.baseLen, "column"));
+    if (!works) {
+        return;
+    }
+    add_buffers(task, &info, &tiling, ub);
+    TL_PRINT(summary, " A pass through the unified buffer (UB) takes up to ");
+    if (tiling.mode == QUANT_PER_TENSOR) {
+        TL_PRINT(summary, "{}.", tl_show_count(tiling.baseLen, "element"));
+    } else {
+        TL_PRINT(summary, "{} by {}.", tl_show_count(tiling.baseN, "row"),
+                 tl_show_count(tiling.baseLen, "column"));
     }
 }

@@ -8,6 +8,9 @@ enum {
     LONGEST_STRIDED_ROW = 1 << 20, /* a batch's rows are at most 65536 blocks apart */
 };
 
+static const char SPLIT_THE_CALL[] =
+    "Split the call, so that each part of x has under 2^32 elements";
+
 TL_DEFINE_FINDING(
     dynquant, elements_uncovered, TL_ELEMENTS_UNCOVERED_TITLE,
     "Split the call, so that each part of x has under 2^32 elements; for a smaller x, "
@@ -17,7 +20,7 @@ TL_DEFINE_FINDING(
     "Skip the launch when x has no rows, give group_index the shape [groups], and keep x "
     "under 2^32 elements");
 TL_DEFINE_FINDING(dynquant, ub_overflow, TL_UB_OVERFLOW_TITLE,
-                  "Plan with a larger ub_size: this kernel does not adapt to a small one");
+                  "Run on a chip with more UB: this kernel does not adapt to a small one");
 TL_DEFINE_FINDING(
     dynquant, wrong_scale, "Part of a row is left out of its maximum",
     "The policy \"safe\" splits the row instead; on Ascend310P, send rows of over 2^20 "
@@ -44,6 +47,7 @@ static void audit_no_rows(const dynquant_kernel *kernel, tl_audit *audit) {
         TL_REPORT(audit, &tl_dynquant_out_of_bounds,
                   "x has no rows, yet the kernel fetches a first chunk of {} elements",
                   kernel->tiling.innerLoopEle);
+        tl_advise(audit, TL_SKIP_EMPTY_ADVICE);
     }
 }
 
@@ -54,6 +58,7 @@ static void audit_groups(const tl_task *task, const dynquant_kernel *kernel, tl_
         TL_REPORT(audit, &tl_dynquant_out_of_bounds,
                   "group_index {} has no elements, yet the kernel reads {} from it", index,
                   tl_show_count(kernel->matrix.groups, "total"));
+        tl_advise(audit, "Give group_index the shape [groups]");
     }
 }
 
@@ -124,11 +129,13 @@ static void audit_offsets(const dynquant_kernel *kernel, tl_audit *audit) {
               "a core skips {} elements of x, which the kernel works out in 32 bits, so some rows "
               "are never quantised",
               offset);
+    tl_advise(audit, SPLIT_THE_CALL);
     if (kernel->strategy == DYNQUANT_REGBASE_SHARED_ROW && kernel->matrix.smooths) {
         TL_REPORT(audit, &tl_dynquant_out_of_bounds,
                   "the last row starts at element {}, which wraps at 32 bits, so the kernel reads "
                   "before the start of smooth_scales",
                   offset);
+        tl_advise(audit, SPLIT_THE_CALL);
     }
 }
 
@@ -138,6 +145,7 @@ static void audit_batch_stride(const dynquant_matrix *matrix, tl_audit *audit) {
                   "the gap between rows of {} elements does not fit its 16 bits, so rows after the "
                   "first of a batch get another row's data or maximum",
                   matrix->columns);
+        tl_advise(audit, "Send one row at a time");
     }
 }
 

@@ -126,6 +126,9 @@ bool tl_dynquant_check(tl_task *task, tl_problem *problem);
 /* plan.c */
 bool tl_dynquant_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);
 
+/* Without a group_index, the strategy would be fixed_width or multi_row. */
+bool tl_dynquant_suits_fast_kernel(const dynquant_matrix *matrix);
+
 /* layout.c */
 extern const char *const tl_dynquant_strategies[];
 void tl_dynquant_store(const dynquant_matrix *matrix, dynquant_strategy strategy, int64_t copies,

@@ -45,7 +45,7 @@ static const char *why_whole_rows(const dynquant_kernel *kernel) {
     }
 }
 
-static void describe_strategy(const dynquant_kernel *kernel, tl_text *summary) {
+static void describe_strategy(const dynquant_kernel *kernel, bool repaired, tl_text *summary) {
     const dynquant_tiling *tiling = &kernel->tiling;
     if (!tl_dynquant_reads_twice(kernel)) {
         TL_PRINT(summary, " {}. A pass through the unified buffer (UB) takes up to {}.",
@@ -60,9 +60,10 @@ static void describe_strategy(const dynquant_kernel *kernel, tl_text *summary) {
                  tiling->headCoreNum);
     }
     TL_PRINT(summary,
-             " A row is too long for the kernels that hold it whole in the unified buffer (UB), so "
-             "x is read twice: once for the maximum, and once to quantise. A pass is a chunk of up "
-             "to {} elements.",
+             " {} in the unified buffer (UB), so x is read twice: once for the maximum, and once "
+             "to quantise. A pass is a chunk of up to {} elements.",
+             repaired ? "This plan does not hold a row whole"
+                      : "A row is too long for the kernels that hold it whole",
              tiling->innerLoopEle);
 }
 
@@ -73,7 +74,7 @@ static void describe_optional_inputs(const dynquant_matrix *matrix, tl_text *sum
     } else if (matrix->groups > 0) {
         TL_PRINT(summary, " Each row is smoothed by the scales of its group, one of {}.",
                  matrix->groups);
-    } else if (matrix->has_group_index && !matrix->info.regbase) {
+    } else if (matrix->has_group_index && tl_dynquant_suits_fast_kernel(matrix)) {
         TL_PRINT(summary, " group_index is not used, yet it rules out the kernels that take "
                           "several rows in one instruction.");
     }
@@ -92,6 +93,6 @@ void tl_dynquant_explain(const tl_task *task, const tl_plan *plan, tl_explanatio
     TL_PRINT(summary, "x is seen as {} of {}, each scaled by its own maximum{}.",
              tl_show_count(matrix->rows, "row"), tl_show_count(matrix->columns, "element"),
              kernel.strategy == DYNQUANT_REGBASE_SHARED_ROW ? "" : ", so cores take whole rows");
-    describe_strategy(&kernel, summary);
+    describe_strategy(&kernel, plan->repaired.count > 0, summary);
     describe_optional_inputs(matrix, summary);
 }

@@ -92,6 +92,11 @@ static dynquant_strategy plan_general(const dynquant_matrix *matrix, dynquant_ti
                                                       : DYNQUANT_SINGLE_BUFFER;
 }
 
+bool tl_dynquant_suits_fast_kernel(const dynquant_matrix *matrix) {
+    return !matrix->info.regbase && !matrix->info.batch &&
+           (has_fixed_width(matrix) || multi_row_fit(matrix) > 0);
+}
+
 /* A group_index rules out the two fast kernels, even where it is ignored. */
 static void plan_classic(const dynquant_matrix *matrix, tl_plan *plan) {
     dynquant_tiling tiling = {.rowLen = (uint32_t)matrix->columns, .hasSmooth = matrix->smooths};

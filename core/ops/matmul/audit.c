@@ -58,7 +58,7 @@ static void audit_l1(const matmul *mm, const matmul_tiling *tiling, tl_audit *au
     }
     TL_REPORT(audit, &tl_matmul_l1_overflow, "the buffers take {} bytes, but L1 has {}", l1.used,
               mm->chip.l1_size);
-    for (int i = 0; i < l1.buffer_count && audit->wanted == &tl_matmul_l1_overflow; i++) {
+    for (int i = 0; i < l1.buffer_count && audit->describing; i++) {
         const tl_memory_buffer *buffer = &l1.buffers[i];
         TL_PRINT(&audit->message, "{} {} for {}", i == 0 ? ":" : ",", buffer->count * buffer->bytes,
                  buffer->name);

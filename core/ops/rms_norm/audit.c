@@ -11,7 +11,7 @@ TL_DEFINE_FINDING(norm, rows_overlap, "Junk overwrites part of another row",
 TL_DEFINE_FINDING(norm, transfer_truncated, "A transfer is too long for its 16-bit count",
                   "Plan with a smaller ub_size");
 TL_DEFINE_FINDING(norm, ub_overflow, TL_UB_OVERFLOW_TITLE,
-                  "Plan with a larger ub_size: these kernels assume 192 KiB");
+                  "Run on a chip with more UB: these kernels assume 192 KiB");
 
 static void audit_ub(const norm_matrix *matrix, const norm_tiling *tiling, tl_audit *audit) {
     tl_memory ub = {0};

@@ -111,7 +111,8 @@ void tl_glu_explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
         TL_PRINT(summary, " A single buffer leaves room for tiles so large that each core takes "
                           "exactly one.");
     } else if (tiles < cores) {
-        TL_PRINT(summary, " It does not shrink tiles to spread the work, so cores stay idle.");
+        TL_PRINT(summary,
+                 " The vendor does not shrink tiles to spread the work, so cores stay idle.");
     } else if (tiles > cores) {
         TL_PRINT(summary, " Buffers are doubled, so the next tile loads while one is computed.");
     }

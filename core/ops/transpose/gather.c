@@ -265,7 +265,7 @@ void tl_explain_gather_refusal(const transpose_job *job, tl_text *summary) {
         TL_PRINT(summary, "its {} would leave over half of the cores idle.",
                  tl_show_count(tile.count, "tile"));
     } else if (found == BANK_CONFLICTS) {
-        TL_PRINT(summary, "its reads would collide in the banks of UB.");
+        TL_PRINT(summary, "its reads would collide in the banks of on-chip memory.");
     } else {
         TL_PRINT(summary, "its {} would hold {} bytes, short of the {} that it asks for.",
                  found == SMALL_TILE ? "tile" : "buffers",

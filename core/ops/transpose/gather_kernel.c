@@ -110,9 +110,9 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, tl_
     tile_grid grid = read_grid(&tiling);
     int64_t element_bytes = transpose_element_bytes(task);
     TL_PRINT(summary,
-             " A tile is loaded in rows of {} bytes, reordered inside UB by the vector unit, and "
-             "stored in rows of {} bytes. x makes {}; a full one has {} bytes, and is limited by "
-             "buffers of {}, as UB holds four and an index.",
+             " A tile is loaded in rows of {} bytes, reordered in the unified buffer (UB) by the "
+             "vector unit, and stored in rows of {} bytes. x makes {}; a full one has {} bytes, "
+             "and is limited by buffers of {}, as UB holds four and an index.",
              element_bytes * elements_from(tiling.inUbAxes, tiling.inUbInCutPos),
              element_bytes * elements_from(tiling.outUbAxes, tiling.outUbOutCutPos),
              tl_show_count(tl_grid_tiles(&grid), "tile"),

@@ -232,6 +232,7 @@ void tl_tiled_explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, t
              manner_of(&tile), tl_show_list(tile.extents, tile.job.rank),
              tl_show_count(tile.rows, "row"),
              tl_show_count(tile.row * tile.job.element_bytes, "byte"), fill_bytes(&tile),
-             tile.buffers == 1 ? "the only buffer" : "one of two buffers, used in turn");
+             tile.buffers == 1 ? "the unified buffer (UB)"
+                               : "one half of the unified buffer (UB); the halves take turns");
     explain_short_tiles(&tile, summary);
 }

@@ -43,7 +43,7 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, tl_
     (void)ub;
     TL_PRINT(summary,
              " Each core takes one range of the output, and its {} threads fetch the elements one "
-             "by one from global memory, without UB.",
+             "by one from global memory, without the unified buffer (UB).",
              THREADS);
 }
 

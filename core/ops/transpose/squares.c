@@ -28,8 +28,8 @@ void tl_squares_explain(const tl_task *task, const squares_walk *walk, tl_memory
     tl_add_buffer(ub, "output", SQUARE_BUFFERS / 2, bytes);
     TL_PRINT(summary,
              " The cores share the {} {}, up to {} each, and work through the {} in rectangles "
-             "that are transposed inside UB. The largest is {} by {} with its padding, and fills "
-             "{} bytes of a buffer of {}, as UB holds four.",
+             "that are transposed in the unified buffer (UB). The largest is {} by {} with its "
+             "padding, and fills {} bytes of a buffer of {}, as UB holds four.",
              walk->lengths[walk->shared], NAMES[walk->shared],
              tl_min(walk->share, walk->lengths[walk->shared]), NAMES[walk->cut], walk->tile_rows,
              walk->tile_columns, fill, walk->buffer_bytes);

@@ -26,7 +26,7 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, tl_
     tl_add_buffer(ub, "data", HALVES, tl_whole_blocks(tiling.ubSize / HALVES));
     TL_PRINT(summary,
              " Each core copies one range, up to {} elements at a time, through the two halves of "
-             "UB in turn. A reshape would avoid the copy.",
+             "the unified buffer (UB) in turn. A reshape would avoid the copy.",
              tiling.inUbFactor);
 }
 
