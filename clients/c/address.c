@@ -30,6 +30,7 @@ static bool set_socket(tl_client *client, const char *path, tl_problem *problem)
                          tl_show_quoted(path), strlen(path), room - 1);
     }
     avoid_proxies(client);
+    client->uses_socket = true;
     tl_put(&client->url, "http://localhost");
     return curl_easy_setopt(client->curl, CURLOPT_UNIX_SOCKET_PATH, path) == CURLE_OK ||
            tl_refuse_for_memory(problem);

@@ -178,7 +178,12 @@ static bool refuse_transfer(tl_client *client, CURLcode code, long status, int a
     TL_REFUSE(problem, &tl_client_unreachable, tl_at(NULL),
               "no answer from {} after {}: ", tl_buffer_text(&client->address),
               tl_show_count(attempts, "attempt"));
-    if (code == CURLE_OK) {
+    long cause = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_OS_ERRNO, &cause);
+    if (code == CURLE_COULDNT_CONNECT && cause != 0 && client->uses_socket) {
+        /* libcurl's own text names port 80 of localhost, which was never tried. */
+        TL_ADD_DETAIL(problem, "{}", strerror((int)cause));
+    } else if (code == CURLE_OK) {
         TL_ADD_DETAIL(problem, "HTTP status {}: the daemon is overloaded, stopping or down",
                       status);
     } else if (code == CURLE_WRITE_ERROR) {

@@ -11,6 +11,7 @@ struct tl_client {
     CURL *curl;
     struct curl_slist *headers;
     int attempts;
+    bool uses_socket;
     tl_buffer address; /* as the user gave it, for messages */
     tl_buffer url;     /* the base, then the current path */
     size_t base_size;

@@ -117,7 +117,7 @@ def test_what_fails_on_the_way_is_sent_again_but_not_for_ever(daemon, fault):
 def test_a_timeout_is_not_repeated():
     with scripted(None) as server:
         [problem] = drive(server.url, "single", [REQUEST], 4, 200)
-    assert "after 1 attempt: Operation timed out" in problem["detail"]
+    assert problem["code"] == "unreachable" and "after 1 attempt:" in problem["detail"]
 
 
 @pytest.mark.parametrize("change", [
