@@ -183,6 +183,9 @@ static void show_columns(const column *columns, int count) {
         print_table(&rows);
         first += fitting;
     }
+    if (names->child == NULL && count > 1) {
+        print_paragraph(FAINT, 0, "No field has different values.");
+    }
     cJSON_Delete(names);
 }
 

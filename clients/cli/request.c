@@ -92,6 +92,10 @@ static cJSON *read_request_words(invocation *run) {
     cJSON *schema = ask_for_schema(run, run->given.words[0]);
     cJSON *request = new_request(run->given.words[0]);
     read_short_form(request, schema, run->given.words + 1, run->given.word_count - 1);
+    bool needs_inputs = first_at(schema, "inputs") != NULL && !has_flag(run, FLAG_KEY);
+    if (needs_inputs && tl_member(request, "inputs") == NULL) {
+        set_member(request, "inputs", cJSON_CreateArray()); /* so that the refusal names them */
+    }
     cJSON_Delete(schema);
     return request;
 }

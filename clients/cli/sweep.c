@@ -12,6 +12,8 @@ static void add_segment(table *rows, const cJSON *segment) {
         add_cell(rows, BAD, "refused");
         add_members(rows, segment, "tiling_key min_block_dim");
         add_value(rows, BAD, tl_member(segment, "refuse"));
+    } else if (tl_member(segment, "tiling_key") == NULL) { /* a query */
+        add_cell(rows, GOOD, "answered");
     } else {
         add_members(rows, segment, "strategy tiling_key");
         add_range(rows, text_at(segment, "min_block_dim"), text_at(segment, "max_block_dim"));
@@ -35,7 +37,9 @@ static void show_sweep(const invocation *run, const cJSON *answer) {
     print_heading("Over all points");
     table totals = {.align = "", .indent = 2};
     add_pair(&totals, "points", tl_member(answer, "points"));
-    add_pair(&totals, "tiling keys", tl_member(answer, "tiling_keys"));
+    if (first_at(answer, "tiling_keys") != NULL) {
+        add_pair(&totals, "tiling keys", tl_member(answer, "tiling_keys"));
+    }
     for (const cJSON *count = first_at(answer, "findings"); count != NULL; count = count->next) {
         add_cell(&totals, WARNING, "%s", key_of(count));
         add_cell(&totals, PLAIN, "%s (%.1f%%)", text_in(count),

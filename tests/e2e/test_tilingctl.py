@@ -90,6 +90,7 @@ def test_compare(ctl):
     assert ["block dim", "48", "8"] in shown and ["refused", "unsupported_platform"] in shown
     assert [".tailLength", "12560", "75400"] in shown and ".totalLength" not in done.stdout
     assert "Ascend031: unsupported_platform" in done.stderr
+    assert "No field has different" in ctl("compare AngleV2 fp32:8 -p 910B1,910B2").stdout
     families = [each["family"] for each in results_of(ctl("compare Transpose fp16:8 0 --json"))]
     assert families == ["Ascend950", "MC62CM12A"]
 
@@ -99,6 +100,7 @@ def test_sweep(ctl):
     assert ["2", "24", "double_cut", "0", "48", "none"] in rows(ctl(f"{line} --strict"))
     refused = rows(ctl(f"sweep {QUANT} fp16:8x-1 fp16:64 --from 2 --to 64 --strict", 1))
     assert ["2", "63", "refused", "scale_dim_mismatch"] in refused
+    assert ["16", "16", "answered"] in rows(ctl("sweep AscendQuantTmpSize fp16:-1 --to 20"))
 
 
 def test_decode_keeps_all_64_bits(ctl, daemon):
@@ -187,10 +189,11 @@ def test_a_refusal_names_its_rule(ctl):
     assert re.search("bad_attr.*round_mode", ctl(f"{line} roundmode=floor", 1).stderr)
     assert results_of(ctl(f"{line} axis=last --json", 1))[0]["pointer"] == "/attrs/axis"
     assert "unknown_op" in ctl("tile Angle", 1).stderr
+    assert re.search("bad_arity.*scale", ctl(f"tile {QUANT}", 1).stderr)
 
 
 def test_no_daemon(ctl, tmp_path):
-    assert "--local" in ctl(f"ops --url unix:{tmp_path}/none", 3).stderr
+    assert "No such file or directory" in ctl(f"ops --url unix:{tmp_path}/none", 3).stderr
     for reply in [http(404, b"<html>"), http(200, {"ok": True})]:
         with scripted(reply) as server:
             for command in ["tile -f -", "batch -", f"tile {ANGLE}"]:
