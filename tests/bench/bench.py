@@ -17,6 +17,7 @@ from statistics import median
 
 import chart
 import rig
+import tilingd.cann
 from harness import BUILD, Daemon, quant_request
 from requests_pool import (
     WORKLOAD_FILE, batch_of, batches, compact, distinct_bodies, fill, workload_bodies,
@@ -184,8 +185,6 @@ def seconds_of(work, times):
 
 
 def clients(folder, options):
-    import tilingd.cann
-
     table("clients and threads", "measured", "target")
     for name, address in [("TCP", "127.0.0.1:0"), ("a Unix socket", f"unix:{folder}/socket")]:
         with rig.pinned_daemon("--listen", address) as daemon:

@@ -9,5 +9,5 @@ install_packages "${BUILD_PACKAGES[@]}" libcriterion-dev python3 valgrind wrk
 unpack_packages build/tools nginx
 cmake -S . -B build/bench -G Ninja --log-level=WARNING -DBUILD_TESTING=ON >/dev/null
 cmake --build build/bench --target benchmarks >&2
-export TILINGD_BUILD=build/bench PYTHONPATH=tests/e2e:clients/python/src
+export TILINGD_BUILD=build/bench PYTHONPATH=tests/e2e:clients/python
 exec /usr/bin/python3 tests/bench/bench.py "$@"

@@ -65,7 +65,7 @@ class Daemon:
         deadline = time.monotonic() + 120
         while not (found := re.search(pattern + r".*\n", self.log)):
             assert self.process.poll() is None and time.monotonic() < deadline, self.log
-            time.sleep(0.005)
+            time.sleep(0.001)
         return found
 
     def connect(self):
