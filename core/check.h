@@ -47,7 +47,7 @@ static inline int64_t tl_attr_integer(const tl_task *task, int index) {
 bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem);
 bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *problem);
 
-/* The first input against the family's row of `supports`, after tl_check_support. */
+/* unsupported_dtype: the first input against the family's row of `supports`. */
 static inline bool tl_check_supported_dtype(const tl_task *task, tl_problem *problem) {
     return tl_check_dtype(task, 0, task->info.support->dtypes, problem);
 }

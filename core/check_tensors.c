@@ -166,13 +166,7 @@ bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_pr
               tl_show_dtypes(accepted));
     add_family(task, problem);
     if (tensor->dtype == TL_OTHER_DTYPE && tensor->other_dtype != NULL) {
-        tl_nearest nearest = {.sent = tensor->other_dtype};
-        for (tl_dtype dtype = TL_ABSENT; dtype < TL_OTHER_DTYPE; dtype++) {
-            if (accepted & TL_DTYPE(dtype)) {
-                tl_offer_name(&nearest, tl_dtype_name(dtype));
-            }
-        }
-        tl_suggest(&nearest, problem);
+        tl_suggest_dtype(tensor->other_dtype, accepted, problem);
     }
     return false;
 }
@@ -187,6 +181,19 @@ bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *
                      tl_show_dtype(&tensors[model]));
 }
 
+static void add_formats(tl_format_set formats, tl_problem *problem) {
+    const char *names[TL_OTHER_FORMAT];
+    int count = 0;
+    for (tl_format format = TL_ND; format < TL_OTHER_FORMAT; format++) {
+        if (formats & TL_FORMAT(format)) {
+            names[count++] = tl_format_name(format);
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        TL_ADD_DETAIL(problem, "{}{}", tl_list_separator(i, count), names[i]);
+    }
+}
+
 static bool check_format(const tl_task *task, const tensor_list *list, int index,
                          tl_format_set accepted, tl_problem *problem) {
     const tl_tensor *tensor = &list->tensors[index];
@@ -196,13 +203,7 @@ static bool check_format(const tl_task *task, const tensor_list *list, int index
     TL_REFUSE(problem, &tl_unsupported_format, place_in(list, index, "format"),
               "the format of {} is {}, but {} takes ", list->ports[index].name,
               tl_show_format(tensor), task->request.op->name);
-    const char *separator = "";
-    for (tl_format format = TL_ND; format < TL_OTHER_FORMAT; format++) {
-        if (accepted & TL_FORMAT(format)) {
-            TL_ADD_DETAIL(problem, "{}{}", separator, tl_format_name(format));
-            separator = " or ";
-        }
-    }
+    add_formats(accepted, problem);
     add_family(task, problem);
     return false;
 }

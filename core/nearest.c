@@ -46,3 +46,13 @@ void tl_suggest(const tl_nearest *nearest, tl_problem *problem) {
         TL_ADD_DETAIL(problem, "; did you mean {}?", nearest->best);
     }
 }
+
+void tl_suggest_dtype(const char *sent, tl_dtype_set accepted, tl_problem *problem) {
+    tl_nearest nearest = {.sent = sent};
+    for (tl_dtype dtype = TL_ABSENT; dtype < TL_OTHER_DTYPE; dtype++) {
+        if (accepted & TL_DTYPE(dtype)) {
+            tl_offer_name(&nearest, tl_dtype_name(dtype));
+        }
+    }
+    tl_suggest(&nearest, problem);
+}

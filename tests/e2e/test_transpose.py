@@ -55,7 +55,7 @@ def test_refusals(daemon):
          "perm is int16, but Transpose takes int32 or int64 on family Ascend950"),
         (transpose(outputs=[tensor("float16", [2, 4, 3], format="FRACTAL_NZ")]),
          "unsupported_format", "/outputs/0/format",
-         "the format of y is FRACTAL_NZ, but Transpose takes ND or NCHW or NHWC on family "
+         "the format of y is FRACTAL_NZ, but Transpose takes ND, NCHW or NHWC on family "
          "Ascend950"),
         (transpose(shape=[], perm=[]), "scalar_input", "/inputs/0/shape",
          "x has the shape [], but it needs at least one dim"),

@@ -69,16 +69,6 @@ tl_dtype tl_matmul_accumulator(const tl_task *task, bool mx) {
     return find_row(task, mx)->accumulator;
 }
 
-static void suggest_dtype(const char *sent, tl_dtype_set accepted, tl_problem *problem) {
-    tl_nearest nearest = {.sent = sent};
-    for (tl_dtype dtype = TL_ABSENT; dtype < TL_OTHER_DTYPE; dtype++) {
-        if (accepted & TL_DTYPE(dtype)) {
-            tl_offer_name(&nearest, tl_dtype_name(dtype));
-        }
-    }
-    tl_suggest(&nearest, problem);
-}
-
 static bool check_dtype(const tl_task *task, int attr, tl_dtype_set accepted, bool mx,
                         tl_problem *problem) {
     if (is_among(task, attr, accepted)) {
@@ -94,7 +84,7 @@ static bool check_dtype(const tl_task *task, int attr, tl_dtype_set accepted, bo
     }
     TL_ADD_DETAIL(problem, " it must be {}", tl_show_dtypes(accepted));
     if (sent->integer == TL_NO_CHOICE && !problem->terse) {
-        suggest_dtype(sent->text, accepted, problem);
+        tl_suggest_dtype(sent->text, accepted, problem);
     }
     return false;
 }
