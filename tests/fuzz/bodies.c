@@ -55,6 +55,7 @@ static void must_scan_alike_in_pieces(const tl_batch *whole, tl_span body) {
     }
     tl_scan_batch(&pieces, body);
     assert(pieces.mark_count == whole->mark_count && pieces.past_list == whole->past_list);
+    assert(pieces.run_on == whole->run_on);
     assert(memcmp(pieces.marks, whole->marks, sizeof pieces.marks) == 0);
 }
 
