@@ -6,12 +6,25 @@
 
 /* The first row that has the path decides it. */
 static const route *const ROUTES[] = {
-    &ROUTE_TILE,        &ROUTE_BATCH,          &ROUTE_EXPLAIN,
-    &ROUTE_DECODE,      &ROUTE_SWEEP,          &ROUTE_OPS,
-    &ROUTE_OP,          &ROUTE_PLATFORMS,      &ROUTE_PLATFORM,
-    &ROUTE_CACHE_LIST,  &ROUTE_CACHE_CLEAR,    &ROUTE_CACHE_EXPORT,
-    &ROUTE_CACHE_ENTRY, &ROUTE_HEALTH,         &ROUTE_METRICS,
-    &ROUTE_DASHBOARD,   &ROUTE_DASHBOARD_FILE, NULL,
+    &ROUTE_TILE,
+    &ROUTE_BATCH,
+    &ROUTE_EXPLAIN,
+    &ROUTE_DECODE,
+    &ROUTE_SWEEP,
+    &ROUTE_OPS,
+    &ROUTE_OP,
+    &ROUTE_PLATFORMS,
+    &ROUTE_PLATFORM,
+    &ROUTE_CACHE_LIST,
+    &ROUTE_CACHE_CLEAR,
+    &ROUTE_CACHE_EXPORT,
+    &ROUTE_CACHE_ENTRY,
+    &ROUTE_HEALTH,
+    &ROUTE_METRICS,
+    &ROUTE_OPENAPI,
+    &ROUTE_DASHBOARD,
+    &ROUTE_DASHBOARD_FILE,
+    NULL,
 };
 
 const route *route_at(int index) {

@@ -32,7 +32,7 @@ extern const route ROUTE_CACHE_LIST, ROUTE_CACHE_CLEAR, ROUTE_CACHE_EXPORT, ROUT
 
 /* routes_info.c */
 extern const route ROUTE_OPS, ROUTE_OP, ROUTE_PLATFORMS, ROUTE_PLATFORM, ROUTE_HEALTH,
-    ROUTE_METRICS;
+    ROUTE_METRICS, ROUTE_OPENAPI;
 
 /* routes_dashboard.c */
 extern const route ROUTE_DASHBOARD, ROUTE_DASHBOARD_FILE;

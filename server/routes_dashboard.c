@@ -1,6 +1,6 @@
 /* The dashboard's static files. They hold no data, so they need no token. */
 #include "proto/problem.h"
-#include "server/dashboard_files.h"
+#include "server/embedded.h"
 #include "server/routes.h"
 #include <microhttpd.h>
 
@@ -24,7 +24,7 @@ static bool client_has_current_copy(const exchange *current) {
 
 static bool handle_file(exchange *current, tl_buffer *out, tl_problem *problem) {
     const char *name = current->name[0] == '\0' ? "index.html" : current->name;
-    const dashboard_file *file = DASHBOARD_FILES;
+    const embedded_file *file = DASHBOARD_FILES;
     while (file->name != NULL && strcmp(file->name, name) != 0) {
         file++;
     }

@@ -3,6 +3,7 @@
 #include "proto/json_write.h"
 #include "proto/problem.h"
 #include "proto/spelling.h"
+#include "server/embedded.h"
 #include "server/metrics.h"
 #include "server/routes.h"
 
@@ -64,9 +65,18 @@ static bool handle_metrics(exchange *current, tl_buffer *out, tl_problem *proble
     return true;
 }
 
+static bool handle_openapi(exchange *current, tl_buffer *out, tl_problem *problem) {
+    (void)problem;
+    const embedded_file *document = &OPENAPI_FILES[0];
+    current->content_type = document->content_type;
+    tl_put_bytes(out, (const char *)document->data, document->size);
+    return true;
+}
+
 const route ROUTE_OPS = {"GET", "/v1/ops", .handle = handle_ops};
 const route ROUTE_OP = {"GET", "/v1/ops/*", .handle = handle_op};
 const route ROUTE_PLATFORMS = {"GET", "/v1/platforms", .handle = handle_platforms};
 const route ROUTE_PLATFORM = {"GET", "/v1/platforms/*", .handle = handle_platform};
 const route ROUTE_HEALTH = {"GET", "/healthz", handle_health, .is_public = true};
 const route ROUTE_METRICS = {"GET", "/metrics", .handle = handle_metrics};
+const route ROUTE_OPENAPI = {"GET", "/openapi.json", .handle = handle_openapi};

@@ -1,12 +1,13 @@
-# Writes the C file that defines what dashboard_files.h declares. This happens while configuring,
-# and the build configures again when a file is changed, added or removed.
-function(embed_dashboard directory output)
+# embed(TARGET GROUP PATTERN...) compiles files into a target, as GROUP_FILES and GROUP_ETAG of
+# embedded.h. This happens while configuring, and the build configures again when a file is
+# changed, added or removed.
+function(embed target group)
   set(type.css "text/css; charset=utf-8")
   set(type.html "text/html; charset=utf-8")
   set(type.js "text/javascript; charset=utf-8")
+  set(type.json "application/json")
   set(type.svg "image/svg+xml")
-  file(GLOB paths CONFIGURE_DEPENDS
-       ${directory}/*.css ${directory}/*.html ${directory}/*.js ${directory}/*.svg)
+  file(GLOB paths CONFIGURE_DEPENDS ${ARGN})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
 
   set(arrays "")
@@ -22,14 +23,16 @@ function(embed_dashboard directory output)
   endforeach()
   string(SHA1 digest "${arrays}")
 
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${group}.c)
+  target_sources(${target} PRIVATE ${output})
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
-#include "server/dashboard_files.h"
+#include "server/embedded.h"
 
 @arrays@
-const dashboard_file DASHBOARD_FILES[] = {
+const embedded_file @group@_FILES[] = {
 @rows@    {0},
 };
 
-const char DASHBOARD_ETAG[] = "\"@digest@\"";
+const char @group@_ETAG[] = "\"@digest@\"";
 ]])
 endfunction()
