@@ -57,6 +57,7 @@ stage_lint() {
 }
 
 stage_release() {
+    unpack_packages build/tools haproxy prometheus systemd
     configure release
     build_and_test release
 }
