@@ -4,4 +4,5 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(tiling_proto STATIC ${sources})
 target_compile_definitions(tiling_proto PUBLIC _GNU_SOURCE)
-target_link_libraries(tiling_proto PUBLIC tiling PkgConfig::CJSON PRIVATE PkgConfig::XXHASH m)
+target_link_libraries(tiling_proto PUBLIC tiling $<BUILD_INTERFACE:PkgConfig::CJSON>
+                      PRIVATE $<BUILD_INTERFACE:PkgConfig::XXHASH> m)

@@ -5,7 +5,8 @@ add_library(tiling_client STATIC ${sources})
 add_library(tiling::client ALIAS tiling_client)
 target_include_directories(tiling_client
                            PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(tiling_client PUBLIC tiling PRIVATE tiling_proto PkgConfig::CURL)
+target_link_libraries(tiling_client PUBLIC tiling
+                      PRIVATE tiling_proto $<BUILD_INTERFACE:PkgConfig::CURL>)
 
 if(BUILD_TESTING)
   add_executable(pass_linked examples/pass_linked.c)
