@@ -181,31 +181,30 @@ bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *
                      tl_show_dtype(&tensors[model]));
 }
 
-static void add_formats(tl_format_set formats, tl_problem *problem) {
+static bool refuse_format(const tl_task *task, const tensor_list *list, int index,
+                          tl_format_set accepted, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_unsupported_format, place_in(list, index, "format"),
+              "the format of {} is {}, but {} takes ", list->ports[index].name,
+              tl_show_format(&list->tensors[index]), task->request.op->name);
     const char *names[TL_OTHER_FORMAT];
     int count = 0;
     for (tl_format format = TL_ND; format < TL_OTHER_FORMAT; format++) {
-        if (formats & TL_FORMAT(format)) {
+        if (accepted & TL_FORMAT(format)) {
             names[count++] = tl_format_name(format);
         }
     }
     for (int i = 0; i < count; i++) {
         TL_ADD_DETAIL(problem, "{}{}", tl_list_separator(i, count), names[i]);
     }
-}
-
-static bool check_format(const tl_task *task, const tensor_list *list, int index,
-                         tl_format_set accepted, tl_problem *problem) {
-    const tl_tensor *tensor = &list->tensors[index];
-    if (!tl_is_present(tensor) || (accepted & TL_FORMAT(tensor->format))) {
-        return true;
-    }
-    TL_REFUSE(problem, &tl_unsupported_format, place_in(list, index, "format"),
-              "the format of {} is {}, but {} takes ", list->ports[index].name,
-              tl_show_format(tensor), task->request.op->name);
-    add_formats(accepted, problem);
     add_family(task, problem);
     return false;
+}
+
+static inline bool check_format(const tl_task *task, const tensor_list *list, int index,
+                                tl_format_set accepted, tl_problem *problem) {
+    const tl_tensor *tensor = &list->tensors[index];
+    return !tl_is_present(tensor) || (accepted & TL_FORMAT(tensor->format)) ||
+           refuse_format(task, list, index, accepted, problem);
 }
 
 static bool check_formats(const tl_task *task, tensor_list list, tl_format_set accepted,
