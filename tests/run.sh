@@ -47,7 +47,7 @@ stage_lint() {
     sources '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
     sources '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy -p build/test-lint --quiet 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
-    sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+    sources '*.sh' .ci/run deploy/package/{postinst,prerm} | xargs -0 shellcheck --external-sources
     sources '*.py' | xargs -0 "$PYTHON" -m flake8
     "$PYTHON" -m mypy clients/python/tilingd
     install_node_modules

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -82,7 +81,6 @@ def test_the_man_page_has_every_flag_and_its_default(root):
 
 def test_systemd_accepts_the_unit_and_finds_it_hardened(root):
     analyze = unpacked("usr/bin/systemd-analyze")
-    shutil.copytree(unpacked("lib/systemd/system"), root / "lib/systemd/system", symlinks=True)
     # It only warns of a line that it does not understand.
     assert run(analyze, "verify", f"--root={root}", "--man=no", "--recursive-errors=no",
                "tilingd.service") == ""
