@@ -50,10 +50,9 @@ static bool check_count(const tl_task *task, const tensor_list *list, tl_problem
     }
     for (int i = 0; i < required; i++) {
         if (!tl_is_present(&list->tensors[i])) {
-            TL_REFUSE(problem, &tl_bad_arity, place_in(list, i, NULL), "{} is null",
-                      list->ports[i].name);
-            add_port_names(task, list, problem);
-            return false;
+            return TL_REFUSE(problem, &tl_bad_arity, place_in(list, i, NULL),
+                             "{} is null, but {} needs a tensor there", list->ports[i].name,
+                             task->request.op->name);
         }
     }
     return true;

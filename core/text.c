@@ -105,6 +105,10 @@ tl_arg tl_show_range(tl_range range) {
     return (tl_arg){.print = print_range, .number = range.first, .second = range.count};
 }
 
+void tl_name_range(tl_text *text, const char *noun, tl_range range) {
+    TL_PRINT(text, "{}{} {}", noun, range.count == 1 ? "" : "s", range);
+}
+
 static void print_quoted(tl_text *text, const tl_arg *arg) {
     const unsigned char *sent = arg->object;
     size_t length = 0;

@@ -54,6 +54,9 @@ tl_arg tl_show_dtype(const tl_tensor *tensor);
 tl_arg tl_show_format(const tl_tensor *tensor);
 tl_arg tl_show_value(const tl_value *value);
 
+/* "row 3" or "rows 3 to 7". */
+void tl_name_range(tl_text *text, const char *noun, tl_range range);
+
 /* What goes before item `index` of `count` in "a, b or c". */
 const char *tl_list_separator(int index, int count);
 

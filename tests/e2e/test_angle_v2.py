@@ -21,7 +21,8 @@ def test_outputs(daemon, dtype, result, shape):
 def test_refusals(daemon):
     check_refusals(daemon, "AngleV2", [
         (angle(inputs=[]), "bad_arity", "/inputs", "inputs has 0 tensors, but AngleV2 takes x"),
-        (angle(inputs=[None]), "bad_arity", "/inputs/0", "x is null, but AngleV2 takes x"),
+        (angle(inputs=[None]), "bad_arity", "/inputs/0",
+         "x is null, but AngleV2 needs a tensor there"),
         (angle(outputs=[]), "bad_arity", "/outputs", "outputs has 0 tensors, but AngleV2 takes y"),
         (angle(shape=[1] * 9), "rank_too_large", "/inputs/0/shape",
          "x has 9 dims; at most 8 are accepted"),

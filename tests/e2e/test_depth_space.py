@@ -31,7 +31,8 @@ def test_refusals(daemon, op):
          "4294967296")
     )
     check_refusals(daemon, op, [
-        (images(op, inputs=[None]), "bad_arity", "/inputs/0", f"x is null, but {op} takes x"),
+        (images(op, inputs=[None]), "bad_arity", "/inputs/0",
+         f"x is null, but {op} needs a tensor there"),
         (images(op, [2] * 9), "rank_too_large", "/inputs/0/shape",
          "x has 9 dims; at most 8 are accepted"),
         (images(op, [-1, 4, 6, 8]), "unknown_shape", "/inputs/0/shape",

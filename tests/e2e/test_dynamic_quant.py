@@ -45,7 +45,7 @@ def test_refusals(daemon):
     x = tensor("float16", [4, 64])
     check_refusals(daemon, "DynamicQuant", [
         (quant(inputs=[None, x]), "bad_arity", "/inputs/0",
-         "x is null, but DynamicQuant takes x, smooth_scales (optional), group_index (optional)"),
+         "x is null, but DynamicQuant needs a tensor there"),
         (quant(groups=[1] * 9), "rank_too_large", "/inputs/2/shape",
          "group_index has 9 dims; at most 8 are accepted"),
         (quant(smooth=[-1]), "unknown_shape", "/inputs/1/shape",

@@ -50,6 +50,14 @@ Test(text, arguments_are_shown_by_their_type) {
                              "\"{}\\x0a\"");
 }
 
+Test(text, a_range_of_one_does_not_read_as_a_count) {
+    char buffer[64];
+    tl_text text = tl_text_in(buffer, sizeof buffer);
+    tl_name_range(&text, "row", (tl_range){0, 1});
+    tl_name_range(&text, ", column", (tl_range){3, 5});
+    cr_assert_str_eq(buffer, "row 0, columns 3 to 7");
+}
+
 Test(text, what_does_not_fit_is_cut) {
     char buffer[6];
     tl_text text = tl_text_in(buffer, sizeof buffer);

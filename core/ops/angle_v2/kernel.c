@@ -54,7 +54,7 @@ void tl_angle_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_co
     work->passes = tl_ceil_div(range.count, pass_length(task, &tiling, range.count));
     range.count = tl_min(range.count, tiling.totalLength - range.first);
     work->elements = range.count;
-    TL_PRINT(part, "elements {}", range);
+    tl_name_range(part, "element", range);
 }
 
 /* Bytes for each element of a pass. */

@@ -63,12 +63,15 @@ void tl_quant_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_co
     work->passes = own.slices.count * tl_ceil_div(own.rows.count, tiling.baseN) *
                    tl_ceil_div(own.columns.count, tiling.baseLen);
     if (tiling.mode == QUANT_PER_TENSOR) {
-        TL_PRINT(part, "elements {}", own.columns);
-    } else if (tiling.mode == QUANT_PER_CHANNEL) {
-        TL_PRINT(part, "rows {}, columns {}", own.rows, own.columns);
-    } else {
-        TL_PRINT(part, "slices {}, rows {}, columns {}", own.slices, own.rows, own.columns);
+        tl_name_range(part, "element", own.columns);
+        return;
     }
+    if (tiling.mode != QUANT_PER_CHANNEL) {
+        tl_name_range(part, "slice", own.slices);
+        TL_PRINT(part, ", ");
+    }
+    tl_name_range(part, "row", own.rows);
+    tl_name_range(part, ", column", own.columns);
 }
 
 /* The bytes of scale, and again of offset: as loaded, and widened to float32. */

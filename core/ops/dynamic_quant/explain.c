@@ -13,9 +13,9 @@ void tl_dynquant_work(const tl_task *task, const tl_plan *plan, int64_t core, tl
         tl_dynquant_reads_twice(&kernel)
             ? share.rows.count * tl_ceil_div(share.columns.count, kernel.tiling.innerLoopEle)
             : tl_ceil_div(share.rows.count, share.pass_rows);
-    TL_PRINT(part, "rows {}", share.rows);
+    tl_name_range(part, "row", share.rows);
     if (kernel.strategy == DYNQUANT_REGBASE_SHARED_ROW) {
-        TL_PRINT(part, ", columns {}", share.columns);
+        tl_name_range(part, ", column", share.columns);
     }
 }
 

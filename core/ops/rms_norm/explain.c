@@ -8,7 +8,7 @@ void tl_norm_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_cor
     tl_range rows = tl_cut_range(tiling.cores, core);
     work->elements = rows.count * matrix.columns;
     work->passes = tiling.pass_rows == 0 ? 1 : tl_ceil_div(rows.count, tiling.pass_rows);
-    TL_PRINT(part, "rows {}", rows);
+    tl_name_range(part, "row", rows);
 }
 
 static void describe_several_rows(const norm_tiling *tiling, const char *reason, tl_text *summary) {

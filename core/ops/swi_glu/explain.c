@@ -71,9 +71,10 @@ void tl_glu_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core
     int64_t bottom_widths = at_bottom * tiles.columns.piece - (has_corner ? narrower : 0);
     work->elements = all_widths * tiles.rows.piece - bottom_widths * lower;
 
-    TL_PRINT(part, "tile {} (rows {}, columns {})", core,
-             tl_cut_range(tiles.rows, core / tiles.columns.count),
-             tl_cut_range(tiles.columns, core % tiles.columns.count));
+    TL_PRINT(part, "tile {} (", core);
+    tl_name_range(part, "row", tl_cut_range(tiles.rows, core / tiles.columns.count));
+    tl_name_range(part, ", column", tl_cut_range(tiles.columns, core % tiles.columns.count));
+    TL_PRINT(part, ")");
     if (work->passes > 1) {
         TL_PRINT(part, " and {} more, in steps of {}", work->passes - 1, cores);
     }

@@ -59,6 +59,6 @@ void tl_grid_work(const tl_tensor *x, const tile_grid *grids, int grid_count, tl
         index[axis] = first.offset % x->shape[axis];
         first.offset /= x->shape[axis];
     }
-    TL_PRINT(part, "{} {}, starting at x{}", tiles.count == 1 ? "tile" : "tiles", tiles,
-             tl_show_list(index, x->rank));
+    tl_name_range(part, "tile", tiles);
+    TL_PRINT(part, ", starting at x{}", tl_show_list(index, x->rank));
 }

@@ -52,7 +52,8 @@ static void find_work(const tl_task *task, const tl_plan *plan, int64_t core, tl
     int64_t elements = tl_element_count(&task->request.inputs[TRANSPOSE_X]);
     tl_range own = tl_cut_range(tl_cut_by(elements, general_tiling_of(plan).blkFactor), core);
     work->elements = own.count;
-    TL_PRINT(part, "elements {} of y", own);
+    tl_name_range(part, "element", own);
+    TL_PRINT(part, " of y");
 }
 
 const transpose_kernel tl_small_shape_kernel = {"small_shape", &tl_general_layout, NULL, explain,

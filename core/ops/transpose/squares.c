@@ -47,7 +47,9 @@ void tl_squares_work(const squares_walk *walk, int64_t core, tl_core_work *work,
     work->passes = own[SQUARES_MATRICES].count *
                    (core == shares.count - 1 ? walk->last_core_passes : walk->passes);
     if (walk->lengths[SQUARES_MATRICES] > 1) {
-        TL_PRINT(part, "matrices {}, ", own[SQUARES_MATRICES]);
+        tl_name_range(part, "slice", own[SQUARES_MATRICES]);
+        TL_PRINT(part, ", ");
     }
-    TL_PRINT(part, "rows {}, columns {}", own[SQUARES_ROWS], own[SQUARES_COLUMNS]);
+    tl_name_range(part, "row", own[SQUARES_ROWS]);
+    tl_name_range(part, ", column", own[SQUARES_COLUMNS]);
 }

@@ -37,7 +37,7 @@ static void find_work(const tl_task *task, const tl_plan *plan, int64_t core, tl
     tl_range own = general_units_of(&tiling, core);
     work->elements = own.count;
     work->passes = tl_ceil_div(own.count, tiling.inUbFactor);
-    TL_PRINT(part, "elements {}", own);
+    tl_name_range(part, "element", own);
 }
 
 const transpose_kernel tl_tensor_move_kernel = {"tensor_move", &tl_general_layout, audit_halves,
