@@ -1,5 +1,6 @@
 // The table of cached tilings. The daemon sorts it; the headings only ask.
-import { button, element, fill, findingTag, muted, table, tableRows } from "./dom.js";
+import { button, element, fill, muted, table, tableRows } from "./dom.js";
+import { flawsOf, flawTags } from "./findings.js";
 import { count, readSignature } from "./format.js";
 import { link } from "./links.js";
 
@@ -22,7 +23,7 @@ const COLUMNS = [
     cell: (item) => (item.block_dim === undefined ? muted("–") : count(item.block_dim)) },
   { title: "Hits", sort: "hits", style: "number", cell: (item) => count(item.hits) },
   { title: "Findings", sort: "findings",
-    cell: (item) => (item.findings.length > 0 ? item.findings.map(findingTag) : muted("–")) },
+    cell: (item) => (flawsOf(item).length > 0 ? flawTags(flawsOf(item)) : muted("–")) },
 ];
 
 /**

@@ -134,6 +134,3 @@ export const notice = (tone, ...children) =>
 export const problemNotice = (problem) =>
   notice("bad", element("strong", {}, problem.title), " ", element("code", {}, problem.code),
     element("p", {}, problem.detail));
-
-/** @param {string} id */
-export const findingTag = (id) => element("span", { class: "tag" }, id);

@@ -1,6 +1,7 @@
 // One plan as cards: its summary and findings, then its cores, memories and fields.
 import { curlCopier } from "./curl.js";
 import { card, element, facts, muted, notice } from "./dom.js";
+import { incompleteAuditNotice } from "./findings.js";
 import { bytes, plain } from "./format.js";
 import { asObject } from "./json.js";
 import { coresCard } from "./plan_cores.js";
@@ -18,8 +19,7 @@ function findingNotices({ findings, repaired, audit_complete: isComplete = true 
       element("p", {}, message), rule?.advice && element("p", {}, muted(`${rule.advice}.`)));
   });
   if (!isComplete) {
-    notices.push(notice("warning", element("strong", {}, "There may be more findings"),
-      element("p", {}, op?.audit_limit)));
+    notices.push(incompleteAuditNotice(op));
   } else if (findings?.length === 0) {
     notices.push(notice("good", element("strong", {}, "No findings"),
       repaired && element("p", {}, `Repaired: ${plain(repaired)}`)));

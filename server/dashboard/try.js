@@ -34,7 +34,7 @@ async function tileOrSweep(editor, signal) {
   const text = editor.textToSend();
   const request = editor.parse();
   if (request.sweep) {
-    return sweepCard(await post("v1/sweep", text, signal), request);
+    return sweepCard(await post("v1/sweep", text, signal), request, editor.catalog);
   }
   await tile([text], signal);
   const repair = element("a", { class: "button primary", href: planLink(request, true) },

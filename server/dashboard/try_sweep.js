@@ -1,6 +1,9 @@
 // A sweep: one lane for each outcome, with its segments placed along the dim.
 import { curlCopier } from "./curl.js";
-import { card, element, facts, findingTag, muted, notice, scroller, sized, table } from "./dom.js";
+import {
+  card, element, facts, muted, notice, problemNotice, scroller, sized, table,
+} from "./dom.js";
+import { flawsOf, flawTags, incompleteAuditNotice } from "./findings.js";
 import { count, countOf, plain } from "./format.js";
 import { asList, asObject, isObject } from "./json.js";
 import { planLink } from "./links.js";
@@ -51,15 +54,15 @@ function lanes(segments, step) {
   const tracks = new Map();
   const chart = element("div", { class: "lanes" });
   for (const segment of segments) {
-    const { from, to, refuse, findings = [] } = segment;
-    const key = [outcomeOf(segment), ...findings].join();
+    const { from, to, refuse } = segment;
+    const flaws = flawsOf(segment);
+    const key = [outcomeOf(segment), ...flaws].join();
     let track = tracks.get(key);
     if (track === undefined) {
-      const look =
-        (refuse && "refused") || (findings[0] && "flawed") || `hue-${tracks.size % HUES}`;
+      const look = (refuse && "refused") || (flaws[0] && "flawed") || `hue-${tracks.size % HUES}`;
       track = element("div", { class: `track ${look}` });
       tracks.set(key, track);
-      chart.append(element("div", {}, `${outcomeOf(segment)} `, findings.map(findingTag)), track);
+      chart.append(element("div", {}, `${outcomeOf(segment)} `, flawTags(flaws)), track);
     }
     track.append(sized(element("span", { title: rangeOf(segment) }), {
       left: (Number(from) - first) / extent,
@@ -83,14 +86,25 @@ const segmentTable = (segments, request) => scroller(table([
     rangeOf(segment)) },
   { title: "Outcome", cell: outcomeOf },
   { title: "Cores", style: "number", cell: coresOf },
-  { title: "Findings", cell: (segment) => segment.findings?.map(findingTag) },
+  { title: "Findings", cell: (segment) => flawTags(flawsOf(segment)) },
 ], segments));
+
+/**
+ * @param {Problem} problem
+ * @param {Segment} segment the first
+ */
+const firstRefusal = (problem, { from }) =>
+  problemNotice({ ...problem, title: `Size ${count(from)} is refused: ${problem.title}` });
 
 /**
  * @param {Sweep} sweep
  * @param {JsonObject} request
+ * @param {Catalog} catalog
  */
-export function sweepCard({ segments, truncated, points, tiling_keys: keys, findings }, request) {
+export function sweepCard(sweep, request, { ops }) {
+  const { segments, truncated, points, tiling_keys: keys, findings } = sweep;
+  const isIncomplete = segments.some((segment) => segment.audit_complete === false);
+  const isAudited = keys.length > 0 && !isIncomplete;
   const curl = curlCopier("v1/sweep", request);
   const flaws = Object.entries(findings)
     .map(([id, total]) => `${id} at ${countOf(total, "point")}`);
@@ -99,8 +113,10 @@ export function sweepCard({ segments, truncated, points, tiling_keys: keys, find
       ["Points", count(points)],
       ["Segments", `${truncated ? "over " : ""}${count(segments.length)}`],
       ["Tiling keys to compile", plain(keys)],
-      ["Findings", plain(flaws) || "none"],
+      ["Findings", plain(flaws) || (isAudited && "none")],
     ]),
+    sweep.first_problem && firstRefusal(sweep.first_problem, segments[0]),
+    isIncomplete && incompleteAuditNotice(ops.find(({ name }) => name === sweep.op)),
     truncated && notice("warning", "The picture ends early; the totals cover every point."),
     lanes(segments, Number(asObject(request.sweep).step ?? 1)),
     segmentTable(segments.slice(0, MOST_LISTED_SEGMENTS), request),

@@ -107,13 +107,16 @@ type Segment = {
   strategy?: string;
   tiling_key?: Integer;
   findings?: string[];
+  audit_complete?: boolean;
   min_block_dim?: number;
   max_block_dim?: number;
 };
 
 type Sweep = {
+  op: string;
   segments: Segment[];
   truncated: boolean;
+  first_problem?: Problem;
   points: number;
   tiling_keys: Integer[];
   findings: Record<string, number>;

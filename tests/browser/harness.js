@@ -84,6 +84,9 @@ export async function eventually(read, expected) {
   }
 }
 
+export const eventuallyReads = (locator, pattern) =>
+  eventually(async () => assert.match(await locator.innerText(), pattern), undefined);
+
 /**
  * Each test gets a daemon and a page of its own, and fails on any error in the console. The browser
  * itself logs every refused request there; a test that causes one names it in `expectedErrors`.

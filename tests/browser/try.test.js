@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { eventually, OVERRUN, quant, suite, viewOf } from "./harness.js";
+import { eventually, eventuallyReads, OVERRUN, quant, suite, viewOf } from "./harness.js";
 
 const json = async (page) => JSON.parse(await page.getByLabel("JSON").inputValue());
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
@@ -92,6 +92,29 @@ suite("The Try view", (test) => {
     await page.getByText(`x=float16[${flawed.from},7168]`).waitFor();
     await page.goBack();
     await eventually(() => page.locator(".track span").count(), segments.length);
+  });
+
+  test("calls nothing clean that is refused or beyond the audit", async ({ page, open }) => {
+    const sweep = { from: 3, to: 9 };
+    const [scale, perm] = [quant(8, 77).inputs[1], OVERRUN.inputs[1]];
+    const unaudited = (rows) => ({
+      ...OVERRUN,
+      platform: { base: OVERRUN.platform, ub_size: 2 ** 20 },
+      inputs: [{ shape: [rows, 64], dtype: "float16" }, perm],
+    });
+    const limit = /not complete\s+Findings may be missing: .*ub_size of 1048576/;
+    for (const [request, expected] of [
+      [{ ...quant(-1), inputs: [quant(-1).inputs[0], scale], sweep }, /Size 3 is refused[^]*77/],
+      [unaudited(8), limit],
+      [{ ...unaudited(-1), sweep }, limit],
+    ]) {
+      await open(viewOf("try", request));
+      const result = page.locator(".card", { hasText: "Copy as curl" });
+      await eventuallyReads(result, expected);
+      assert.doesNotMatch(await result.innerText(), /No findings|Findings\s+none/);
+    }
+    assert.equal(await page.locator(".tag", { hasText: "audit incomplete" }).count(), 2);
+    assert.equal(await page.locator(".track:not(.flawed)").count(), 0);
   });
 
   test("decodes a dump and compares it with the plan", async ({ daemon, page, open }) => {
