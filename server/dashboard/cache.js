@@ -1,9 +1,10 @@
 // The Cache view: live totals above a page of the cached tilings.
 import { errorNotice, fetchText, get, loadCatalog, tile } from "./api.js";
+import { filterOptions, readQuery } from "./cache_query.js";
 import { POLL_MILLISECONDS, readStats, statsPanel } from "./cache_stats.js";
 import { cacheTable } from "./cache_table.js";
 import { pause } from "./connection.js";
-import { button, card, element, fill, muted, scroller, select, setText } from "./dom.js";
+import { button, card, element, fill, muted, notice, scroller, select, setText } from "./dom.js";
 import { count } from "./format.js";
 import { stringify } from "./json.js";
 import { link, remember } from "./links.js";
@@ -12,7 +13,6 @@ const PAGE_ROWS = 50;
 const TYPING_MILLISECONDS = 200;
 /** A listing visits every entry, so a fuller cache is listed less often: 65,536 every 8 s. */
 const LISTED_ENTRIES_PER_MILLISECOND = 8;
-const PARAMETERS = ["q", "op", "platform", "finding", "sort", "order", "offset"];
 
 /** @param {AbortSignal} signal */
 async function exportCache(signal) {
@@ -39,7 +39,10 @@ class Listing {
   constructor(query, catalog, signal) {
     this.catalog = catalog;
     this.signal = signal;
-    this.state = Object.fromEntries(PARAMETERS.map((name) => [name, query.get(name) ?? ""]));
+    const { state, ignored } = readQuery(query, catalog);
+    this.state = state;
+    this.ignored = element("div", {}, ignored.length > 0 &&
+      notice("warning", `Unknown in this link, and so ignored: ${ignored.join(", ")}`));
     this.latestLoad = 0;
     this.emptyReason = "";
     this.table = cacheTable(this.state, (changes) => this.change(changes));
@@ -52,7 +55,7 @@ class Listing {
     this.next = button("Next", () => this.turnPage(1), { disabled: true });
     this.node = card("Cached tilings",
       [this.held, this.action("Export", exportCache), this.action("Clear all", clearCache)],
-      this.filters(), this.error, scroller(this.table.node), this.empty,
+      this.filters(), this.ignored, this.error, scroller(this.table.node), this.empty,
       element("div", { class: "toolbar pager" }, this.range, this.previous, this.next));
   }
 
@@ -66,19 +69,15 @@ class Listing {
   }
 
   filters() {
-    const { ops, chips } = this.catalog;
-    const findings = new Set(ops.flatMap((op) => op.findings.map(({ id }) => id)));
-    /** @type {(name: string, label: string, options: string[][]) => Node} */
-    const filter = (name, label, options) => {
+    const options = filterOptions(this.catalog);
+    /** @type {(name: string, label: string) => Node} */
+    const filter = (name, label) => {
       const onchange = () => this.change({ [name]: control.value });
-      const control = select({ "aria-label": label, onchange }, options, this.state[name]);
+      const control = select({ "aria-label": label, onchange }, options[name], this.state[name]);
       return control;
     };
     return element("div", { class: "toolbar", role: "search" }, this.searchBox(),
-      filter("op", "Operator", [["", "All operators"], ...ops.map(({ name }) => [name])]),
-      filter("platform", "Chip", [["", "All chips"], ...chips.map(({ name }) => [name])]),
-      filter("finding", "Findings", [["", "With or without findings"], ["any", "Has findings"],
-        ["none", "No findings"], ...[...findings].sort().map((id) => [id])]));
+      filter("op", "Operator"), filter("platform", "Chip"), filter("finding", "Findings"));
   }
 
   searchBox() {
@@ -107,6 +106,7 @@ class Listing {
   change(changes, history) {
     Object.assign(this.state, { offset: "" }, changes);
     remember(link("cache", this.state), history);
+    fill(this.ignored);
     this.load();
   }
 

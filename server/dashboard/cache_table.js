@@ -26,15 +26,22 @@ const COLUMNS = [
     cell: (item) => (flawsOf(item).length > 0 ? flawTags(flawsOf(item)) : muted("–")) },
 ];
 
+export const SORTS = COLUMNS.flatMap(({ sort }) => sort ?? []);
+
+/**
+ * The daemon's order for a sort, then the reverse.
+ * @param {string} sort
+ */
+const ordersOf = (sort) =>
+  (["op", "platform", "strategy"].includes(sort) ? ["asc", "desc"] : ["desc", "asc"]);
+
 /**
  * A heading's clicks go through its natural order, the reverse, and back to most recent first.
  * @param {string} sort
  * @param {Record<string, string>} state
  */
 function nextOrder(sort, state) {
-  const [first, second] = ["op", "platform", "strategy"].includes(sort)
-    ? ["asc", "desc"]
-    : ["desc", "asc"];
+  const [first, second] = ordersOf(sort);
   if (state.sort !== sort) {
     return { sort, order: first };
   }
@@ -60,7 +67,8 @@ export function cacheTable(state, change) {
 
   /** @param {CacheItem[]} items */
   function show(items) {
-    const direction = state.order === "asc" ? "ascending" : "descending";
+    const order = state.order || ordersOf(state.sort)[0];
+    const direction = order === "asc" ? "ascending" : "descending";
     node.querySelectorAll("th").forEach((heading, index) => {
       heading.ariaSort = COLUMNS[index].sort === state.sort ? direction : null;
     });

@@ -12,9 +12,9 @@ import { planCards } from "./plan_cards.js";
  * @returns {Promise<JsonObject>}
  */
 async function findRequest(query, signal) {
-  const id = query.get("id");
-  if (id) {
-    const { request } = await get(`v1/cache/${encodeURIComponent(id)}`, signal);
+  const id = query.get("id") ?? "";
+  if (/^[0-9a-f]{16}$/i.test(id)) {
+    const { request } = await get(`v1/cache/${id}`, signal);
     // Unlike the id, the request outlives the entry.
     remember(planLink(request), { replace: true });
     return request;

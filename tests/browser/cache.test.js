@@ -69,6 +69,20 @@ suite("The Cache view", (test) => {
     assert.equal(await page.locator("[aria-sort=ascending]").textContent(), "Hits");
   });
 
+  test("ignores what is unknown in a link, and says so", async ({ daemon, page, open }) => {
+    await daemon.fill([quant(8), OVERRUN]);
+    const unknown = ["finding=gone", "op=<b>", "platform=x", "order=up", "offset=-1", "page=2"];
+    await open(`#/cache?sort=op&${unknown.join("&")}`);
+    await eventually(column(page, 0), ["AscendQuantV2", "Transpose"]);
+    assert.ok((await page.locator(".notice").innerText()).endsWith(unknown.join(", ")));
+    assert.equal(await page.locator("[aria-sort=ascending]").textContent(), "Operator");
+
+    await page.getByLabel("Findings").selectOption("ub_overflow");
+    await eventually(column(page, 0), ["Transpose"]);
+    assert.equal(await page.locator(".notice").count(), 0);
+    assert.equal(new URL(page.url()).hash, "#/cache?finding=ub_overflow&sort=op");
+  });
+
   test("loads the examples, exports them and clears them", async ({ daemon, page, open }) => {
     const names = (await daemon.call("/v1/ops")).ops.map(({ name }) => name);
     await open();

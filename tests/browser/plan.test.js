@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { eventually, OVERRUN, quant, suite, viewOf } from "./harness.js";
+import { eventuallyReads, OVERRUN, quant, suite, viewOf } from "./harness.js";
 
 const width = async (locator) => (await locator.boundingBox()).width;
 
@@ -69,15 +69,15 @@ suite("The Plan view", (test) => {
   }, { permissions: ["clipboard-read", "clipboard-write"] });
 
   test("says what is wrong with a link", async ({ page, open }) => {
-    const message = () => page.locator(".notice.bad").innerText();
     for (const [hash, expected] of [
       ["#/plan?id=0123456789abcdef", /may have been evicted/],
       [viewOf("plan", quant(8)).slice(0, -9), /cut short/],
-      [viewOf("plan", { ...quant(8), op: "<b>x</b>" }), /unknown_op[^]*<b>x<\/b>/],
       ["#/nowhere", /no view "nowhere"/],
+      ["#/plan?id=export", /cut short/],
+      [viewOf("plan", { ...quant(8), op: "<b>x</b>" }), /unknown_op[^]*<b>x<\/b>/],
     ]) {
       await open(hash);
-      await eventually(async () => expected.test(await message()), true);
+      await eventuallyReads(page.locator(".notice.bad"), expected);
     }
   }, { expectedErrors: /status of (404|422)/ });
 });
