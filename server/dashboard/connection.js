@@ -13,6 +13,8 @@ const UNAVAILABLE = [502, 503, 504];
 const banner = /** @type {HTMLElement} */ (document.getElementById("banner"));
 const tokens = new EventTarget();
 let bannerKind = "";
+/** @type {Promise<unknown> | undefined} */
+let probe;
 
 export const storedToken = () => sessionStorage.getItem(TOKEN_KEY);
 
@@ -70,6 +72,10 @@ function showUnavailable(status) {
   const cause = status ? `is unavailable (HTTP ${status})` : "does not answer";
   showBanner(cause, notice("bad", element("strong", {}, `The daemon ${cause}.`),
     " What you see may be out of date. Trying again…"));
+  // The user may leave the view whose call failed, and then only this notices the recovery.
+  probe ??= pause(RETRY_MILLISECONDS)
+    .then(() => send("metrics", {}))
+    .finally(() => (probe = undefined));
 }
 
 /**

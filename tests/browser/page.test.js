@@ -49,12 +49,19 @@ suite("The whole page", (test) => {
   test("says when the daemon is down, and recovers", async ({ daemon, page, open }) => {
     await open();
     await page.getByText("The cache is empty").waitFor();
-    await daemon.stop();
-    await page.getByText("The daemon does not answer").waitFor();
-    await daemon.start([], new URL(daemon.url).host);
+    const banner = page.getByText("The daemon does not answer");
+    async function outage(meanwhile) {
+      await daemon.stop();
+      await banner.waitFor();
+      await meanwhile?.();
+      await daemon.start([], new URL(daemon.url).host);
+      await banner.waitFor({ state: "detached" });
+    }
+    await outage();
     await daemon.fill([OVERRUN]);
     await page.getByRole("link", { name: "Transpose" }).waitFor();
-    assert.equal(await page.locator("#banner").innerText(), "");
+    // This view has all that it needs, and calls nothing.
+    await outage(() => page.getByRole("link", { name: "Platforms" }).click());
   }, { expectedErrors: /net::ERR_/ });
 
   test("lists the chips, each with links to its operators", async ({ daemon, page, open }) => {
