@@ -7,6 +7,13 @@ import { stringify } from "./json.js";
 const quoteForShell = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /**
+ * JSON may hold DEL as it is, but a terminal obeys it: pasted, it could erase the opening quote.
+ * @param {string} json
+ */
+const escapeControls = (json) =>
+  json.replace(/\p{Cc}/gu, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/**
  * @param {string} path
  * @param {JsonObject} request
  */
@@ -14,7 +21,8 @@ function curlLine(path, request) {
   const url = new URL(path, location.href);
   url.username = url.password = "";
   const authorization = storedToken() === null ? "" : `-H "Authorization: Bearer $TILINGD_TOKEN" `;
-  return `curl ${authorization}${quoteForShell(url.href)} -d ${quoteForShell(stringify(request))}`;
+  const body = escapeControls(stringify(request));
+  return `curl ${authorization}${quoteForShell(url.href)} -d ${quoteForShell(body)}`;
 }
 
 /**

@@ -55,7 +55,7 @@ suite("The Plan view", (test) => {
   });
 
   test("shows markup as text, and copies a curl line that works", async ({ page, open }) => {
-    const name = `<img src=x onerror="alert(1)"> it's $HOME \`id\``;
+    const name = `<img src=x onerror="alert(1)"> it's $HOME \`id\` \x7f\x9b é`;
     await open(viewOf("plan", { ...quant(8), name }));
     assert.ok((await page.locator("h1").innerText()).endsWith(name));
     assert.equal(await page.locator("main img").count(), 0);
@@ -63,6 +63,7 @@ suite("The Plan view", (test) => {
     await page.getByRole("button", { name: "Copy as curl" }).click();
     await page.getByText("Copied").waitFor();
     const line = await page.evaluate(() => navigator.clipboard.readText());
+    assert.doesNotMatch(line, /\p{Cc}/u);
     const shell = (command) => execFileSync("sh", ["-c", command], { stdio: "pipe" });
     assert.equal(JSON.parse(shell(line)).fields.dim0, 8);
     assert.equal(JSON.parse(shell(`curl() { printf %s "$3"; }; ${line}`)).name, name);
