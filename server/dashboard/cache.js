@@ -7,7 +7,7 @@ import { pause } from "./connection.js";
 import { button, card, element, fill, muted, notice, scroller, select, setText } from "./dom.js";
 import { count } from "./format.js";
 import { stringify } from "./json.js";
-import { link, remember } from "./links.js";
+import { link, remember, restoreScroll } from "./links.js";
 
 const PAGE_ROWS = 50;
 const TYPING_MILLISECONDS = 200;
@@ -181,6 +181,9 @@ export async function showCache(root, query, signal) {
     const isDue = now.time - listed.time >= stats.entries / LISTED_ENTRIES_PER_MILLISECOND;
     listing.held.hidden = !isHeld;
     if (isStale && isDue && !isHeld && (await listing.load({ gently: true }))) {
+      if (listed.totals === "") {
+        restoreScroll();
+      }
       listed = now;
     }
     await pause(POLL_MILLISECONDS);

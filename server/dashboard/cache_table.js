@@ -2,7 +2,7 @@
 import { button, element, fill, muted, table, tableRows } from "./dom.js";
 import { flawsOf, flawTags } from "./findings.js";
 import { count, readSignature } from "./format.js";
-import { link } from "./links.js";
+import { link, rememberScroll } from "./links.js";
 
 /** @param {CacheItem} item */
 function argumentsCell(item) {
@@ -60,8 +60,11 @@ export function cacheTable(state, change) {
   node.className = "entries";
   const body = node.tBodies[0];
   body.onclick = ({ target }) => {
-    if (target instanceof Element && !target.closest("a") && getSelection()?.isCollapsed) {
-      target.closest("tr")?.querySelector("a")?.click();
+    const clicked = /** @type {Element} */ (target);
+    if (clicked.closest("a")) {
+      rememberScroll();
+    } else if (getSelection()?.isCollapsed) {
+      clicked.closest("tr")?.querySelector("a")?.click();
     }
   };
 
@@ -75,10 +78,10 @@ export function cacheTable(state, change) {
     fill(body, tableRows(COLUMNS, items));
   }
 
-  /** New rows would take away the focus or the selection. */
+  /** New rows would take away the focus, the selection, or a click that has begun. */
   function isInUse() {
     const selection = getSelection();
-    return body.contains(document.activeElement) ||
+    return body.contains(document.activeElement) || body.matches(":active") ||
       (selection?.type === "Range" && selection.containsNode(body, true));
   }
   return { node, show, isInUse };

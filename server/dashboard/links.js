@@ -24,6 +24,16 @@ export function remember(target, { replace = false } = {}) {
   }
 }
 
+/** On Back the browser scrolls before a view has its content, so the view must do it again. */
+export const rememberScroll = () => history.replaceState({ scrollY }, "");
+
+export function restoreScroll() {
+  if (history.state) {
+    scrollTo(0, history.state.scrollY);
+    history.replaceState(null, "");
+  }
+}
+
 export function currentPlace() {
   const [, view = "", query = ""] = /^#\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   return { view: view || "cache", query: new URLSearchParams(query) };

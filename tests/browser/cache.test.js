@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { eventually, OVERRUN, quant, suite } from "./harness.js";
+import { eventually, eventuallyReads, OVERRUN, quant, suite } from "./harness.js";
 
 const column = (page, index) => () =>
   page.locator(`tbody td:nth-child(${index + 1})`).allTextContents();
@@ -29,9 +29,8 @@ suite("The Cache view", (test) => {
         "sqrt_mode=false round_mode=round dst_type=2 axis=-1",
       "Ascend910B2", "per_channel", "48", "3", "–",
     ]);
-    const totals = await page.getByLabel("Totals").innerText();
-    assert.match(totals, /Hit rate\s+75.0%\s+3 hits, 1 miss\s+Entries\s+1\s+of 65,536/);
-    assert.match(totals, /peak [1-9]/);
+    await eventuallyReads(page.getByLabel("Totals"),
+      /Hit rate\s+75.0%\s+3 hits, 1 miss\s+Entries\s+1\s+of 65,536[^]*peak [1-9]/);
   });
 
   test("searches and filters, and Back undoes each step", async ({ daemon, page, open }) => {
@@ -103,7 +102,7 @@ suite("The Cache view", (test) => {
     await page.getByLabel("JSON").waitFor();
   });
 
-  test("keeps focus, selection and scroll as it refreshes", async ({ daemon, page, open }) => {
+  test("keeps focus, selection, scroll and a click", async ({ daemon, page, open }) => {
     await daemon.fill(range(45).map((rows) => quant(rows)));
     await page.clock.install();
     await open();
@@ -126,6 +125,16 @@ suite("The Cache view", (test) => {
     await page.evaluate(() => getSelection().removeAllRanges());
     await eventually(rowCount(page), 46);
     assert.equal(await page.evaluate(() => scrollY), scroll);
+
+    await page.locator("tbody td:nth-child(4)").nth(40).hover();
+    await page.mouse.down();
+    await daemon.fill([quant(46)]);
+    await poll(page, 3);
+    await page.mouse.up();
+    await page.getByText("Reference plan").waitFor();
+    await page.getByText("x=float16[6,5120]").waitFor();
+    await page.goBack();
+    await eventually(() => page.evaluate(() => scrollY), scroll);
   });
 
   test("lists only after a change, and rests while hidden", async ({ daemon, page, open }) => {
