@@ -27,6 +27,11 @@ async function findRequest(query, signal) {
   }
 }
 
+/** @param {JsonObject} request */
+const editLink = (request) =>
+  element("a", { class: "button", href: link("try", { request: stringify(request) }) },
+    "Edit in Try");
+
 /**
  * @param {Plan} plan
  * @param {JsonObject} request
@@ -38,14 +43,17 @@ function heading(plan, request) {
       element("h1", {}, plan.op, chip && muted(` on ${chip}`),
         Boolean(request.name) && muted(` · ${plain(request.name)}`)),
       element("p", { class: "mono" }, tensors && `${tensors} `, muted(attrs))),
-    element("a", { class: "button", href: link("try", { request: stringify(request) }) },
-      "Edit in Try"));
+    editLink(request));
 }
 
 /** @type {View} */
 export async function showPlan(root, query, signal) {
   const request = await findRequest(query, signal);
-  const [plan, catalog] = await Promise.all([explain(request, signal), loadCatalog(signal)]);
+  const [plan, catalog] = await Promise.all([explain(request, signal), loadCatalog(signal)])
+    .catch((error) => {
+      fill(root, element("div", {}, editLink(request)));
+      throw error;
+    });
   const repair = button("", async () => {
     const wanted = repair.ariaExpanded !== "true";
     remember(planLink(request, wanted));

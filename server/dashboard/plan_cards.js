@@ -2,7 +2,7 @@
 import { curlCopier } from "./curl.js";
 import { card, element, facts, muted, notice } from "./dom.js";
 import { incompleteAuditNotice } from "./findings.js";
-import { bytes, plain } from "./format.js";
+import { plain } from "./format.js";
 import { asObject } from "./json.js";
 import { coresCard } from "./plan_cores.js";
 import { fieldsCard } from "./plan_fields.js";
@@ -32,7 +32,8 @@ const launchFacts = (plan) => facts([
   ["Strategy", plan.strategy],
   ["Tiling key", plain(plan.tiling_key)],
   ["Block dim", plain(plan.block_dim)],
-  ["Workspaces", plan.workspaces?.map((size) => bytes(Number(size))).join(", ")],
+  ["Workspaces", plan.workspaces?.map((size) => `${size} bytes`).join(", ")],
+  ["Schedule mode", plain(plan.schedule_mode)],
   ["Outputs", plan.outputs?.flatMap((tensor) =>
     tensor ? `${tensor.dtype}[${tensor.shape.join(",")}]` : []).join(" ")],
 ]);

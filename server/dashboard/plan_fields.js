@@ -8,6 +8,9 @@ const BYTES_PER_LINE = 16;
 /** @param {LayoutField} field its type ends in its bits, as "uint32" does */
 const sizeOf = (field) => (field.count * Number(field.type.replace(/\D+/, ""))) / 8;
 
+/** @param {string} name a narrow column then wraps it after a dot, not within a word */
+const breakable = (name) => name.split(/(?<=\.)/).flatMap((part) => [part, element("wbr")]);
+
 /**
  * @param {JsonObject} fields
  * @param {JsonObject} [earlier] values that differ from these are marked
@@ -64,7 +67,7 @@ function linkedPanes(layout, values, hex) {
     hexLines(bytes));
   const fields = table([
     { title: "Offset", style: "number muted", cell: (field) => String(field.offset) },
-    { title: "Field", style: "mono", cell: (field) => field.name },
+    { title: "Field", style: "mono", cell: (field) => breakable(field.name) },
     { title: "Type", style: "muted",
       cell: (field) => field.type + (field.count > 1 ? `[${field.count}]` : "") },
     { title: "Value", style: "mono wrap", cell: (field) => values.get(field.name) },

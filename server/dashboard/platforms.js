@@ -63,5 +63,6 @@ export async function showPlatforms(root, query, signal) {
 
   showMatches();
   fill(root, element("h1", { class: "unseen" }, "Platforms"),
-    card("Chips", total, element("div", { class: "toolbar" }, search), list));
+    card("Chips", total, element("div", { class: "toolbar" }, search), list,
+      muted("A tick: tilingd has a tiling for the chip. The vendor may have kernels for more.")));
 }

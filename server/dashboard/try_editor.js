@@ -79,6 +79,7 @@ export class RequestEditor {
     const op = this.catalog.ops.find((each) => each.name.toLowerCase() === name);
     const fields = op && requestFields(op, this.catalog.chips, this.request);
     this.opSelect.value = op?.name ?? "";
+    this.node.classList.toggle("without-kernel", op?.launches_kernel === false);
     setText(this.summary, op?.summary ?? "");
     fill(this.subject, fields?.subject);
     fill(this.details, fields?.details);
@@ -86,6 +87,7 @@ export class RequestEditor {
   }
 
   labelSubmitButton() {
-    setText(this.submitButton, hasDynamicDim(this.request) ? "Sweep" : "Tile");
+    const isSweep = this.request.sweep || hasDynamicDim(this.request);
+    setText(this.submitButton, isSweep ? "Sweep" : "Tile");
   }
 }

@@ -84,6 +84,7 @@ type Plan = {
   tiling_key?: Integer;
   block_dim?: number;
   workspaces?: Integer[];
+  schedule_mode?: number;
   tiling_data?: string;
   fields: JsonObject;
   outputs?: Tensor[];

@@ -35,6 +35,7 @@ suite("The Plan view", (test) => {
     const platform = { base: "Ascend910B2", vector_cores: 40 };
     await open(viewOf("plan", quant(37, 5120, platform)));
     await page.getByText("37 busy, 3 idle").waitFor();
+    await page.getByText("16777216 bytes", { exact: true }).waitFor();
     assert.equal(await page.locator(".core-chart .idle").count(), 3);
     await page.locator(".core-chart .busy").nth(5).hover();
     await page.getByText("Core 5: 5,120 elements in 1 pass").waitFor();
@@ -80,5 +81,7 @@ suite("The Plan view", (test) => {
       await open(hash);
       await eventuallyReads(page.locator(".notice.bad"), expected);
     }
+    await page.getByRole("link", { name: "Edit in Try" }).click();
+    await eventuallyReads(page.locator("#refusal"), /unknown_op/);
   }, { expectedErrors: /status of (404|422)/ });
 });

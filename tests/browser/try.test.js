@@ -23,6 +23,7 @@ suite("The Try view", (test) => {
       assert.equal(await page.locator(".summary").textContent(), explain.summary);
       assert.equal(await page.locator(".memory").count(), explain.memory.length);
       assert.equal((await daemon.call("/v1/cache")).items[0].op, name);
+      assert.equal(await page.getByText("Decode a dump").isVisible(), "layout" in explain);
     }
   });
 
