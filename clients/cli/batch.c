@@ -137,7 +137,7 @@ static cJSON *take_result(batch *job, const entry *each, tl_span text) {
     }
     job->planned++;
     job->with_findings += first_at(result, "findings") != NULL;
-    job->incomplete += cJSON_IsFalse(tl_member(result, "audit_complete"));
+    job->incomplete += has_incomplete_audit(result);
     cJSON_Delete(result);
     return NULL;
 }

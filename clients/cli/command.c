@@ -63,20 +63,37 @@ void stop_if_refused(const invocation *run) {
     leave(EXIT_REFUSED);
 }
 
-static bool has_refused_segment(const cJSON *sweep) {
-    const cJSON *segment = first_at(sweep, "segments");
-    while (segment != NULL && tl_member(segment, "refuse") == NULL) {
-        segment = segment->next;
+static bool is_refused_segment(const cJSON *segment) {
+    return tl_member(segment, "refuse") != NULL;
+}
+
+static int count_segments(const cJSON *sweep, bool (*counts)(const cJSON *segment)) {
+    int count = 0;
+    for (const cJSON *each = first_at(sweep, "segments"); each != NULL; each = each->next) {
+        count += counts(each);
     }
-    return segment != NULL;
+    return count;
+}
+
+/* A sweep with no plan at any point, as after a misspelt dtype, is a refusal in all but form. */
+static bool is_refusal(const cJSON *result) {
+    int refused = count_segments(result, is_refused_segment);
+    bool has_no_plan = refused > 0 && !is_truncated(result) &&
+                       refused == cJSON_GetArraySize(tl_member(result, "segments"));
+    return is_problem(result) || has_no_plan;
+}
+
+/* The segments that a truncated sweep leaves out may be refused or incompletely audited. */
+static bool is_doubtful(const cJSON *result) {
+    return first_at(result, "findings") != NULL || has_incomplete_audit(result) ||
+           first_at(result, "differences") != NULL || is_truncated(result) ||
+           count_segments(result, is_refused_segment) > 0 ||
+           count_segments(result, has_incomplete_audit) > 0;
 }
 
 exit_status judge(const invocation *run, const cJSON *result) {
-    bool doubtful = first_at(result, "findings") != NULL ||
-                    cJSON_IsFalse(tl_member(result, "audit_complete")) ||
-                    first_at(result, "differences") != NULL || has_refused_segment(result);
-    return is_problem(result) || (doubtful && has_flag(run, FLAG_STRICT)) ? EXIT_REFUSED
-                                                                          : EXIT_FINE;
+    bool fails = is_refusal(result) || (has_flag(run, FLAG_STRICT) && is_doubtful(result));
+    return fails ? EXIT_REFUSED : EXIT_FINE;
 }
 
 exit_status ask_and_show(invocation *run, const char *method, const char *path, cJSON *body,

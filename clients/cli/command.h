@@ -39,6 +39,15 @@ static inline bool is_problem(const cJSON *result) {
     return tl_member(result, "code") != NULL;
 }
 
+/* Of an answer, or of a sweep's segment. */
+static inline bool has_incomplete_audit(const cJSON *answer) {
+    return cJSON_IsFalse(tl_member(answer, "audit_complete"));
+}
+
+static inline bool is_truncated(const cJSON *sweep) {
+    return cJSON_IsTrue(tl_member(sweep, "truncated"));
+}
+
 /* Sets run->reply, or stops for want of a daemon. */
 void call_api(invocation *run, const char *method, const char *path, const char *body);
 

@@ -32,7 +32,7 @@ static void print_origin(const cJSON *answer) {
         print_comment_line("FINDING: ", text_at(found, "id"));
         print_comment_line("    ", text_at(found, "message"));
     }
-    if (cJSON_IsFalse(tl_member(answer, "audit_complete"))) {
+    if (has_incomplete_audit(answer)) {
         print_comment_line("", "The audit of this plan is incomplete.");
     }
     puts(" */");

@@ -17,7 +17,7 @@ void show_subject(const cJSON *answer) {
 void add_findings(table *rows, const cJSON *answer) {
     tl_buffer ids = {0};
     put_value(&ids, tl_member(answer, "findings"));
-    bool incomplete = cJSON_IsFalse(tl_member(answer, "audit_complete"));
+    bool incomplete = has_incomplete_audit(answer);
     if (ids.size > 0 || incomplete) {
         add_cell(rows, WARNING, "%s%s", ids.size > 0 ? text_of(&ids) : "none",
                  incomplete ? " (audit incomplete)" : "");

@@ -22,6 +22,16 @@ static void add_segment(table *rows, const cJSON *segment) {
     end_row(rows);
 }
 
+static void show_first_problem(const cJSON *answer) {
+    const cJSON *problem = tl_member(answer, "first_problem");
+    if (problem != NULL) {
+        putchar('\n');
+        print_paragraph(BAD, 0, "Refused at %s: %s", text_at(first_at(answer, "segments"), "from"),
+                        text_at(problem, "code"));
+        print_paragraph(PLAIN, 2, "%s", text_at(problem, "detail"));
+    }
+}
+
 static void show_sweep(const invocation *run, const cJSON *answer) {
     (void)run;
     show_subject(answer);
@@ -31,9 +41,10 @@ static void show_sweep(const invocation *run, const cJSON *answer) {
         add_segment(&rows, each);
     }
     print_table(&rows);
-    if (cJSON_IsTrue(tl_member(answer, "truncated"))) {
+    if (is_truncated(answer)) {
         print_paragraph(WARNING, 2, "There are more segments; narrow the range to see them.");
     }
+    show_first_problem(answer);
     print_heading("Over all points");
     table totals = {.align = "", .indent = 2};
     add_pair(&totals, "points", tl_member(answer, "points"));

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from client_harness import REQUEST, UNSAFE, http, results_of, run_program, scripted
-from harness import ROOT, Daemon, make_certificate, tensor
+from harness import ROOT, Daemon, make_certificate, quant_request, tensor
 
 QUANT = "AscendQuantV2 -p Ascend910B2"
 ANGLE = "AngleV2 -p 910B2 fp32:64x100"
@@ -101,6 +101,24 @@ def test_sweep(ctl):
     refused = rows(ctl(f"sweep {QUANT} fp16:8x-1 fp16:64 --from 2 --to 64 --strict", 1))
     assert ["2", "63", "refused", "scale_dim_mismatch"] in refused
     assert ["16", "16", "answered"] in rows(ctl("sweep AscendQuantTmpSize fp16:-1 --to 20"))
+
+
+def test_a_sweep_says_why_it_starts_refused_and_fails_if_it_ends_so(ctl):
+    line = f"sweep {QUANT} fp16:8x-1 fp16:64 --from 2"
+    for last, status in [(64, 0), (63, 1)]:
+        shown = ctl(f"{line} --to {last}", status).stdout
+        assert "Refused at 2: scale_dim_mismatch\n  scale has 64 values, but" in shown
+
+
+def test_a_strict_sweep_fails_where_it_cannot_vouch_for_a_point(ctl, daemon):
+    line = "sweep Transpose -p 950PR_9589:ub_size=1048576 fp16:-1x8 1,0 --to 9"
+    assert ["1", "1", "tensor_move", "10000", "1", "none (audit incomplete)"] in rows(ctl(line))
+    ctl(f"{line} --strict", 1)
+    clean = daemon.answer(quant_request(-1, sweep={"from": 1, "to": 9}), "/v1/sweep")
+    for truncated in [False, True]:
+        with scripted(http(200, {**clean, "truncated": truncated})) as server:
+            done = ctl(f"sweep -f - --strict --url {server.url}", int(truncated), stdin="{}")
+        assert ("more segments" in done.stdout) == truncated
 
 
 def test_decode_keeps_all_64_bits(ctl, daemon):
