@@ -183,7 +183,11 @@ static void show_columns(const column *columns, int count) {
         print_table(&rows);
         first += fitting;
     }
-    if (names->child == NULL && count > 1) {
+    int plans = 0;
+    for (int i = 0; i < count; i++) {
+        plans += !is_problem(columns[i].result);
+    }
+    if (names->child == NULL && plans > 1) {
         print_paragraph(FAINT, 0, "No field has different values.");
     }
     cJSON_Delete(names);

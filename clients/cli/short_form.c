@@ -20,8 +20,24 @@ static const char *skip_separator(const char *at) {
     return at + strspn(at, " ");
 }
 
+/* In "4,096" and "14,336x8" the comma groups digits, and taking it for a separator misreads them. */
+static bool groups_digits(const char *text) {
+    for (const char *zero = strchr(text, '0'); zero != NULL; zero = strchr(zero + 1, '0')) {
+        if (zero > text && strchr(", ", zero[-1]) != NULL && isdigit((unsigned char)zero[1])) {
+            return true;
+        }
+    }
+    return strchr(text, ',') != NULL && (strpbrk(text, "xX*") != NULL || strstr(text, "×") != NULL);
+}
+
 /* "4x8" or "4,8", bare or in brackets as Python prints them. "?" is -1. NULL if it is not that. */
 static cJSON *parse_integers(const char *text) {
+    if (groups_digits(text)) {
+        stop(EXIT_USAGE,
+             "\"%.64s\" seems to have a thousands separator; write numbers without one, and part "
+             "them by x or by commas, not both",
+             text);
+    }
     const char *closer = *text == '[' ? "]" : "";
     closer = *text == '(' ? ")" : closer;
     cJSON *list = allocated(cJSON_CreateArray());

@@ -91,6 +91,7 @@ def test_compare(ctl):
     assert [".tailLength", "12560", "75400"] in shown and ".totalLength" not in done.stdout
     assert "Ascend031: unsupported_platform" in done.stderr
     assert "No field has different" in ctl("compare AngleV2 fp32:8 -p 910B1,910B2").stdout
+    assert "No field" not in ctl("compare AngleV2 fp32:8 -p 910B1,Ascend031", 1).stdout
     families = [each["family"] for each in results_of(ctl("compare Transpose fp16:8 0 --json"))]
     assert families == ["Ascend950", "MC62CM12A"]
 
@@ -190,6 +191,8 @@ def test_strict_fails_on_a_finding_or_an_incomplete_audit(ctl):
     (f"tile {QUANT} 4096x5120", "not a tensor"), (f"tile {QUANT} fp16:4x", "not a tensor"),
     (f"tile {QUANT} fp16:4.5", "not a tensor"), (f"tile {QUANT} fp16:4-5", "not a tensor"),
     (f"tile {QUANT} fp16:{10**20}", "not a tensor"), (f"tile {QUANT} 'fp16:[4'", "not a tensor"),
+    (f"tile {QUANT} fp16:4,096", "thousands"), (f"tile {QUANT} fp16:14,336x8", "thousands"),
+    (f"tile {QUANT} 'fp16:4 096'", "thousands"), ("tile AngleV2 -p 910B2:8", '"910B2:8" reads as'),
     (f"tile {QUANT} scal=fp16:4", "it has x, scale"), (f"tile {QUANT} axis=1 axis=2", "twice"),
     (f"tile {ANGLE} -p 910B4", "several chips"), (f"tile {ANGLE} --emit py", "must be c"),
     (f"tile {ANGLE} --emit c --prefix 'a b'", "a letter"), ("tile -f /none", "cannot read /none"),
