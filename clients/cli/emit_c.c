@@ -39,14 +39,15 @@ static void print_origin(const cJSON *answer) {
 }
 
 /* The text of a number holds only digits, signs, a point and an exponent. */
-static void print_number(const cJSON *number) {
+static void print_number(const cJSON *number, bool is_float) {
     const char *digits = text_in(number);
     int64_t integer = 0;
     if (!cJSON_IsRaw(number)) { /* a float that is not finite */
         const char *infinity = *digits == '-' ? "(-1.0f / 0.0f)" : "(1.0f / 0.0f)";
         fputs(strstr(digits, "inf") == NULL ? "(0.0f / 0.0f)" : infinity, stdout);
-    } else if (strpbrk(digits, ".eE") != NULL) {
-        printf(*digits == '-' ? "(%sf)" : "%sf", digits);
+    } else if (is_float) {
+        const char *fraction = strpbrk(digits, ".eE") == NULL ? ".0" : "";
+        printf(*digits == '-' ? "(%s%sf)" : "%s%sf", digits, fraction);
     } else if (!parse_integer(digits, &integer)) {
         printf("%sULL", digits);
     } else if (integer == INT64_MIN) {
@@ -56,14 +57,14 @@ static void print_number(const cJSON *number) {
     }
 }
 
-static void print_macro(const char *prefix, const char *name, const cJSON *value) {
+static void print_macro(const char *prefix, const char *name, const cJSON *value, bool is_float) {
     printf("#define %s_%s ", prefix, name);
     if (!cJSON_IsArray(value)) {
-        print_number(value);
+        print_number(value, is_float);
     } else {
         fputs(value->child == NULL ? "{0" : "{", stdout);
         for (const cJSON *item = value->child; item != NULL; item = item->next) {
-            print_number(item);
+            print_number(item, is_float);
             fputs(item->next == NULL ? "" : ", ", stdout);
         }
         putchar('}');
@@ -73,11 +74,11 @@ static void print_macro(const char *prefix, const char *name, const cJSON *value
 
 static void print_launch(const char *prefix, const cJSON *answer) {
     const cJSON *workspaces = tl_member(answer, "workspaces");
-    print_macro(prefix, "TILING_KEY", tl_member(answer, "tiling_key"));
-    print_macro(prefix, "BLOCK_DIM", tl_member(answer, "block_dim"));
-    print_macro(prefix, "SCHEDULE_MODE", tl_member(answer, "schedule_mode"));
+    print_macro(prefix, "TILING_KEY", tl_member(answer, "tiling_key"), false);
+    print_macro(prefix, "BLOCK_DIM", tl_member(answer, "block_dim"), false);
+    print_macro(prefix, "SCHEDULE_MODE", tl_member(answer, "schedule_mode"), false);
     printf("#define %s_WORKSPACE_COUNT %d\n", prefix, cJSON_GetArraySize(workspaces));
-    print_macro(prefix, "WORKSPACES", workspaces);
+    print_macro(prefix, "WORKSPACES", workspaces, false);
 
     const char *hex = text_at(answer, "tiling_data");
     size_t size = strspn(hex, "0123456789abcdef") / 2;
@@ -92,6 +93,8 @@ static void print_launch(const char *prefix, const cJSON *answer) {
 /* Fields keep their own spelling, since kernels use it and two may differ only in case. */
 static void print_fields(const char *prefix, const cJSON *answer) {
     cJSON *fields = flat_fields(tl_member(answer, "fields"));
+    /* JSON writes the float 1.0 as 1, so only the layout tells. A query has none, and no floats. */
+    const cJSON *place = first_at(tl_member(answer, "explain"), "layout");
     tl_buffer name = {0};
     for (const cJSON *field = fields->child; field != NULL; field = field->next) {
         name.size = 0;
@@ -99,7 +102,8 @@ static void print_fields(const char *prefix, const cJSON *answer) {
         for (const char *at = field->string; *at != '\0'; at++) {
             tl_put_char(&name, (char)(isalnum((unsigned char)*at) ? *at : '_'));
         }
-        print_macro(prefix, text_of(&name), field);
+        print_macro(prefix, text_of(&name), field, strcmp(text_at(place, "type"), "float32") == 0);
+        place = place == NULL ? NULL : place->next;
     }
     tl_free_buffer(&name);
     cJSON_Delete(fields);
@@ -124,5 +128,8 @@ void emit_c_header(const invocation *run, const cJSON *answer) {
     tl_free_buffer(&op);
     for (const cJSON *found = first_at(answer, "findings"); found != NULL; found = found->next) {
         complain("finding: %s: %s", text_at(found, "id"), text_at(found, "message"));
+    }
+    if (has_incomplete_audit(answer)) {
+        complain("the audit of this plan is incomplete");
     }
 }

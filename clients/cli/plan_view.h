@@ -22,6 +22,7 @@ void add_findings(table *rows, const cJSON *answer);
 /* A cell with the size of each workspace. */
 void add_workspaces(table *rows, const cJSON *answer);
 
+/* It takes the answer of /v1/explain, for the types of the fields. */
 void emit_c_header(const invocation *run, const cJSON *answer);
 
 #endif

@@ -30,6 +30,8 @@ static void check_emit_flags(const invocation *run) {
 
 exit_status run_tile(invocation *run) {
     check_emit_flags(run);
-    return ask_and_show(run, "POST", "/v1/tile", read_request(run),
-                        has_flag(run, FLAG_EMIT) ? emit_c_header : show_plan);
+    if (has_flag(run, FLAG_EMIT)) {
+        return ask_and_show(run, "POST", "/v1/explain", read_request(run), emit_c_header);
+    }
+    return ask_and_show(run, "POST", "/v1/tile", read_request(run), show_plan);
 }

@@ -165,10 +165,17 @@ def test_the_header_compiles_and_holds_the_plan(ctl, daemon, tmp_path):
     """) == "10003 63 16777216 7168 " + daemon.answer(UNSAFE)["tiling_data"]
 
 
+def test_a_whole_float_stays_a_float_in_the_header(ctl):
+    header = ctl("tile RmsNorm -p 910B2 fp16:4x1 fp16:1 --emit c --prefix P").stdout
+    for macro in ["avg_factor 1.0f", "epsilon 1e-06f", "num_row 4"]:
+        assert f"#define P_FIELD_{macro}\n" in header
+
+
 def test_the_header_survives_extreme_values_and_text(ctl, daemon, tmp_path):
     fields = {"top": 2**64 - 1, "low": -2**63, "real": 1e-06, "far": "-inf", "a*/ b": "x"}
+    layout = [{"type": name} for name in ["uint64", "int64", "float32", "float32", "float32"]]
     answer = {**daemon.answer(REQUEST), "signature": "*/\n#error /* ??/", "fields": fields,
-              "workspaces": [], "tiling_data": ""}
+              "workspaces": [], "tiling_data": "", "explain": {"layout": layout}}
     with scripted(http(200, answer)) as server:
         header = ctl(f"tile -f - --emit c --prefix P --url {server.url}", stdin="{}").stdout
     assert compile_and_run(tmp_path, header, """
@@ -181,7 +188,7 @@ def test_strict_fails_on_a_finding_or_an_incomplete_audit(ctl):
     ctl(f"tile {TRANSPOSE} --strict --policy safe")
     line = "tile Transpose -p 950PR_9589:ub_size=1048576 fp16:8x8 1,0"
     assert ["findings", "none (audit incomplete)"] in rows(ctl(line))
-    ctl(f"{line} --strict", 1)
+    assert "incomplete" in ctl(f"{line} --strict --emit c", 1).stderr
 
 
 @pytest.mark.parametrize("line, message", [
