@@ -3,6 +3,7 @@
  * request, so whatever fails on the way can simply be sent again.
  */
 #include "clients/c/state.h"
+#include "proto/json_parse.h"
 #include "proto/problem.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -36,8 +37,9 @@ static const char *or_variable(const char *given, const char *variable, const ch
     return value != NULL && *value != '\0' ? value : otherwise;
 }
 
-/* Blanks around a value come from the file or the script that held it. */
+/* A byte-order mark and blanks around a value come from the file or the script that held it. */
 static const char *put_trimmed(tl_buffer *out, const char *text) {
+    text += tl_bom_size((tl_span){text, strlen(text)});
     text += strspn(text, " \t\r\n");
     size_t size = strlen(text);
     while (size > 0 && isspace((unsigned char)text[size - 1])) {
@@ -62,6 +64,15 @@ static bool set_token(tl_client *client, const char *given, tl_problem *problem)
            tl_refuse_for_memory(problem);
 }
 
+static bool set_trust(CURL *curl, const char *ca_file) {
+    if (ca_file == NULL) {
+        return true;
+    }
+    /* Otherwise libcurl goes on trusting the system's directory of certificates beside the file. */
+    curl_easy_setopt(curl, CURLOPT_CAPATH, (char *)NULL);
+    return curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file) == CURLE_OK;
+}
+
 static bool set_transfer(tl_client *client, const tl_client_options *options) {
     CURL *curl = client->curl;
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -74,10 +85,9 @@ static bool set_transfer(tl_client *client, const tl_client_options *options) {
                      options->timeout_ms > 0 ? options->timeout_ms : 60000L);
     client->attempts = options->attempts > 0 ? options->attempts : 4;
     client->headers = curl_slist_append(NULL, "Content-Type: application/json");
-    const char *ca_file = or_variable(options->ca_file, "SSL_CERT_FILE", NULL);
     return client->headers != NULL &&
            curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers) == CURLE_OK &&
-           (ca_file == NULL || curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file) == CURLE_OK);
+           set_trust(curl, or_variable(options->ca_file, "SSL_CERT_FILE", NULL));
 }
 
 static bool configure(tl_client *client, const tl_client_options *options, tl_problem *problem) {
@@ -175,6 +185,10 @@ static void pause_after(tl_client *client, int attempts) {
 
 static bool refuse_transfer(tl_client *client, CURLcode code, long status, int attempts,
                             tl_problem *problem) {
+    if (code == CURLE_SSL_CACERT_BADFILE) {
+        return TL_REFUSE(problem, &tl_client_bad_options, tl_at(NULL),
+                         "the certificates to trust must be a readable PEM file: {}", client->error);
+    }
     TL_REFUSE(problem, &tl_client_unreachable, tl_at(NULL),
               "no answer from {} after {}: ", tl_buffer_text(&client->address),
               tl_show_count(attempts, "attempt"));

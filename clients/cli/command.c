@@ -5,6 +5,9 @@
 void call_api(invocation *run, const char *method, const char *path, const char *body) {
     tl_problem problem;
     if (!run->api.call(run->api.state, method, path, body, &run->reply, &problem)) {
+        if (problem.rule == &tl_client_bad_options) {
+            stop(EXIT_USAGE, "%s", problem.detail);
+        }
         complain("%s", problem.detail);
         stop(EXIT_UNREACHABLE, "name a running tilingd with --url or TILINGD_URL, or use --local");
     }

@@ -73,7 +73,7 @@ def test_tls_and_a_token(tmp_path, mode):
         def ask(**variables):
             return drive(daemon.url, mode, [REQUEST], **variables)[0]
 
-        assert [ask(SSL_CERT_FILE=cert, TILINGD_TOKEN="secret\r\n")] == linked([REQUEST])
+        assert [ask(SSL_CERT_FILE=cert, TILINGD_TOKEN="\ufeffsecret\r\n")] == linked([REQUEST])
         assert ask(SSL_CERT_FILE=cert, TILINGD_TOKEN="wrong")["code"] == "unauthorized"
         assert ask(SSL_CERT_FILE=cert, TILINGD_TOKEN="a\r\nHost: b")["code"] == "bad_options"
         assert "certificate" in ask(TILINGD_TOKEN="secret")["detail"]

@@ -236,6 +236,8 @@ def test_tls_and_a_token(ctl, tmp_path):
         line = f"tile {ANGLE} --url {secure.url} --ca-file {cert}"
         ctl(line, TILINGD_TOKEN="secret")
         assert "set TILINGD_TOKEN" in ctl(line, 1).stderr
+        for unusable in [tmp_path / "none", tmp_path / "token"]:
+            assert str(unusable) in ctl(f"ops --url {secure.url} --ca-file {unusable}", 2).stderr
 
 
 def test_a_daemons_text_cannot_steer_the_terminal(ctl, daemon):
