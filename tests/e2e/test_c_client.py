@@ -114,6 +114,27 @@ def test_what_fails_on_the_way_is_sent_again_but_not_for_ever(daemon, fault):
         assert len(server.seen) == 2
 
 
+def pauses_after(*replies):
+    """In milliseconds, between as many attempts as there are replies."""
+    with scripted(*replies) as server:
+        done = run_program("client_driver", "single", len(replies), stdin=json_lines([REQUEST]),
+                           TILINGD_URL=server.url)
+    return list(map(int, done.stderr.split()))
+
+
+def test_the_pause_doubles_up_to_a_limit():
+    assert pauses_after(*[b""] * 9) == [50, 100, 200, 400, 800, 1600, 2000, 2000]
+
+
+def test_retry_after_is_honoured_within_reason_and_only_once():
+    def busy(value):
+        return http(503, b"", f"Retry-After: {value}\r\n")
+
+    assert pauses_after(busy(1), b"", busy("soon"), busy(86400), b"") == [1000, 100, 200, 2000]
+    dates = [busy("Fri, 01 Jan 2100 00:00:00 GMT"), busy("Sat, 01 Jan 2000 00:00:00 GMT")]
+    assert pauses_after(*dates, b"") == [2000, 100]
+
+
 def test_a_timeout_is_not_repeated():
     with scripted(None) as server:
         [problem] = drive(server.url, "single", [REQUEST], 4, 200)

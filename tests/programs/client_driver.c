@@ -1,7 +1,7 @@
 /*
  * client_driver linked|single|batch [ATTEMPTS [TIMEOUT_MS]]: tiles the requests on standard input,
  * one to a line, with tl_tile or the client library, and prints each struct that comes back as
- * JSON.
+ * JSON. The library's pauses are not taken, but printed on standard error in milliseconds.
  */
 #include "proto/answer.h"
 #include "proto/json_parse.h"
@@ -9,6 +9,7 @@
 #include "proto/json_write.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <threads.h>
 #include <tiling/client.h>
 
 enum { MOST_REQUESTS = 12000 };
@@ -17,6 +18,13 @@ static tl_call calls[MOST_REQUESTS];
 static cJSON *documents[MOST_REQUESTS];
 static tl_request requests[MOST_REQUESTS];
 static tl_result results[MOST_REQUESTS];
+
+/* The linker prefers this one to the C library's. */
+int thrd_sleep(const struct timespec *time_point, struct timespec *remaining) {
+    (void)remaining;
+    fprintf(stderr, "%ld\n", time_point->tv_sec * 1000 + time_point->tv_nsec / 1000000);
+    return 0;
+}
 
 /* A line that cannot be read becomes a request without an operator. */
 static size_t read_requests(const tl_catalog *catalog) {
