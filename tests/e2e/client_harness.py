@@ -1,10 +1,11 @@
-"""What the tests of the C library and of tilingctl share."""
+"""What the tests of the clients share."""
 
 import json
 import os
 import socketserver
 import subprocess
 import threading
+from collections import namedtuple
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
@@ -44,13 +45,16 @@ def http(status, body, headers=""):
     return f"HTTP/1.1 {status} X\r\nContent-Length: {len(body)}\r\n{headers}\r\n".encode() + body
 
 
+Seen = namedtuple("Seen", "peer path body")
+
+
 class ScriptedHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         server = self.server
-        server.seen.append((self.client_address, body))
+        server.seen.append(Seen(self.client_address, self.path, body))
         reply = server.replies[min(len(server.seen), len(server.replies)) - 1]
         if reply is None:
             self.rfile.read()

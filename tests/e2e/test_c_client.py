@@ -97,7 +97,7 @@ def test_a_bad_address_is_refused_at_once(url):
 def test_the_connection_is_kept(daemon):
     with scripted(http(200, daemon.answer(REQUEST)), keep_alive=True) as server:
         assert drive(server.url, "single", [REQUEST] * 3) == linked([REQUEST] * 3)
-        assert len({peer for peer, _ in server.seen}) == 1
+        assert len({each.peer for each in server.seen}) == 1
 
 
 @pytest.mark.parametrize("fault", [
@@ -107,7 +107,7 @@ def test_the_connection_is_kept(daemon):
 def test_what_fails_on_the_way_is_sent_again_but_not_for_ever(daemon, fault):
     with scripted(fault, http(200, {"results": [daemon.answer(REQUEST)]})) as server:
         assert drive(server.url, "batch", [REQUEST]) == linked([REQUEST])
-        assert server.seen[0][1] == server.seen[1][1]
+        assert server.seen[0].body == server.seen[1].body
     with scripted(fault) as server:
         results = drive(server.url, "batch", [REQUEST] * 2, 2)
         assert [result["code"] for result in results] == ["unreachable"] * 2

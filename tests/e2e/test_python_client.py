@@ -1,17 +1,15 @@
 """tilingd.Client against the real daemon, and against a server that fails on cue."""
 
-import contextlib
 import email.utils
-import http.server
-import json
 import multiprocessing
 import os
-import threading
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
+from client_harness import http, scripted
 from harness import Daemon, make_certificate, quant_request, tensor, workload
 
 from tilingd import Client, Refusal, Unreachable
@@ -150,42 +148,18 @@ def test_urls(daemon):
     address = daemon.url.removeprefix("http://")
     for url in (address, f"{daemon.url}/", f" HTTP://{address}\n"):
         assert Client(url).ops()
-    for url in ("ftp://127.0.0.1", "http://", "127.0.0.1:port", "http://me:pw@127.0.0.1", "a b"):
+    for url in ("ftp://127.0.0.1", "http://", "127.0.0.1:port", "a b"):
         with pytest.raises(ValueError, match="none of http://HOST:PORT"):
             Client(url)
+    with pytest.raises(ValueError, match="no user, password") as raised:
+        Client("http://me:s3cret@127.0.0.1:1")
+    assert "s3cret" not in str(raised.value)
     with pytest.raises(ValueError, match="printable ASCII"):
         Client(daemon.url, token="a\nX-Other: b")
 
 
-def response(status, body=b"", header="Server: test"):
-    return f"HTTP/1.1 {status}\r\n{header}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
-
-
-GOOD = response("200 OK", b'{"ops":["fine"]}')
-OVERLOADED = json.dumps({"status": 503, "code": "overloaded", "detail": "try later"}).encode()
-
-
-@contextlib.contextmanager
-def scripted(*script):
-    """Gives each request the next bytes. All but GOOD end the connection; None stays silent."""
-    remaining, seen = list(script), []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-
-        def do_GET(self):
-            seen.append((self.client_address, self.path))
-            reply = remaining.pop(0)
-            self.wfile.write(self.rfile.read() if reply is None else reply)
-            self.close_connection = reply != GOOD
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", seen
-        finally:
-            server.shutdown()
-    assert not remaining and len(seen) == len(script)
+GOOD = http(200, {"ops": ["fine"]})
+OVERLOADED = {"status": 503, "code": "overloaded", "detail": "try later"}
 
 
 @pytest.fixture
@@ -196,14 +170,14 @@ def pauses(monkeypatch):
 
 
 def test_a_connection_is_kept_but_not_shared_with_a_child():
-    with scripted(GOOD, GOOD, GOOD) as (url, seen), Client(f"{url}/behind/proxy/") as client:
+    with scripted(GOOD, keep_alive=True) as server, Client(f"{server.url}/behind/it/") as client:
         client.ops()
         child = multiprocessing.get_context("fork").Process(target=client.ops)
         child.start()
         child.join()
         client.ops()
-    assert seen[0] == seen[2] != seen[1]
-    assert seen[0][1] == "/behind/proxy/v1/ops"
+    assert server.seen[0] == server.seen[2] != server.seen[1]
+    assert server.seen[0].path == "/behind/it/v1/ops"
 
 
 @pytest.mark.parametrize("failure", [
@@ -211,30 +185,51 @@ def test_a_connection_is_kept_but_not_shared_with_a_child():
     GOOD[:-3],
     b'HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n7\r\n{"ops":\r\n',
     b'HTTP/1.0 200 OK\r\n\r\n{"ops":',
-    response("502 Bad Gateway", b"<html>"),
-    response("503 Service Unavailable", OVERLOADED),
+    http(502, b"<html>"),
+    http(503, OVERLOADED),
 ])
 def test_passing_failures_are_retried_a_few_times(failure, pauses):
-    with scripted(*[failure] * 3, GOOD) as (url, _), Client(url) as client:
+    with scripted(*[failure] * 3, GOOD) as server, Client(server.url) as client:
         assert client.ops() == ["fine"]
     assert pauses == [0.1, 0.2, 0.4]
-    with scripted(*[failure] * 4) as (url, _), pytest.raises(Unreachable, match=url):
-        Client(url).ops()
+    with scripted(failure) as server, pytest.raises(Unreachable, match=server.url):
+        Client(server.url).ops()
+    assert len(server.seen) == 4
+
+
+def test_a_unix_socket_with_a_full_queue_is_tried_again(tmp_path, pauses):
+    path = str(tmp_path / "socket")
+    with socket.socket(socket.AF_UNIX) as listener, socket.socket(socket.AF_UNIX) as waiting:
+        listener.bind(path)
+        listener.listen(0)
+        waiting.connect(path)
+        with pytest.raises(Unreachable):
+            Client(f"unix:{path}").ops()
+    assert pauses == [0.1, 0.2, 0.4]
 
 
 def test_retry_after_is_honoured_within_reason(pauses):
     values = ["2", "86400", email.utils.formatdate(time.time() + 999, usegmt=True), "soon"]
-    busy = [response("503 Busy", OVERLOADED, f"Retry-After: {value}") for value in values]
-    with scripted(*busy, busy[0]) as (url, _), pytest.raises(Unreachable, match="try later"):
-        Client(url, retries=4).ops()
+    busy = [http(503, OVERLOADED, f"Retry-After: {value}\r\n") for value in values]
+    with scripted(*busy) as server, pytest.raises(Unreachable, match="try later"):
+        Client(server.url, retries=4).ops()
     assert pauses == [2, 5, 5, 0.8]
 
 
 @pytest.mark.parametrize("failure, cause", [
     (None, "timed out"),
-    (response("404 Not Found", b"<html>"), "404 Not Found came from another server"),
-    (response("404 Not Found", b'{"code":5}'), "404 Not Found came from another server"),
+    (http(404, b"<html>"), "404 X came from another server"),
+    (http(404, {"code": 5}), "404 X came from another server"),
 ])
 def test_lasting_failures_are_not_retried(failure, cause):
-    with scripted(failure) as (url, _), pytest.raises(Unreachable, match=cause):
-        Client(url, timeout=60 if failure else 0.3).ops()
+    with scripted(failure) as server, pytest.raises(Unreachable, match=cause):
+        Client(server.url, timeout=60 if failure else 0.3).ops()
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize("method, arguments", [
+    ("tile", [{}]), ("batch", [[{}]]), ("ops", []), ("platform", ["910B2"])])
+def test_another_services_json_is_no_answer(method, arguments):
+    for body in [{"ok": True}, {"results": []}]:
+        with scripted(http(200, body)) as server, pytest.raises(Unreachable):
+            getattr(Client(server.url), method)(*arguments)

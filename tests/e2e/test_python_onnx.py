@@ -98,6 +98,11 @@ def test_the_report_accounts_for_every_node(run, daemon):
     ]
 
 
+def test_a_models_names_cannot_steer_the_terminal_from_a_message(run):
+    result = run(one_node("Transpose", ["n\x1b[2J", 4]), "--dim", "batch=8")
+    assert result.status == 2 and result.err.endswith("it has n\\x1b[2J\n")
+
+
 def test_the_defaults_are_those_of_onnx(requests):
     assert requests(one_node("Transpose", [2, 3, 4])) == [{
         "name": "y", "op": "Transpose", "platform": CHIP,

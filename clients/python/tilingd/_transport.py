@@ -29,6 +29,7 @@ BUSY_STATUSES = (502, 503)
 
 # A daemon that restarts, or a proxy that drops us. A timeout or a bad certificate would only recur.
 PASSING_ERRORS = (
+    BlockingIOError,  # a Unix socket whose queue of new connections is full
     ConnectionError,
     FileNotFoundError,
     http.client.HTTPException,
@@ -64,10 +65,13 @@ def parse_url(url: str, timeout: float | None, ca_file: str | None) -> tuple[Con
     """How to connect, and the path that goes before each route."""
     if url.startswith("unix:"):
         return functools.partial(UnixConnection, url.removeprefix("unix:"), timeout), ""
+    if re.search("[@?#]", url):  # not quoted, since it may hold a secret
+        raise ValueError("the URL must have no user, password, query or fragment; "
+                         "a token is given separately")
     try:
         parts = urllib.parse.urlsplit(url if "://" in url else f"http://{url}")
         host, port = parts.hostname, parts.port
-        if parts.scheme not in ("http", "https") or not host or re.search(r"[^!-~]|[@?#]", url):
+        if parts.scheme not in ("http", "https") or not host or re.search("[^!-~]", url):
             raise ValueError
     except ValueError:
         raise ValueError(
@@ -137,8 +141,15 @@ class Transport:
                 return connection
             connection.close()  # this sends nothing, so the parent's copy goes on working
 
-    def call(self, path: str, body: bytes | None = None) -> dict[str, Any]:
-        """GETs `path`, or POSTs `body` to it. Requests are pure, so repeating one is safe."""
+    def call(self, path: str, body: bytes | None = None, *, expect: str) -> dict[str, Any]:
+        """GETs `path`, or POSTs `body` to it. The key `expect` tells tilingd from other servers."""
+        answer = self.persist(path, body)
+        if expect not in answer:
+            raise self.unreachable(f"an answer without {expect!r} came from another server")
+        return answer
+
+    def persist(self, path: str, body: bytes | None) -> dict[str, Any]:
+        """Requests are pure, so repeating one is safe."""
         idle = self.take_idle()
         retried = 0
         while True:

@@ -93,9 +93,19 @@ class Client:
     def url(self) -> str:
         return self._transport.url
 
+    def _ask(self, path: str, request: Request) -> Answer:
+        return self._transport.call(path, _encode(request), expect="op")
+
+    def _list(self, kind: str) -> list[Answer]:
+        return list(self._transport.call(f"/v1/{kind}", expect=kind)[kind])
+
+    def _describe(self, kind: str, name: str) -> Answer:
+        quoted = urllib.parse.quote(name, safe="")
+        return self._transport.call(f"/v1/{kind}/{quoted}", expect="name")
+
     def tile(self, request: Request, *, fields: bool = True) -> Answer:
         """The plan for one request. Without `fields`, it does not name its numbers."""
-        return self._transport.call("/v1/tile" + _query(fields), _encode(request))
+        return self._ask("/v1/tile" + _query(fields), request)
 
     def batch(
         self,
@@ -128,41 +138,45 @@ class Client:
 
     def _results(self, path: str, defaults: Request, items: list[bytes]) -> list[Answer]:
         try:
-            return list(self._transport.call(path, _batch_body(defaults, items))["results"])
+            answer = self._transport.call(path, _batch_body(defaults, items), expect="results")
         except Refusal as refusal:
             if refusal.code not in ("bad_json", "too_large"):
                 raise
             if len(items) == 1:
                 return [refusal.problem]
+        else:
+            if len(answer["results"]) != len(items):
+                raise self._transport.unreachable("the results do not match the requests in number")
+            return list(answer["results"])
         # One item, with a NaN for instance, has spoilt the whole body. It must fail alone.
         halves = items[:len(items) // 2], items[len(items) // 2:]
         return [result for half in halves for result in self._results(path, defaults, half)]
 
     def explain(self, request: Request) -> Answer:
         """The plan, with each core's work and the use of memory under "explain"."""
-        return self._transport.call("/v1/explain", _encode(request))
+        return self._ask("/v1/explain", request)
 
     def decode(self, request: Request) -> Answer:
         """The fields of a dump. Its "tiling_data" may be `bytes`."""
-        return self._transport.call("/v1/decode", _encode(request))
+        return self._ask("/v1/decode", request)
 
     def sweep(self, request: Request) -> Answer:
         """The outcomes as the dims of -1 run through the request's "sweep"."""
-        return self._transport.call("/v1/sweep", _encode(request))
+        return self._ask("/v1/sweep", request)
 
     def ops(self) -> list[Answer]:
-        return list(self._transport.call("/v1/ops")["ops"])
+        return self._list("ops")
 
     def op(self, name: str) -> Answer:
         """An operator's schema."""
-        return self._transport.call("/v1/ops/" + urllib.parse.quote(name, safe=""))
+        return self._describe("ops", name)
 
     def platforms(self) -> list[Answer]:
-        return list(self._transport.call("/v1/platforms")["platforms"])
+        return self._list("platforms")
 
     def platform(self, name: str) -> Answer:
         """A chip's cores and memories."""
-        return self._transport.call("/v1/platforms/" + urllib.parse.quote(name, safe=""))
+        return self._describe("platforms", name)
 
     def close(self) -> None:
         """Closes the idle connections. A later call opens a new one."""

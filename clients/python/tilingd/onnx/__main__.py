@@ -10,6 +10,7 @@ import sys
 
 from ..client import DEFAULT_URL
 from ..errors import Refusal, Unreachable
+from ._terminal import printable
 
 PROGRAM = "python -m tilingd.onnx"
 FAILED, WRONG_USAGE, UNREACHABLE = 1, 2, 3
@@ -61,7 +62,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def fail(status: int, cause: object) -> int:
-    print(f"tilingd.onnx: {cause}", file=sys.stderr)
+    print(printable(f"tilingd.onnx: {cause}"), file=sys.stderr)
     return status
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from ..client import Answer, Client
 from ..errors import Refusal
 from ._mapping import MAPPINGS, NoMatch, Request
+from ._terminal import printable
 from ._values import Node
 
 HEADINGS = ("node", "op", "shape", "strategy", "cores", "utilisation", "findings")
@@ -66,11 +67,6 @@ def plan(rows: Iterable[Row], client: Client) -> None:
             notes = [f"{each['id']}: {each['message']}" for each in answer["findings"]]
             for row in group:
                 row.answer, row.notes = answer, notes
-
-
-def printable(text: str) -> str:
-    """Names come from the model, and must not steer the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def cells(row: Row) -> tuple[str, ...]:
