@@ -187,7 +187,8 @@ static bool refuse_transfer(tl_client *client, CURLcode code, long status, int a
                             tl_problem *problem) {
     if (code == CURLE_SSL_CACERT_BADFILE) {
         return TL_REFUSE(problem, &tl_client_bad_options, tl_at(NULL),
-                         "the certificates to trust must be a readable PEM file: {}", client->error);
+                         "the certificates to trust must be a readable PEM file: {}",
+                         client->error);
     }
     TL_REFUSE(problem, &tl_client_unreachable, tl_at(NULL),
               "no answer from {} after {}: ", tl_buffer_text(&client->address),

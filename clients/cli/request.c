@@ -156,7 +156,7 @@ cJSON *read_replacements(const invocation *run) {
     if (has_flag(run, FLAG_PLATFORM)) {
         cJSON *chips = read_chips(run);
         if (cJSON_GetArraySize(chips) > 1) {
-            stop(EXIT_USAGE, 
+            stop(EXIT_USAGE,
                  "-p \"%.64s\" reads as several chips, which only tilingctl compare takes; one is "
                  "written as in 910B2 or 910B2:vector_cores=8",
                  value_of(run, FLAG_PLATFORM));
