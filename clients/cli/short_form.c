@@ -20,8 +20,7 @@ static const char *skip_separator(const char *at) {
     return at + strspn(at, " ");
 }
 
-/* In "4,096" and "14,336x8" the comma groups digits, and taking it for a separator misreads them.
- */
+/* In "4,096" and "14,336x8" the comma groups digits, and does not part two numbers. */
 static bool groups_digits(const char *text) {
     for (const char *zero = strchr(text, '0'); zero != NULL; zero = strchr(zero + 1, '0')) {
         if (zero > text && strchr(", ", zero[-1]) != NULL && isdigit((unsigned char)zero[1])) {

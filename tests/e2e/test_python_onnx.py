@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections import Counter, namedtuple
+from collections import namedtuple
 
 import numpy
 import pytest
@@ -296,5 +296,5 @@ def test_failures_of_the_whole_run(run, tmp_path):
 ])
 def test_real_models(requests, name, op, count, distinct):
     found = requests(SHARED / "workloads" / "onnx" / f"{name}.onnx")
-    assert Counter(request["op"] for request in found) == Counter({op: count})
+    assert [request["op"] for request in found] == [op] * count
     assert len({json.dumps(request["inputs"]) for request in found}) == distinct
