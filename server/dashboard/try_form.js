@@ -173,7 +173,7 @@ export function requestFields(op, chips, request) {
       sweep.replaceChildren(sweepGroup(request) || "");
     }
   };
-  const hint = muted("A dim of -1 sweeps a range of sizes.");
+  const hint = muted("To sweep a range of sizes, write -1 in each input that has the dim.");
   const attrs = Array.isArray(request.attrs)
     ? [muted("They are in CANN's list form; edit them in the JSON.")]
     : op.attrs.map((attr) => attrField(attr, request));

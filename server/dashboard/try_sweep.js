@@ -84,9 +84,9 @@ const segmentTable = (segments, request) => scroller(table([
   { title: "Sizes", cell: (segment) => element("a",
     { href: planLink(requestAt(request, segment.from)), title: "The plan of its first size" },
     rangeOf(segment)) },
-  { title: "Outcome", cell: outcomeOf },
+  { title: "Outcome", style: "wrap", cell: outcomeOf },
   { title: "Cores", style: "number", cell: coresOf },
-  { title: "Findings", cell: (segment) => flawTags(flawsOf(segment)) },
+  { title: "Findings", style: "wrap", cell: (segment) => flawTags(flawsOf(segment)) },
 ], segments));
 
 /**
@@ -104,7 +104,7 @@ const firstRefusal = (problem, { from }) =>
 export function sweepCard(sweep, request, { ops }) {
   const { segments, truncated, points, tiling_keys: keys, findings } = sweep;
   const isIncomplete = segments.some((segment) => segment.audit_complete === false);
-  const isAudited = keys.length > 0 && !isIncomplete;
+  const isAudited = keys.length > 0 && !isIncomplete && !truncated;
   const curl = curlCopier("v1/sweep", request);
   const flaws = Object.entries(findings)
     .map(([id, total]) => `${id} at ${countOf(total, "point")}`);
