@@ -10,11 +10,10 @@ const range = (length) => Array.from({ length }, (_, index) => index + 1);
 
 /** Moves the page's clock on until it has polled the totals that many times. */
 async function poll(page, times) {
-  let seen = 0;
-  const count = (request) => (seen += request.url().endsWith("/metrics"));
-  page.on("requestfinished", count);
-  await eventually(() => page.clock.fastForward(1000).then(() => seen >= times), true);
-  page.off("requestfinished", count);
+  // A second at a time: racing ahead of a slow answer would raise the outage banner.
+  for (let done = 0; done < times; done++) {
+    await Promise.all([page.waitForResponse("**/metrics"), page.clock.fastForward(1000)]);
+  }
 }
 
 suite("The Cache view", (test) => {
