@@ -33,7 +33,7 @@ const launchFacts = (plan) => facts([
   ["Tiling key", plain(plan.tiling_key)],
   ["Block dim", plain(plan.block_dim)],
   ["Workspaces", plan.workspaces?.map((size) => `${size} bytes`).join(", ")],
-  ["Schedule mode", plain(plan.schedule_mode)],
+  ["Schedule mode", Boolean(plan.schedule_mode) && plain(plan.schedule_mode)],
   ["Outputs", plan.outputs?.flatMap((tensor) =>
     tensor ? `${tensor.dtype}[${tensor.shape.join(",")}]` : []).join(" ")],
 ]);

@@ -51,7 +51,8 @@ export function coresCard(explanation, chipCores, neighbours = []) {
     sized(element("div"), { height: Number(work.elements) / (Number(top) || 1) })));
   return card("Work per core",
     muted(`utilisation ${percent(utilisation)} · imbalance ${imbalance.toFixed(2)}`),
-    element("div", { class: "axis" }, muted(countOf(top, "element")), muted(census)),
+    element("div", { class: "axis" }, muted(`0 to ${countOf(top, "element")}`),
+      muted(census)),
     element("div", { class: `core-chart${cores.length > MOST_SPACED_BARS ? "" : " spaced"}`,
       role: "img", "aria-label": `Elements per core: ${census}` }, bars),
     element("div", { class: "axis" }, muted("core 0"), muted(String(cores.length - 1))),
