@@ -18,6 +18,7 @@ typedef struct {
     const char *strategy; /* likewise */
     int32_t block_dim;
     uint32_t findings; /* a bit for each of the operator's findings */
+    bool audit_complete;
 } cache_facts;
 
 typedef struct cache_entry {

@@ -65,19 +65,22 @@ static size_t key_count(const cache_walk *walk) {
     return walk->heap.size / sizeof(cache_key);
 }
 
+/* Fills the hole with `key`, which first rises past the parents that come after it. */
+static void place(const cache_walk *walk, size_t hole, cache_key key) {
+    cache_key *keys = keys_of(walk);
+    for (; hole > 0 && comes_before(walk, &key, &keys[(hole - 1) / 2]); hole = (hole - 1) / 2) {
+        keys[hole] = keys[(hole - 1) / 2];
+    }
+    keys[hole] = key;
+}
+
 static void push_if_matching(const cache_entry *entry, void *context) {
     cache_walk *walk = context;
     if (!matches(&walk->query, entry) || !tl_reserve(&walk->heap, sizeof(cache_key))) {
         return;
     }
-    cache_key key = key_of(walk->query.sort, entry);
-    cache_key *keys = keys_of(walk);
-    size_t hole = key_count(walk);
-    for (; hole > 0 && comes_before(walk, &key, &keys[(hole - 1) / 2]); hole = (hole - 1) / 2) {
-        keys[hole] = keys[(hole - 1) / 2];
-    }
-    keys[hole] = key;
-    walk->heap.size += sizeof key;
+    place(walk, key_count(walk), key_of(walk->query.sort, entry));
+    walk->heap.size += sizeof(cache_key);
     walk->matches++;
 }
 
@@ -93,15 +96,13 @@ bool cache_walk_next(cache_walk *walk, uint64_t *id) {
     *id = keys[0].id;
     walk->heap.size -= sizeof(cache_key);
     size_t count = key_count(walk);
+    /* The last key belongs near the leaves, so it is cheaper to sink the hole all the way first. */
     size_t hole = 0;
     for (size_t child = 1; child < count; child = 2 * hole + 1) {
         child += child + 1 < count && comes_before(walk, &keys[child + 1], &keys[child]);
-        if (!comes_before(walk, &keys[child], &keys[count])) {
-            break;
-        }
         keys[hole] = keys[child];
         hole = child;
     }
-    keys[hole] = keys[count];
+    place(walk, hole, keys[count]);
     return true;
 }

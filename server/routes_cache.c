@@ -1,4 +1,5 @@
 /* The routes that show and clear the cache. None of them counts as a use of an entry. */
+#include "core/arith.h"
 #include "core/nearest.h"
 #include "proto/json_write.h"
 #include "proto/problem.h"
@@ -7,7 +8,7 @@
 #include "server/cache_walk.h"
 #include "server/routes.h"
 
-enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000 };
+enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000, SKIPS_AT_A_TIME = 128 };
 
 typedef struct {
     cache_walk walk;
@@ -25,7 +26,8 @@ static bool hold_keys(exchange *current, tl_problem *problem) {
     return exchange_hold(current, entries * (int64_t)sizeof(cache_key), problem);
 }
 
-/* One step: of the scan, or to the next entry, which `write` appends. False at the end. */
+/* One step: of the scan, toward the offset, or to an entry that `write` appends. False at the end.
+ */
 static bool advance_walk(exchange *current, cache_visitor *write, tl_buffer *out) {
     walk_job *job = current->job;
     if (!job->scanned) {
@@ -34,15 +36,19 @@ static bool advance_walk(exchange *current, cache_visitor *write, tl_buffer *out
         return true;
     }
     uint64_t id = 0;
+    if (job->to_skip > 0) {
+        int64_t skips = tl_min(job->to_skip, SKIPS_AT_A_TIME);
+        job->to_skip -= skips;
+        while (skips > 0 && cache_walk_next(&job->walk, &id)) {
+            skips--;
+        }
+        return skips == 0;
+    }
     if (job->written == job->to_write || !cache_walk_next(&job->walk, &id)) {
         return false;
     }
     job->out = out;
-    if (job->to_skip > 0) {
-        job->to_skip--;
-    } else if (cache_visit(current->shared->cache, id, write, job)) {
-        job->written++;
-    }
+    job->written += cache_visit(current->shared->cache, id, write, job);
     return true;
 }
 
@@ -134,6 +140,9 @@ static void write_item(const cache_entry *entry, void *context) {
         tl_json_int(out, "block_dim", entry->facts.block_dim);
     }
     tl_write_finding_ids(out, "findings", &findings);
+    if (!entry->facts.audit_complete) {
+        tl_json_bool(out, "audit_complete", false);
+    }
     tl_json_uint(out, "hits", entry->hits);
     tl_json_int(out, "bytes", cache_entry_bytes(entry));
     tl_json_end_object(out);

@@ -106,6 +106,7 @@ bool service_tile(service *shared, tl_span text, const tl_context *context, bool
             .strategy = plan.strategy,
             .block_dim = (int32_t)plan.block_dim,
             .findings = cache_pack_findings(call.request.op, &plan.findings),
+            .audit_complete = plan.audit_complete,
         };
         keep_answer(shared, &call.task, out, &map, &outcome->facts);
     }

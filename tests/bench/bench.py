@@ -131,10 +131,11 @@ def long_work(folder, options):
         sweep = quant_request(-1, sweep={"from": 1, "to": 131072})
         row("sweep of 131,072 points, in hits", cost("POST", "/v1/sweep", sweep) / hit, 20000,
             digits=0)
-        row("page of a list of 65,536 entries, in hits", cost("GET", "/v1/cache") / hit, 2000,
+        row("first page of a list of 65,536 entries, in hits", cost("GET", "/v1/cache") / hit, 2000,
             digits=0)
+        row("its last page", cost("GET", "/v1/cache?offset=65436") / hit, 2000, digits=0)
         searches = ["q=no-such-text&sort=op", "q=e&sort=platform&offset=65000&limit=1000"]
-        row("the same with a search and a sort, at worst",
+        row("a page with a search and a sort, at worst",
             max(cost("GET", f"/v1/cache?{query}") for query in searches) / hit, 10000, digits=0)
         thousand = workload_bodies(1000)
         row("batch of 10,000, × one of 1,000",

@@ -253,10 +253,13 @@ def test_a_sweep_says_why_its_first_point_is_refused(daemon):
     assert sweep["first_problem"] == daemon.problem(quant_request(attrs={"axes": 1}))
 
 
-def test_an_incomplete_audit_shows_in_a_sweep_and_in_a_summary(daemon):
+def test_an_incomplete_audit_shows_in_a_summary_the_cache_and_a_sweep(daemon):
     chip = {"base": "Ascend950PR_9599", "ub_size": 1 << 20}
     request = {**daemon.get("/v1/ops/Transpose")["example"], "platform": chip}
     assert "may have faults" in daemon.answer(request, "/v1/explain")["explain"]["summary"]
+    daemon.batch([request, quant_request()])
+    items = daemon.get("/v1/cache?limit=2")["items"]
+    assert [item.get("audit_complete") for item in items] == [None, False]
     request["inputs"][0]["shape"][0] = -1
     sweep = daemon.answer({**request, "sweep": {"from": 1, "to": 99}}, "/v1/sweep")
     assert {segment["audit_complete"] for segment in sweep["segments"]} == {False}
