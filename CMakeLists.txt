@@ -27,6 +27,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2)
+# Position-independent code would otherwise make every call between our functions an indirect one.
+add_compile_options(-fno-semantic-interposition -fno-plt)
 if(TILINGD_WERROR)
   add_compile_options(-Werror)
 endif()

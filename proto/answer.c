@@ -5,27 +5,33 @@
 #include "proto/request_write.h"
 #include "proto/signature.h"
 
-static inline void put_element(tl_buffer *out, const tl_field *field, const void *data, int index) {
+static inline char *format_element(char *at, const tl_field *field, const void *data, int index) {
     if (field->type == TL_FIELD_FLOAT32) {
-        tl_json_float(out, NULL, (float)tl_read_field(field, data, index).real);
-    } else if (field->type == TL_FIELD_UINT64) {
-        tl_put_uint(out, (uint64_t)tl_load_integer(field, data, index));
-    } else {
-        tl_put_int(out, tl_load_integer(field, data, index));
+        return tl_format_float(at, (float)tl_read_field(field, data, index).real);
     }
+    int64_t value = tl_load_integer(field, data, index);
+    return field->type == TL_FIELD_UINT64 ? tl_format_uint(at, (uint64_t)value)
+                                          : tl_format_int(at, value);
 }
 
 void tl_write_field(tl_buffer *out, const char *key, const tl_field *field, const void *data) {
+    const tl_field own = *field; /* which, as the compiler can now tell, no write changes */
     tl_json_key(out, key);
-    if (field->count == 0) {
-        put_element(out, field, data, 0);
+    if (!tl_reserve(out, (size_t)(own.count + 1) * (TL_REAL_BYTES + 1))) {
         return;
     }
-    for (int i = 0; i < field->count; i++) {
-        tl_put_char(out, i == 0 ? '[' : ',');
-        put_element(out, field, data, i);
+    char *at = out->data + out->size;
+    if (own.count == 0) {
+        tl_extend_to(out, format_element(at, &own, data, 0));
+        return;
     }
-    tl_json_end_list(out);
+    *at++ = '[';
+    for (int i = 0; i < own.count; i++) {
+        at = format_element(at, &own, data, i);
+        *at++ = ',';
+    }
+    at[-1] = ']';
+    tl_extend_to(out, at);
 }
 
 static void write_nested(tl_buffer *out, const tl_field *outer, const unsigned char *data) {
@@ -92,30 +98,34 @@ static tl_stretch stretch_since(const tl_buffer *out, size_t origin, size_t from
 void tl_write_subject(tl_buffer *out, const tl_request *request) {
     const tl_target *target = request->target;
     tl_json_name(out, "op", request->op->name);
-    tl_json_text(out, "platform", target == NULL ? NULL : target->platform.name);
-    tl_json_text(out, "family", target == NULL ? NULL : target->platform.family);
+    if (target == NULL) {
+        tl_json_text(out, "platform", NULL);
+        tl_json_text(out, "family", NULL);
+        return;
+    }
+    tl_json_name(out, "platform", target->platform.name);
+    tl_json_name(out, "family", target->platform.family);
 }
 
-static void write_identity(tl_buffer *out, const tl_task *task, size_t start, tl_answer_map *map) {
+tl_answer_map tl_begin_answer(tl_buffer *out, const tl_task *task) {
+    size_t start = out->size;
+    tl_put_char(out, '{');
     tl_write_subject(out, &task->request);
     tl_json_key(out, "signature");
     tl_put_char(out, '"');
     size_t signature_start = out->size;
     tl_write_signature(out, task);
-    map->signature = stretch_since(out, start, signature_start);
-    if (!out->failed) {
-        map->id = tl_signature_id((tl_span){out->data + signature_start, map->signature.size});
-    }
-    tl_put_char(out, '"');
-    tl_json_id(out, "id", map->id);
+    return (tl_answer_map){.size = (uint32_t)(out->size - start),
+                           .signature = stretch_since(out, start, signature_start)};
 }
 
-tl_answer_map tl_write_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan) {
+void tl_finish_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan,
+                      tl_answer_map *map) {
     const tl_op *op = task->request.op;
-    tl_answer_map map = {0};
-    size_t start = out->size;
-    tl_put_char(out, '{');
-    write_identity(out, task, start, &map);
+    size_t start = out->size - map->size;
+    map->id = out->failed ? 0 : tl_signature_id(tl_answer_signature(out, map));
+    tl_put_char(out, '"');
+    tl_json_id(out, "id", map->id);
     if (plan->strategy != NULL) {
         tl_json_name(out, "strategy", plan->strategy);
     }
@@ -125,14 +135,19 @@ tl_answer_map tl_write_answer(tl_buffer *out, const tl_task *task, const tl_plan
     size_t fields_start = out->size;
     tl_write_fields(out, "fields", plan->layout, plan->data);
     if (op->launches_kernel) {
-        map.fields = stretch_since(out, start, fields_start);
+        map->fields = stretch_since(out, start, fields_start);
         tl_write_tensors(out, "outputs", task->request.outputs, task->request.output_count);
     }
     if (op->launches_kernel || op->findings != NULL) {
         write_audit(out, task, plan);
     }
     tl_json_end_object(out);
-    map.size = (uint32_t)(out->size - start);
+    map->size = (uint32_t)(out->size - start);
+}
+
+tl_answer_map tl_write_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan) {
+    tl_answer_map map = tl_begin_answer(out, task);
+    tl_finish_answer(out, task, plan, &map);
     return map;
 }
 

@@ -40,13 +40,24 @@ static void scan_punctuation(tl_batch *batch, char character, size_t offset) {
     }
 }
 
-/* Returns the offset after the closing quote, or one at or past the end if there is none yet. */
-static size_t scan_string(tl_batch *batch, tl_span body, size_t offset) {
-    while (offset < body.size && body.data[offset] != '"') {
-        offset += body.data[offset] == '\\' ? 2 : 1;
+/* Within a string, so the opening quote ends the search at the latest. */
+static bool is_escaped(const char *quote) {
+    const char *backslashes = quote;
+    while (backslashes[-1] == '\\') {
+        backslashes--;
     }
-    batch->in_string = offset >= body.size;
-    return offset + !batch->in_string;
+    return (quote - backslashes) % 2 == 1;
+}
+
+/* Returns the offset after the closing quote, or the end if there is none yet. */
+static size_t scan_string(tl_batch *batch, tl_span body, size_t offset) {
+    const char *quote = NULL;
+    do {
+        quote = memchr(body.data + offset, '"', body.size - offset);
+        offset = quote == NULL ? body.size : (size_t)(quote - body.data) + 1;
+    } while (quote != NULL && is_escaped(quote));
+    batch->in_string = quote == NULL;
+    return offset;
 }
 
 void tl_scan_batch(tl_batch *batch, tl_span body) {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 1024, MAX_DIGITS = 20 };
+enum { FIRST_CAPACITY = 1024 };
 
 bool tl_grow(tl_buffer *buffer, size_t more) {
     size_t capacity =
@@ -44,38 +44,42 @@ const char *tl_buffer_text(tl_buffer *buffer) {
 }
 
 /* An answer has up to 170 numbers, and snprintf would cost more than all the rest of a request. */
+char *tl_format_uint(char *at, uint64_t value) {
+    char *end = at + 1;
+    for (uint64_t power = 10; value >= power && end < at + TL_INT_BYTES; power *= 10) {
+        end++;
+    }
+    for (char *digit = end; digit > at; value /= 10) {
+        *--digit = (char)('0' + value % 10);
+    }
+    return end;
+}
+
 void tl_put_uint(tl_buffer *buffer, uint64_t value) {
-    if (!tl_reserve(buffer, MAX_DIGITS)) {
-        return;
-    }
-    size_t digits = 1;
-    for (uint64_t rest = value; rest >= 10; rest /= 10) {
-        digits++;
-    }
-    char *first = buffer->data + buffer->size;
-    buffer->size += digits;
-    while (digits > 0) {
-        first[--digits] = (char)('0' + value % 10);
-        value /= 10;
+    if (tl_reserve(buffer, TL_INT_BYTES)) {
+        tl_extend_to(buffer, tl_format_uint(buffer->data + buffer->size, value));
     }
 }
 
-void tl_put_long_int(tl_buffer *buffer, int64_t value) {
-    if (value < 0) {
-        tl_put_char(buffer, '-');
+void tl_put_int(tl_buffer *buffer, int64_t value) {
+    if (tl_reserve(buffer, TL_INT_BYTES)) {
+        tl_extend_to(buffer, tl_format_int(buffer->data + buffer->size, value));
     }
-    tl_put_uint(buffer, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
 void tl_put_ints(tl_buffer *buffer, const int64_t *items, int count) {
-    tl_put_char(buffer, '[');
-    for (int i = 0; i < count; i++) {
-        if (i > 0) {
-            tl_put_char(buffer, ',');
-        }
-        tl_put_int(buffer, items[i]);
+    if (!tl_reserve(buffer, (size_t)count * (TL_INT_BYTES + 1) + 2)) {
+        return;
     }
-    tl_put_char(buffer, ']');
+    char *at = buffer->data + buffer->size;
+    *at++ = '[';
+    for (int i = 0; i < count; i++) {
+        at = tl_format_int(at, items[i]);
+        *at++ = ',';
+    }
+    at -= count > 0;
+    *at++ = ']';
+    tl_extend_to(buffer, at);
 }
 
 /* Arithmetic, unlike a table, lets the compiler turn the loop below into vector code. */

@@ -59,17 +59,27 @@ static inline void tl_put_char(tl_buffer *buffer, char character) {
     tl_put_bytes(buffer, &character, 1);
 }
 
-void tl_put_uint(tl_buffer *buffer, uint64_t value);
-void tl_put_long_int(tl_buffer *buffer, int64_t value);
+/* These two write at most TL_INT_BYTES at `at`, and return the end. */
+enum { TL_INT_BYTES = 20 };
+char *tl_format_uint(char *at, uint64_t value);
 
-/* Most fields of a plan are 0 or 1. */
-static inline void tl_put_int(tl_buffer *buffer, int64_t value) {
-    if (value >= 0 && value <= 9) {
-        tl_put_char(buffer, (char)('0' + value));
-    } else {
-        tl_put_long_int(buffer, value);
+static inline char *tl_format_int(char *at, int64_t value) {
+    if (value >= 0 && value <= 9) { /* as most fields of a plan are */
+        *at = (char)('0' + value);
+        return at + 1;
     }
+    *at = '-';
+    return value < 0 ? tl_format_uint(at + 1, 0 - (uint64_t)value)
+                     : tl_format_uint(at, (uint64_t)value);
 }
+
+/* Takes in what was written into reserved room. */
+static inline void tl_extend_to(tl_buffer *buffer, const char *end) {
+    buffer->size = (size_t)(end - buffer->data);
+}
+
+void tl_put_uint(tl_buffer *buffer, uint64_t value);
+void tl_put_int(tl_buffer *buffer, int64_t value);
 
 /* "[1,2,3]". */
 void tl_put_ints(tl_buffer *buffer, const int64_t *items, int count);

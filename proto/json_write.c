@@ -73,34 +73,53 @@ void tl_json_hex(tl_buffer *out, const char *key, const unsigned char *bytes, si
 }
 
 /* It reads back as a request's number does: first as a double, then rounded to float32. */
-static void put_shortest(tl_buffer *out, const char *key, double value, bool single) {
+static void find_shortest(double value, bool single, char text[TL_REAL_BYTES]) {
     if (!isfinite(value)) {
         const char *infinity = value > 0 ? "inf" : "-inf";
-        tl_json_text(out, key, isnan(value) ? "nan" : infinity);
+        snprintf(text, TL_REAL_BYTES, "\"%s\"", isnan(value) ? "nan" : infinity);
         return;
     }
-    /* %g drops trailing zeros, so for a normal number this many digits find any shorter text too.
-     */
+    /* %g drops trailing zeros, so for a normal number this many digits also find shorter texts. */
     int digits = single ? FLT_DIG : DBL_DIG;
     digits = fabs(value) < (single ? FLT_MIN : DBL_MIN) ? 1 : digits;
-    char text[32];
     double read = 0;
     do {
-        snprintf(text, sizeof text, "%.*g", digits++, value);
+        snprintf(text, TL_REAL_BYTES, "%.*g", digits++, value);
         read = strtod(text, NULL);
     } while ((single ? (float)read : read) != value);
     char *comma = strchr(text, ','); /* a program that links us may have set a locale */
     if (comma != NULL) {
         *comma = '.';
     }
+}
+
+/* Finding the digits costs more than a plan does, and a model has only a few different floats. */
+char *tl_format_float(char *at, float value) {
+    enum { KEPT_TEXTS = 61 };
+    static _Thread_local struct {
+        uint32_t bits;
+        char text[TL_REAL_BYTES];
+    } kept[KEPT_TEXTS];
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    size_t slot = bits % KEPT_TEXTS;
+    if (kept[slot].bits != bits || kept[slot].text[0] == '\0') {
+        kept[slot].bits = bits;
+        find_shortest(value, true, kept[slot].text);
+    }
+    return stpcpy(at, kept[slot].text);
+}
+
+void tl_json_float(tl_buffer *out, const char *key, float value) {
+    char text[TL_REAL_BYTES];
+    tl_format_float(text, value);
     tl_json_key(out, key);
     tl_put(out, text);
 }
 
-void tl_json_float(tl_buffer *out, const char *key, float value) {
-    put_shortest(out, key, value, true);
-}
-
 void tl_json_double(tl_buffer *out, const char *key, double value) {
-    put_shortest(out, key, value, false);
+    char text[TL_REAL_BYTES];
+    find_shortest(value, false, text);
+    tl_json_key(out, key);
+    tl_put(out, text);
 }

@@ -27,7 +27,7 @@ static inline void tl_json_key(tl_buffer *out, const char *key) {
         *at++ = '"';
         *at++ = ':';
     }
-    out->size = (size_t)(at - out->data);
+    tl_extend_to(out, at);
 }
 
 static inline void tl_json_object(tl_buffer *out, const char *key) {
@@ -39,7 +39,7 @@ static inline void tl_json_end_object(tl_buffer *out) {
     tl_put_char(out, '}');
 }
 
-/* Takes back the brace that ends the buffer, so that more members can follow. */
+/* Takes back the brace or bracket that ends the buffer, so that more can follow. */
 static inline void tl_json_reopen(tl_buffer *out) {
     out->size -= !out->failed;
 }
@@ -94,5 +94,9 @@ void tl_json_hex(tl_buffer *out, const char *key, const unsigned char *bytes, si
 /* The shortest decimal that reads back as the same value. One that is not finite is a string. */
 void tl_json_float(tl_buffer *out, const char *key, float value);
 void tl_json_double(tl_buffer *out, const char *key, double value);
+
+/* The same at `at`, in at most TL_REAL_BYTES with a NUL. Returns the place of the NUL. */
+enum { TL_REAL_BYTES = 32 };
+char *tl_format_float(char *at, float value);
 
 #endif

@@ -8,14 +8,11 @@
  */
 static void write_counted(tl_buffer *out, const char *key, const int64_t *items, int room,
                           int count) {
-    tl_json_list(out, key);
-    for (int i = 0; i < count; i++) {
-        if (i > 0) {
-            tl_put_char(out, ',');
-        }
-        tl_put_int(out, i < room ? items[i] : 1);
+    tl_json_ints(out, key, items, count < room ? count : room);
+    for (int i = room; i < count; i++) {
+        tl_json_reopen(out);
+        tl_put(out, ",1]");
     }
-    tl_json_end_list(out);
 }
 
 /* `sent` is the user's own name for something that we have no name for. */

@@ -5,7 +5,8 @@ pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(tilingd_server STATIC ${sources})
-target_link_libraries(tilingd_server PUBLIC tiling_proto PkgConfig::SERVER_LIBRARIES Threads::Threads)
+target_link_libraries(tilingd_server PUBLIC tiling_proto PkgConfig::SERVER_LIBRARIES Threads::Threads
+                      PRIVATE PkgConfig::XXHASH)
 
 include(embed.cmake)
 embed(tilingd_server DASHBOARD dashboard/*.css dashboard/*.html dashboard/*.js dashboard/*.svg)

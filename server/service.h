@@ -1,8 +1,9 @@
-/* What all worker threads share. Beside the cache and the atomics, it is fixed once they start. */
+/* What all worker threads share. Only the cache, the memo and the atomics change as they run. */
 #ifndef SERVER_SERVICE_H
 #define SERVER_SERVICE_H
 
 #include "server/cache.h"
+#include "server/memo.h"
 #include "server/options.h"
 #include <stdatomic.h>
 
@@ -10,6 +11,7 @@ typedef struct {
     options options;
     tl_catalog *catalog;
     cache *cache;
+    memo *memo;
     struct metrics *metrics;
     tl_buffer token; /* empty if none is needed */
     tl_buffer tls_cert, tls_key;
@@ -28,6 +30,7 @@ void service_close(service *shared);
 typedef struct {
     bool hit;
     cache_facts facts;
+    tl_answer_map map;
 } tile_outcome;
 
 /*

@@ -1,3 +1,4 @@
+import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -43,6 +44,34 @@ def test_wrong_outputs_are_refused_after_their_twin_is_cached():
         problem = daemon.problem(quant_request(outputs=[tensor("int8", [4096, 1])]))
         assert problem["code"] == "output_mismatch"
         assert daemon.get("/v1/cache")["entries"] == 1
+
+
+def test_a_text_that_comes_again_is_read_under_its_own_defaults():
+    item = {"op": "Transpose", "inputs": [tensor("float16", [768, 7168]),
+                                          tensor("int32", [2], const_value=[1, 0])]}
+    chip = "950PR_9589"
+    defaults = [
+        {"platform": chip}, {"platform": chip, "policy": "safe"}, {"platform": "950PR_9599"},
+        {"platform": {"base": chip, "vector_cores": 5}},
+        {"platform": {"base": chip, "vector_cores": 6}}, {"platform": "none"}, {},
+    ]
+    bodies = [{**each, "requests": [item] * 3} for each in defaults]
+    with Daemon() as daemon, Daemon("--cache-entries", 0) as uncached:
+        expected = [uncached.answer(body, "/v1/batch") for body in bodies]
+        assert len(set(map(str, expected))) == len(bodies)
+        for first, second in itertools.permutations(range(len(bodies)), 2):
+            for index in first, second:
+                assert daemon.answer(bodies[index], "/v1/batch") == expected[index]
+
+
+def test_a_known_text_whose_entry_has_gone_is_one_miss():
+    with Daemon("--cache-entries", 1) as daemon:
+        replies = [daemon.post("/v1/tile", quant_request(rows)) for rows in (1, 1, 1, 2, 1, 1)]
+        hits = [reply.headers["Cache-Status"].endswith("hit") for reply in replies]
+        assert hits == [False, True, True, False, False, True]
+        assert len({reply.body for reply in replies}) == 2
+        stats = daemon.get("/v1/cache")
+        assert (stats["hits"], stats["misses"]) == (3, 3)
 
 
 def test_looking_is_no_use_and_clearing_drops_all():
