@@ -6,7 +6,14 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-enum { SMALLEST_ENTRY = 512, MOST_BUCKET_BITS = 26, BUCKETS_AT_A_TIME = 128 };
+enum {
+    SMALLEST_ENTRY = 512,
+    /* Each stranger in a chain is a read from main memory, which costs more than a plan. */
+    BUCKETS_PER_ENTRY = 4,
+    MOST_BUCKET_BITS = 26,
+    BUCKETS_AT_A_TIME = 512,
+    CACHE_LINE_BYTES = 64,
+};
 
 struct cache {
     /* Fixed. The table has its final size from the start: untouched pages cost nothing, no request
@@ -37,8 +44,8 @@ cache *cache_new(int64_t most_entries, int64_t most_bytes) {
     *store = (cache){.bucket_bits = 1,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .stats = {.capacity = most_entries, .capacity_bytes = most_bytes}};
-    int64_t expected = tl_min(most_entries, most_bytes / SMALLEST_ENTRY);
-    while (store->bucket_bits < MOST_BUCKET_BITS && (int64_t)bucket_count(store) < expected) {
+    int64_t wanted = BUCKETS_PER_ENTRY * tl_min(most_entries, most_bytes / SMALLEST_ENTRY);
+    while (store->bucket_bits < MOST_BUCKET_BITS && (int64_t)bucket_count(store) < wanted) {
         store->bucket_bits++;
     }
     store->buckets = calloc(bucket_count(store), sizeof(cache_entry *));
@@ -79,21 +86,25 @@ static void link_as_newest(cache *store, cache_entry *entry) {
     entry->last_use = ++store->clock;
 }
 
-static cache_entry *look_up(const cache *store, uint64_t id, tl_span signature) {
-    cache_entry *entry = *bucket_of(store, id);
-    while (entry != NULL &&
-           (entry->map.id != id || entry->map.signature.size != signature.size ||
-            memcmp(cache_signature(entry).data, signature.data, signature.size) != 0)) {
-        entry = entry->next_in_bucket;
+static bool is_for(const cache_entry *entry, uint64_t id, tl_span signature) {
+    return entry->map.id == id && entry->map.signature.size == signature.size &&
+           memcmp(cache_signature(entry).data, signature.data, signature.size) == 0;
+}
+
+/* The link to the entry, or else the NULL that ends its chain. */
+static cache_entry **look_up(const cache *store, uint64_t id, tl_span signature) {
+    cache_entry **link = bucket_of(store, id);
+    while (*link != NULL && !is_for(*link, id, signature)) {
+        link = &(*link)->next_in_bucket;
     }
-    return entry;
+    return link;
 }
 
 bool cache_find(cache *store, tl_span signature, tl_buffer *out, tl_answer_map *map,
                 cache_facts *facts) {
     uint64_t id = tl_signature_id(signature);
     pthread_mutex_lock(&store->lock);
-    cache_entry *entry = look_up(store, id, signature);
+    cache_entry *entry = *look_up(store, id, signature);
     if (entry == NULL) {
         store->stats.misses++;
     } else {
@@ -125,24 +136,38 @@ static void evict_oldest(cache *store, cache_entry **evicted) {
     *evicted = entry;
 }
 
+/*
+ * The next miss will evict this entry, and the allocator will soon hand out its bytes again.
+ * Unless it is inlined, GCC takes this for a function without effect and drops the call.
+ */
+__attribute__((always_inline)) static inline void prefetch_oldest(const cache *store) {
+    const cache_entry *entry = store->oldest;
+    __builtin_prefetch(bucket_of(store, entry->map.id));
+    __builtin_prefetch(entry->newer);
+    for (int64_t at = 0; at < cache_entry_bytes(entry); at += CACHE_LINE_BYTES) {
+        __builtin_prefetch((const char *)entry + at);
+    }
+}
+
 /* Returns the entries to free. */
 static cache_entry *insert(cache *store, cache_entry *entry) {
-    if (look_up(store, entry->map.id, cache_signature(entry)) != NULL) {
+    cache_entry **link = look_up(store, entry->map.id, cache_signature(entry));
+    if (*link != NULL) {
         return entry; /* another thread missed at the same time */
     }
-    cache_stats *stats = &store->stats;
-    cache_entry *evicted = NULL;
-    while (store->oldest != NULL &&
-           (stats->entries >= stats->capacity ||
-            stats->bytes + cache_entry_bytes(entry) > stats->capacity_bytes)) {
-        evict_oldest(store, &evicted);
-    }
-    cache_entry **bucket = bucket_of(store, entry->map.id);
-    entry->next_in_bucket = *bucket;
-    *bucket = entry;
+    *link = entry;
     link_as_newest(store, entry);
+    cache_stats *stats = &store->stats;
     stats->entries++;
     stats->bytes += cache_entry_bytes(entry);
+    cache_entry *evicted = NULL;
+    while (store->oldest != entry &&
+           (stats->entries > stats->capacity || stats->bytes > stats->capacity_bytes)) {
+        evict_oldest(store, &evicted);
+    }
+    if (evicted != NULL) {
+        prefetch_oldest(store);
+    }
     return evicted;
 }
 
