@@ -73,6 +73,7 @@ static void close_connection(connection *client) {
     atomic_fetch_sub(&client->owner->shared->connections, 1);
     LIST_REMOVE(client, links);
     tl_free_buffer(&client->current.body);
+    tl_free_buffer(&client->out);
     free(client);
 }
 

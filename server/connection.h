@@ -30,13 +30,15 @@ typedef struct connection {
     size_t received;           /* bytes of the body, those that were discarded too */
     bool refused;              /* `problem` is the answer, and the rest of the body is discarded */
     tl_problem problem;
+    bool written; /* `out` is whole, and waits to be queued */
     bool answered;
+    tl_buffer
+        out; /* the answer, which the HTTP library borrows; of a job, the part not yet taken */
 
     /* The answer of a job. */
     bool runs_job; /* it counts against --max-jobs */
     bool job_done;
     uint64_t last_round; /* see job_turn */
-    tl_buffer pending;
 } connection;
 
 /* The HTTP library's callbacks; their context is the worker. */

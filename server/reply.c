@@ -3,9 +3,10 @@
 #include "proto/problem.h"
 #include "server/metrics.h"
 #include "server/routes.h"
+#include <netinet/tcp.h>
 
 enum {
-    KEPT_ANSWER_BYTES = 1 << 18,
+    KEPT_ANSWER_BYTES = 8192,
     JOB_BLOCK_BYTES = 16384,
     TURN_NANOSECONDS = 1000000,
 };
@@ -39,13 +40,13 @@ static enum MHD_Result queue(connection *client, struct MHD_Response *response,
 static struct MHD_Response *response_from(const tl_buffer *out) {
     return out->failed
                ? NULL
-               : MHD_create_response_from_buffer(out->size, out->data, MHD_RESPMEM_MUST_COPY);
+               : MHD_create_response_from_buffer(out->size, out->data, MHD_RESPMEM_PERSISTENT);
 }
 
 enum MHD_Result reply_with_problem(connection *client) {
     exchange *current = &client->current;
     const tl_rule *rule = client->problem.rule;
-    tl_buffer *out = &client->owner->out;
+    tl_buffer *out = &client->out;
     tl_reset_buffer(out, KEPT_ANSWER_BYTES);
     tl_write_problem(out, &client->problem);
     tl_put_char(out, '\n');
@@ -68,26 +69,31 @@ enum MHD_Result reply_with_problem(connection *client) {
     return queue(client, response_from(out), headers);
 }
 
-/* Advances the job, if its turn has come, until it has `wanted` bytes ready or the time is up. */
-static void run_slice(connection *client, size_t wanted) {
+static bool take_turn(connection *client) {
     job_turn *turn = &client->owner->jobs;
     if (client->last_round == turn->round) {
-        return;
+        return false;
     }
     if (turn->spent >= TURN_NANOSECONDS) {
         turn->one_waits = true;
-        return;
+        return false;
     }
     client->last_round = turn->round;
+    return true;
+}
+
+/* Advances the job until it has `wanted` bytes ready or the time is up. */
+static void run_slice(connection *client, size_t wanted) {
+    job_turn *turn = &client->owner->jobs;
     uint64_t origin = uv_hrtime() - turn->spent;
-    while (!client->job_done && !client->pending.failed && client->pending.size < wanted &&
+    while (!client->job_done && !client->out.failed && client->out.size < wanted &&
            turn->spent < TURN_NANOSECONDS) {
-        client->job_done = !client->current.route->job->advance(&client->current, &client->pending);
+        client->job_done = !client->current.route->job->advance(&client->current, &client->out);
         turn->spent = uv_hrtime() - origin;
     }
     /* Only a write tells a client that has left from one that has just finished sending. */
-    if (client->pending.size == 0 && !client->job_done && connection_is_half_closed(client)) {
-        tl_put_char(&client->pending, ' ');
+    if (client->out.size == 0 && !client->job_done && connection_is_half_closed(client)) {
+        tl_put_char(&client->out, ' ');
     }
 }
 
@@ -95,8 +101,12 @@ static void run_slice(connection *client, size_t wanted) {
 static ssize_t read_job(void *context, uint64_t position, char *block, size_t room) {
     (void)position;
     connection *client = context;
-    tl_buffer *pending = &client->pending;
+    tl_buffer *pending = &client->out;
     if (pending->size < room && !client->job_done) {
+        if (!take_turn(client)) { /* what is left over is not worth a write of its own */
+            connection_renew_deadline(client);
+            return 0;
+        }
         run_slice(client, room);
     }
     if (pending->failed) {
@@ -118,6 +128,14 @@ static ssize_t read_job(void *context, uint64_t position, char *block, size_t ro
     return (ssize_t)size;
 }
 
+/*
+ * The library writes a job's answer 16 KB at a time, and each write would wake the client. Corked,
+ * the kernel sends only full segments, or after 200 ms. A Unix socket has no such option.
+ */
+static void cork(const connection *client, int corked) {
+    setsockopt(client->socket, IPPROTO_TCP, TCP_CORK, &corked, sizeof corked);
+}
+
 static bool take_job_slot(connection *client) {
     service *shared = client->current.shared;
     client->runs_job = true;
@@ -131,41 +149,54 @@ static bool take_job_slot(connection *client) {
 
 static enum MHD_Result reply_by_job(connection *client) {
     exchange *current = &client->current;
-    if (!current->route->handle(current, &client->pending, &client->problem) ||
+    if (!current->route->handle(current, &client->out, &client->problem) ||
         !take_job_slot(client)) {
         reply_end(client);
         return reply_with_problem(client);
     }
+    cork(client, true);
     return queue(client,
                  MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, JOB_BLOCK_BYTES, read_job,
                                                    client, NULL),
                  current->route->headers);
 }
 
+static bool write_answer(connection *client) {
+    exchange *current = &client->current;
+    tl_buffer *out = &client->out;
+    if (!current->route->handle(current, out, &client->problem)) {
+        return false;
+    }
+    tl_put(out, current->content_type == JSON ? "\n" : "");
+    return out->failed ? tl_refuse_for_memory(&client->problem)
+                       : exchange_hold(current, (int64_t)out->size, &client->problem);
+}
+
+/*
+ * Given no answer, the library calls again once it has been round the other connections. So a turn
+ * first writes all its answers and then sends them all, which wakes their clients less often.
+ */
 enum MHD_Result reply_by_route(connection *client) {
     exchange *current = &client->current;
+    if (client->written) {
+        return queue(client, response_from(&client->out), current->route->headers);
+    }
     current->status = MHD_HTTP_OK;
     current->content_type = JSON;
     current->cache_status = NULL;
     if (current->route->job != NULL) {
         return reply_by_job(client);
     }
-    tl_buffer *out = &client->owner->out;
-    tl_reset_buffer(out, KEPT_ANSWER_BYTES);
-    if (!current->route->handle(current, out, &client->problem)) {
-        return reply_with_problem(client);
-    }
-    tl_put(out, current->content_type == JSON ? "\n" : "");
-    bool held = out->failed ? tl_refuse_for_memory(&client->problem)
-                            : exchange_hold(current, (int64_t)out->size, &client->problem);
-    return held ? queue(client, response_from(out), current->route->headers)
-                : reply_with_problem(client);
+    client->written = write_answer(client);
+    return client->written ? MHD_YES : reply_with_problem(client);
 }
 
 void reply_end(connection *client) {
+    client->written = false;
     if (client->runs_job) {
         client->runs_job = false;
+        cork(client, false);
         atomic_fetch_sub(&client->current.shared->jobs, 1);
     }
-    tl_free_buffer(&client->pending);
+    tl_reset_buffer(&client->out, KEPT_ANSWER_BYTES);
 }

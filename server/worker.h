@@ -35,7 +35,6 @@ typedef struct worker {
     int lingerer_count;
     uint64_t last_deadline; /* 0 until it is told to stop */
     job_turn jobs;
-    tl_buffer out; /* the answer that is being written */
 } worker;
 
 /* Takes over the listening socket, whatever the result. Logs the reason if it is false. */
