@@ -20,7 +20,8 @@ import rig
 import tilingd.cann
 from harness import BUILD, Daemon, quant_request
 from requests_pool import (
-    WORKLOAD_FILE, batch_of, batches, compact, distinct_bodies, fill, workload_bodies,
+    WORKLOAD_FILE, batch_of, batches, compact, distinct_bodies, fill, relabelled_bodies,
+    workload_bodies,
 )
 
 MEGABYTE = 1e6
@@ -60,6 +61,7 @@ def against_nginx(folder, options):
         fill(warm, workload_bodies())
         fill(cold, different[-DEFAULT_ENTRIES:])
         fill(cold_batch, different[-DEFAULT_ENTRIES:])
+        relabelled = relabelled_bodies(DEFAULT_ENTRIES)
         cases = [
             ("nginx, fixed 1 KB", None, floor, "/v1/tile", workload_bodies(), None),
             ("cache hit", 1.6, warm, "/v1/tile", workload_bodies(), "hits"),
@@ -68,6 +70,9 @@ def against_nginx(folder, options):
              batches(workload_bodies(14000), 1000), "hits"),
             ("batch of 1,000, per miss", 0.8, cold_batch, "/v1/batch", batches(different, 1000),
              "misses"),
+            ("cache hit, new text", None, warm, "/v1/tile", relabelled, "hits"),
+            ("batch, per hit, new text", None, warm, "/v1/batch", batches(relabelled, 1000),
+             "hits"),
         ]
         results = alternate({
             name: rig.Load(server, path, bodies, folder / f"{index}.jsonl", expect)

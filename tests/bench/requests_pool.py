@@ -1,5 +1,6 @@
 """The requests of real models, and as many different ones like them as a benchmark needs."""
 
+import collections
 import itertools
 import json
 
@@ -25,6 +26,12 @@ def workload_bodies(count=len(WORKLOAD)):
     return [compact(request) for request in itertools.islice(itertools.cycle(WORKLOAD), count)]
 
 
+def relabelled_bodies(count):
+    """Hits that must be parsed, since there are more texts than the daemon remembers."""
+    return [compact({**request, "name": f"{request['name']}/{number}"})
+            for number, request in zip(range(count), itertools.cycle(WORKLOAD))]
+
+
 def template(request):
     """The request with "%(tokens)d" for its first dim, which counts tokens or images."""
     first = request["inputs"][0]["shape"]
@@ -32,17 +39,20 @@ def template(request):
         {**each, "shape": ["TOKENS", *first[1:]]} if each and each["shape"] == first else each
         for each in request["inputs"]
     ]
-    varied = {key: value for key, value in request.items() if key not in ("name", "outputs")}
+    varied = {key: value for key, value in request.items() if key != "outputs"}
     return compact({**varied, "inputs": inputs}).replace('"TOKENS"', "%(tokens)d")
 
 
 def distinct_bodies(daemon, count):
-    """All are answered, and no two have the same signature."""
+    """The workload's lines in turn. All are answered, and no two have the same signature."""
     templates = [template(request) for request in WORKLOAD]
     results = daemon.batch([json.loads(text % {"tokens": 3}) for text in templates])
-    kept = {result["id"]: text for text, result in zip(templates, results) if "id" in result}
-    bodies = (text % {"tokens": tokens} for tokens in itertools.count(1) for text in kept.values())
-    return list(itertools.islice(bodies, count))
+    # Lines that differ only in their tokens count through the same numbers.
+    counters = collections.defaultdict(lambda: itertools.count(1))
+    lines = [(text, counters[result["id"]]) for text, result in zip(templates, results)
+             if "id" in result]
+    return [text % {"tokens": next(tokens)}
+            for text, tokens in itertools.islice(itertools.cycle(lines), count)]
 
 
 def fill(daemon, bodies):
