@@ -147,6 +147,16 @@ static bool take_job_slot(connection *client) {
                      shared->options.max_jobs);
 }
 
+/* The library would send a last chunk even after HEAD, where the client takes it for a status. */
+static struct MHD_Response *response_from_job(connection *client) {
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        MHD_SIZE_UNKNOWN, JOB_BLOCK_BYTES, read_job, client, NULL);
+    if (response != NULL && strcmp(client->method, "HEAD") == 0) {
+        MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
+    }
+    return response;
+}
+
 static enum MHD_Result reply_by_job(connection *client) {
     exchange *current = &client->current;
     if (!current->route->handle(current, &client->out, &client->problem) ||
@@ -155,10 +165,7 @@ static enum MHD_Result reply_by_job(connection *client) {
         return reply_with_problem(client);
     }
     cork(client, true);
-    return queue(client,
-                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, JOB_BLOCK_BYTES, read_job,
-                                                   client, NULL),
-                 current->route->headers);
+    return queue(client, response_from_job(client), current->route->headers);
 }
 
 static bool write_answer(connection *client) {

@@ -137,10 +137,18 @@ def test_plain_http_of_all_kinds_is_served(daemon):
         assert client.makefile("rb").read().count(b" 200 OK") == 3
     with send(daemon, b"not HTTP at all\r\n\r\n") as client:
         assert b" 200 " not in client.makefile("rb").read()
-    assert daemon.call("HEAD", "/v1/cache").status == 200
     batch = json.dumps({"requests": [quant_request(name='\\"],')] * 2}).encode()
     byte_by_byte = (batch[i:i + 1] for i in range(len(batch)))
     assert daemon.answer(byte_by_byte, "/v1/batch") == daemon.answer(batch, "/v1/batch")
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/v1/cache", "/v1/cache/export", "/made/up"])
+def test_nothing_follows_the_headers_of_an_answer_to_head(daemon, path):
+    request = f"HEAD {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+    with send(daemon, request + b"GET /healthz HTTP/1.0\r\n\r\n") as client:
+        headers, _, rest = client.makefile("rb").read().partition(b"\r\n\r\n")
+    assert int(headers.split()[1]) == daemon.call("GET", path).status
+    assert rest[:12] == (b"" if b"Connection: close" in headers else b"HTTP/1.1 200")
 
 
 @pytest.mark.parametrize("count", [127, 128, 129, 256])
