@@ -4,10 +4,13 @@
 #include "proto/json_write.h"
 #include "proto/request_read.h"
 
-/* A count may exceed its array. Only the count decides the refusal, so the rest are written as 1.
+/*
+ * A count may exceed its array. Only the count decides the refusal, so the rest are written as 1.
+ * The core refuses a negative count as it does one that is too large, and JSON has only the latter.
  */
 static void write_counted(tl_buffer *out, const char *key, const int64_t *items, int room,
                           int count) {
+    count = count < 0 ? room + 1 : count;
     tl_json_ints(out, key, items, count < room ? count : room);
     for (int i = room; i < count; i++) {
         tl_json_reopen(out);

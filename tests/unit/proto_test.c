@@ -122,6 +122,20 @@ Test(proto, a_written_request_is_refused_as_the_core_refuses_it) {
     }
 }
 
+Test(proto, a_negative_rank_is_not_written_as_a_scalar) {
+    for (int rank = -1; rank >= -1000; rank *= 10) {
+        tl_target target;
+        tl_request request = example_on(tl_find_op("AngleV2"), &target);
+        request.inputs[0].rank = rank;
+        tl_call call;
+        tl_problem direct = {0};
+        tl_problem parsed = {0};
+        cr_assert_not(tl_check(&request, &call.task, &direct));
+        cr_assert_not(parse_back(&request, &call, &parsed));
+        cr_assert_eq(parsed.rule, direct.rule);
+    }
+}
+
 Test(proto, a_batch_is_cut_alike_wherever_its_upload_pauses) {
     static const char BODY[] =
         "{\"requests\":[{\"a\":\"\\\\\"},\"\\\"],\",[1,[2]]],\"policy\":\"safe\"}";
