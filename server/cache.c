@@ -21,7 +21,8 @@ struct cache {
     int bucket_bits;
     uint64_t multiplier; /* random, so that no client can aim its requests at one bucket */
 
-    pthread_mutex_t lock; /* guards the rest */
+    /* Guards the rest. It spins first, since it is held for less time than a sleep takes. */
+    pthread_mutex_t lock;
     cache_entry **buckets;
     cache_entry *newest, *oldest;
     uint64_t clock;
@@ -42,7 +43,7 @@ cache *cache_new(int64_t most_entries, int64_t most_bytes) {
         return NULL;
     }
     *store = (cache){.bucket_bits = 1,
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                      .stats = {.capacity = most_entries, .capacity_bytes = most_bytes}};
     int64_t wanted = BUCKETS_PER_ENTRY * tl_min(most_entries, most_bytes / SMALLEST_ENTRY);
     while (store->bucket_bits < MOST_BUCKET_BITS && (int64_t)bucket_count(store) < wanted) {

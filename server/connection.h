@@ -32,8 +32,7 @@ typedef struct connection {
     tl_problem problem;
     bool written; /* `out` is whole, and waits to be queued */
     bool answered;
-    tl_buffer
-        out; /* the answer, which the HTTP library borrows; of a job, the part not yet taken */
+    tl_buffer out; /* the answer, which the library borrows; of a job, the part not yet sent */
 
     /* The answer of a job. */
     bool runs_job; /* it counts against --max-jobs */
