@@ -233,10 +233,20 @@ bool cache_visit(cache *store, uint64_t id, cache_visitor *visit, void *context)
 bool cache_scan(cache *store, size_t *position, cache_visitor *visit, void *context) {
     size_t end =
         (size_t)tl_min((int64_t)*position + BUCKETS_AT_A_TIME, (int64_t)bucket_count(store));
+    /* The chains' heads are gathered first, so that their reads from main memory overlap. */
+    const cache_entry *heads[BUCKETS_AT_A_TIME];
+    size_t count = 0;
     pthread_mutex_lock(&store->lock);
     for (; *position < end; ++*position) {
-        for (const cache_entry *entry = store->buckets[*position]; entry != NULL;
-             entry = entry->next_in_bucket) {
+        heads[count] = store->buckets[*position];
+        count += heads[count] != NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(heads[i]);
+        __builtin_prefetch(&heads[i]->map);
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (const cache_entry *entry = heads[i]; entry != NULL; entry = entry->next_in_bucket) {
             visit(entry, context);
         }
     }

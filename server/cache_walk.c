@@ -99,6 +99,10 @@ bool cache_walk_next(cache_walk *walk, uint64_t *id) {
     /* The last key belongs near the leaves, so it is cheaper to sink the hole all the way first. */
     size_t hole = 0;
     for (size_t child = 1; child < count; child = 2 * hole + 1) {
+        /* Two levels ahead, since the heap is larger than the processor's nearest caches. */
+        for (size_t ahead = 4 * child + 3; ahead < 4 * child + 11 && ahead < count; ahead += 2) {
+            __builtin_prefetch(&keys[ahead]);
+        }
         child += child + 1 < count && comes_before(walk, &keys[child + 1], &keys[child]);
         keys[hole] = keys[child];
         hole = child;
