@@ -227,8 +227,8 @@ GROUPS = {group.__name__: group for group in (against_nginx, core, memory, long_
 def main():
     parser = argparse.ArgumentParser(prog="tests/bench/run.sh", description=__doc__)
     parser.add_argument("--only", action="append", choices=GROUPS, help="run this group alone")
-    parser.add_argument("--rounds", type=int, default=7, help="of each load [7]")
-    parser.add_argument("--seconds", type=int, default=2, help="of each round [2]")
+    parser.add_argument("--rounds", type=int, default=21, help="of each load [21]")
+    parser.add_argument("--seconds", type=int, default=1, help="of each round [1]")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
     options = parser.parse_args()
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
