@@ -36,24 +36,32 @@ static bool matches(const cache_query *query, const cache_entry *entry) {
 
 static cache_key key_of(cache_sort sort, const cache_entry *entry) {
     const cache_facts *facts = &entry->facts;
-    const uint64_t numbers[] = {
-        [SORT_RECENT] = entry->last_use,
-        [SORT_HITS] = entry->hits,
-        [SORT_CORES] = (uint64_t)facts->block_dim,
-        [SORT_FINDINGS] = (uint64_t)__builtin_popcount(facts->findings),
-        [SORT_BYTES] = (uint64_t)cache_entry_bytes(entry),
-        [SORT_STRATEGY] = 0,
-    };
-    const char *const names[] = {[SORT_OP] = facts->op->name,
-                                 [SORT_PLATFORM] = facts->chip,
-                                 [SORT_STRATEGY] = facts->strategy};
-    return (cache_key){names[sort] == NULL ? "" : names[sort], numbers[sort], entry->last_use,
-                       entry->map.id};
+    cache_key key = {.last_use = entry->last_use, .id = entry->map.id};
+    if (sort >= SORT_OP) {
+        const char *const names[] = {[SORT_OP] = facts->op->name,
+                                     [SORT_PLATFORM] = facts->chip,
+                                     [SORT_STRATEGY] = facts->strategy};
+        key.name = names[sort] == NULL ? "" : names[sort];
+    } else {
+        const uint64_t numbers[] = {
+            [SORT_RECENT] = entry->last_use,
+            [SORT_HITS] = entry->hits,
+            [SORT_CORES] = (uint64_t)facts->block_dim,
+            [SORT_FINDINGS] = (uint64_t)__builtin_popcount(facts->findings),
+            [SORT_BYTES] = (uint64_t)cache_entry_bytes(entry),
+        };
+        key.number = numbers[sort];
+    }
+    return key;
 }
 
 static bool comes_before(const cache_walk *walk, const cache_key *a, const cache_key *b) {
-    int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
-    order = order != 0 ? order : (a->number > b->number) - (a->number < b->number);
+    int order = 0;
+    if (walk->query.sort < SORT_OP) {
+        order = (a->number > b->number) - (a->number < b->number);
+    } else if (a->name != b->name) {
+        order = strcmp(a->name, b->name);
+    }
     return order == 0 ? a->last_use > b->last_use : (order < 0) == walk->query.ascending;
 }
 

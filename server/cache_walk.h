@@ -30,8 +30,11 @@ typedef struct {
 } cache_query;
 
 typedef struct {
-    const char *name;
-    uint64_t number, last_use, id;
+    union { /* by the query's sort */
+        const char *name;
+        uint64_t number;
+    };
+    uint64_t last_use, id;
 } cache_key;
 
 /* Set the query in a zeroed walk. */
