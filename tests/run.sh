@@ -7,7 +7,7 @@ source deploy/packages.sh
 
 STAGES=(lint release sanitize threads fuzz browser)
 TEST_PACKAGES=(clang-format clang-tidy dpkg-dev file flake8 git groff-base libcriterion-dev mypy
-    openssl python3 python3-jsonschema python3-pytest shellcheck)
+    openssl python3 python3-jsonschema python3-pytest python3-pytest-xdist shellcheck)
 TEST_PACKAGES+=(python3-build python3-numpy python3-onnx python3-pip python3-setuptools
     python3-setuptools-whl python3-venv python3-wheel python3-wheel-whl) # for the Python client
 PYTHON=/usr/bin/python3 # the one that Debian's packages are for
@@ -39,7 +39,7 @@ build_and_test() {
     shift
     cmake --build "$build"
     ctest --test-dir "$build" --output-on-failure --no-tests=error
-    TILINGD_BUILD=$build "$PYTHON" -m pytest -q tests/e2e "$@"
+    TILINGD_BUILD=$build "$PYTHON" -m pytest -q -n auto --dist loadfile tests/e2e "$@"
 }
 
 stage_lint() {
@@ -83,7 +83,8 @@ stage_browser() {
     install_node_modules
     configure release
     cmake --build build/test-release --target tilingd
-    TILINGD_BUILD=build/test-release node --test --test-reporter=spec tests/browser/*.test.js
+    TILINGD_BUILD=build/test-release node --test --test-concurrency=2 --test-reporter=spec \
+        tests/browser/*.test.js
 }
 
 (($# > 0)) || set -- "${STAGES[@]}"
