@@ -3,6 +3,7 @@ pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.c)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE tilingd_server PkgConfig::CRITERION)
+target_compile_definitions(unit_tests PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 
 add_test(NAME unit COMMAND unit_tests)
 # Criterion succeeds when it finds no test.

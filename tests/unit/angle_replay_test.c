@@ -1,4 +1,6 @@
 /* Runs AngleV2's kernel on the CPU, from the plan's named fields alone. */
+#include "core/tensor.h"
+#include "repaired_vectors.h"
 #include "support.h"
 #include <stdlib.h>
 
@@ -117,4 +119,16 @@ Test(angle_replay, a_plan_has_findings_exactly_if_its_output_is_wrong) {
     }
     cr_assert_eq(keys, 0x7FE, "keys 1 to 10 are reached");
     cr_assert_gt(repaired, 5);
+}
+
+static bool replay_repair(const tl_task *task, const tl_plan *plan) {
+    bool fits = tl_element_count(&task->request.inputs[0]) <= 1 << 23;
+    if (fits) {
+        check_plan(task, plan);
+    }
+    return fits;
+}
+
+Test(angle_replay, repaired_vectors) {
+    replay_repaired_vectors("angle_v2", replay_repair);
 }

@@ -1,4 +1,5 @@
 /* DynamicQuant's kernels, replayed from their plans' fields. */
+#include "repaired_vectors.h"
 #include "run_replay.h"
 
 #include <string.h>
@@ -223,4 +224,12 @@ Test(dynamic_quant, replay_meets_exactly_the_findings) {
 
 Test(dynamic_quant, extreme_requests_add_up) {
     try_extreme_requests(&DYNAMIC_QUANT, 4000);
+}
+
+static bool replay_repair(const tl_task *task, const tl_plan *plan) {
+    return replay_if_affordable(&DYNAMIC_QUANT, task, plan);
+}
+
+Test(dynamic_quant, repaired_vectors) {
+    replay_repaired_vectors("dynamic_quant", replay_repair);
 }

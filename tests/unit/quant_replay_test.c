@@ -2,6 +2,8 @@
  * Runs AscendQuantV2's kernels on the CPU, from the plan's named fields alone. A cell of y records
  * which element of x it was made from, so no arithmetic is modelled.
  */
+#include "core/tensor.h"
+#include "repaired_vectors.h"
 #include "support.h"
 #include <stdlib.h>
 #include <string.h>
@@ -39,10 +41,11 @@ static void write_cell(replay *run, int64_t offset, int64_t source) {
 /* The scale that the operator's definition gives the element at `offset`. */
 static int64_t right_scale(const tl_request *request, int64_t offset) {
     const tl_tensor *x = &request->inputs[0];
-    if (request->inputs[1].shape[0] == 1) {
+    if (tl_element_count(&request->inputs[1]) == 1) {
         return 0;
     }
-    int64_t axis = x->rank + request->attrs[3].integer;
+    int64_t axis = request->attrs[3].integer;
+    axis += axis < 0 ? x->rank : 0;
     return offset / (axis == x->rank - 1 ? 1 : x->shape[x->rank - 1]) % x->shape[axis];
 }
 
@@ -215,7 +218,7 @@ static tl_request random_request(tl_target *target) {
 
 static void check_plan(const tl_task *task, const tl_plan *plan) {
     const int64_t *shape = task->request.inputs[0].shape;
-    bool faulty = replay_plan(task, plan, shape[0] * shape[1] * shape[2]) > 0;
+    bool faulty = replay_plan(task, plan, tl_element_count(&task->request.inputs[0])) > 0;
     cr_assert_eq(faulty, plan->findings.count > 0, "%s on %s, [%lld,%lld,%lld]", plan->strategy,
                  task->request.target->platform.name, (long long)shape[0], (long long)shape[1],
                  (long long)shape[2]);
@@ -252,4 +255,16 @@ Test(quant_replay, a_plan_has_findings_exactly_if_its_output_is_wrong) {
         cr_assert_gt(clean[i], 0, "%s was never reached", strategies[i]);
     }
     cr_assert_gt(repaired, 10);
+}
+
+static bool replay_repair(const tl_task *task, const tl_plan *plan) {
+    bool fits = tl_element_count(&task->request.inputs[0]) <= 1 << 23;
+    if (fits) {
+        check_plan(task, plan);
+    }
+    return fits;
+}
+
+Test(quant_replay, repaired_vectors) {
+    replay_repaired_vectors("ascend_quant_v2", replay_repair);
 }

@@ -1,4 +1,5 @@
 /* The kernels of RmsNorm and AddRmsNorm, replayed from their plans' fields. */
+#include "repaired_vectors.h"
 #include "run_replay.h"
 
 typedef struct {
@@ -219,4 +220,13 @@ Test(rms_norm, extreme_requests_add_up) {
 
 Test(add_rms_norm, extreme_requests_add_up) {
     try_extreme_requests(&ADD_RMS_NORM, 4000);
+}
+
+static bool replay_repair(const tl_task *task, const tl_plan *plan) {
+    bool adds = task->request.op == tl_find_op(ADD_RMS_NORM.op);
+    return replay_if_affordable(adds ? &ADD_RMS_NORM : &RMS_NORM, task, plan);
+}
+
+Test(rms_norm, repaired_vectors) {
+    replay_repaired_vectors("rms_norm", replay_repair);
 }

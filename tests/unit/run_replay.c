@@ -1,5 +1,6 @@
 #include "run_replay.h"
 
+#include "repaired_vectors.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,6 +127,14 @@ static void replay_plan(const replay_suite *suite, const tl_task *task, const tl
                  (long long)state.ub_bytes, summary);
     cr_assert_eq(state.faults, findings, "faults %#x, findings %#x: %s", state.faults, findings,
                  summary);
+}
+
+bool replay_if_affordable(const replay_suite *suite, const tl_task *task, const tl_plan *plan) {
+    bool affordable = explained_totals(task, plan).passes <= 1 << 21;
+    if (affordable) {
+        replay_plan(suite, task, plan);
+    }
+    return affordable;
 }
 
 /* False where there is no repair, which only a plan that is not known to be clean may lack. */

@@ -47,6 +47,9 @@ typedef struct {
  */
 void replay_drawn_requests(const replay_suite *suite, int count);
 
+/* False, with nothing done, if the plan has too many passes. */
+bool replay_if_affordable(const replay_suite *suite, const tl_task *task, const tl_plan *plan);
+
 /*
  * Blows the dims and the chip of drawn requests up to the limits, too far for a replay. The
  * sanitizers watch plan, audit, explain and repair, and the cores' shares must still add up.

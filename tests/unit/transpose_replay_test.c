@@ -1,5 +1,6 @@
 /* Seeded plans of Transpose, DepthToSpace and SpaceToDepth, replayed on the CPU. */
 #include "core/tensor.h"
+#include "repaired_vectors.h"
 #include "support.h"
 #include "transpose/replay.h"
 #include <string.h>
@@ -112,7 +113,7 @@ static bool replay_affordably(trial *run, const tl_task *task, const tl_plan *pl
         replay_transpose(task, plan, BY_ELEMENTS);
         return true;
     }
-    tl_core_work explained = transpose_totals(task, plan);
+    tl_core_work explained = explained_totals(task, plan);
     cr_assert_eq(explained.elements, has_finding(&plan->findings, "no_progress") ? 0 : elements);
     if (strategy == SMALL_SHAPE || explained.passes > MOST_BOXES) {
         tl_explanation explanation;
@@ -230,4 +231,21 @@ Test(transpose_replay, known_faults_are_repaired) {
         cr_expect(has_finding(&plan.findings, CASES[i].finding), "case %zu", i);
         cr_expect_eq(run.repairs_replayed, 1, "case %zu", i);
     }
+}
+
+static bool replay_repair(const tl_task *task, const tl_plan *plan) {
+    tl_core_work totals = explained_totals(task, plan);
+    bool is_small = totals.elements <= 1 << 18;
+    int64_t boxes = plan->tiling_key == FIRST_KEY + SMALL_SHAPE ? totals.elements : totals.passes;
+    if (!is_small && boxes > 1 << 20) {
+        return false;
+    }
+    replay_transpose(task, plan, is_small ? BY_ELEMENTS : BY_BOXES);
+    return true;
+}
+
+Test(transpose_replay, repaired_vectors) {
+    replay_repaired_vectors("transpose", replay_repair);
+    replay_repaired_vectors("transpose_vconv", replay_repair);
+    replay_repaired_vectors("depth_space", replay_repair);
 }

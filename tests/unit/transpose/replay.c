@@ -1,6 +1,7 @@
 #include "replay.h"
 
 #include "kernels.h"
+#include "tests/unit/repaired_vectors.h"
 #include <stdlib.h>
 
 void random_perm(int rank, int64_t *perm) {
@@ -230,17 +231,6 @@ static void confirm_memory(const tl_task *task, const tl_plan *plan, kernel_buff
                  peak_fill > buffers.bytes || used > ub_size, "%s", plan->strategy);
 }
 
-tl_core_work transpose_totals(const tl_task *task, const tl_plan *plan) {
-    tl_core_work totals = {0};
-    for (int64_t core = 0; core < plan->block_dim; core++) {
-        tl_core_work work;
-        tl_explain_core(task, plan, core, &work);
-        totals.elements += work.elements;
-        totals.passes += work.passes;
-    }
-    return totals;
-}
-
 static kernel_buffers run_kernel(const kernel_launch *launch) {
     switch (launch->plan->tiling_key) {
     case 10006:
@@ -264,7 +254,7 @@ void replay_transpose(const tl_task *task, const tl_plan *plan, replay_depth dep
     if (depth == BY_ELEMENTS) {
         run.output = calloc((size_t)run.elements, sizeof *run.output);
     } else {
-        run.start_room = transpose_totals(task, plan).passes;
+        run.start_room = explained_totals(task, plan).passes;
         run.starts = calloc((size_t)run.start_room + 1, sizeof *run.starts);
     }
     kernel_launch launch = {plan, tl_dtype_bits(x->dtype) / 8, move_box, &run};

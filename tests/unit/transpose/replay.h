@@ -13,9 +13,6 @@ typedef enum {
 /* Also confirms the explanation's work and memory, and the finding ub_overflow. */
 void replay_transpose(const tl_task *task, const tl_plan *plan, replay_depth depth);
 
-/* The elements and passes of all cores, as the library explains them. */
-tl_core_work transpose_totals(const tl_task *task, const tl_plan *plan);
-
 void random_perm(int rank, int64_t *perm);
 
 #endif
