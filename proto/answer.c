@@ -64,6 +64,12 @@ void tl_write_finding_ids(tl_buffer *out, const char *key, const tl_findings *fi
     tl_json_end_list(out);
 }
 
+void tl_mark_incomplete_audit(tl_buffer *out, bool complete) {
+    if (!complete) {
+        tl_json_bool(out, "audit_complete", false);
+    }
+}
+
 static void write_audit(tl_buffer *out, const tl_task *task, const tl_plan *plan) {
     tl_json_list(out, "findings");
     for (int i = 0; i < plan->findings.count; i++) {
@@ -75,9 +81,7 @@ static void write_audit(tl_buffer *out, const tl_task *task, const tl_plan *plan
         tl_json_end_object(out);
     }
     tl_json_end_list(out);
-    if (!plan->audit_complete) {
-        tl_json_bool(out, "audit_complete", false);
-    }
+    tl_mark_incomplete_audit(out, plan->audit_complete);
     if (plan->repaired.count > 0) {
         tl_write_finding_ids(out, "repaired", &plan->repaired);
     }

@@ -50,4 +50,7 @@ void tl_write_subject(tl_buffer *out, const tl_request *request);
 
 void tl_write_finding_ids(tl_buffer *out, const char *key, const tl_findings *findings);
 
+/* The member audit_complete, which is written only where it is false. */
+void tl_mark_incomplete_audit(tl_buffer *out, bool complete);
+
 #endif

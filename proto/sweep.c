@@ -67,9 +67,7 @@ static void write_segment(tl_buffer *out, const tl_op *op, const tl_segment *seg
         tl_write_finding_ids(out, "findings", &segment->findings);
         tl_json_int(out, "min_block_dim", segment->min_block_dim);
         tl_json_int(out, "max_block_dim", segment->max_block_dim);
-        if (!segment->audit_complete) {
-            tl_json_bool(out, "audit_complete", false);
-        }
+        tl_mark_incomplete_audit(out, segment->audit_complete);
     }
     tl_json_end_object(out);
 }

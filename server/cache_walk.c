@@ -37,7 +37,7 @@ static bool matches(const cache_query *query, const cache_entry *entry) {
 static cache_key key_of(cache_sort sort, const cache_entry *entry) {
     const cache_facts *facts = &entry->facts;
     cache_key key = {.last_use = entry->last_use, .id = entry->map.id};
-    if (sort >= SORT_OP) {
+    if (sorts_by_name(sort)) {
         const char *const names[] = {[SORT_OP] = facts->op->name,
                                      [SORT_PLATFORM] = facts->chip,
                                      [SORT_STRATEGY] = facts->strategy};
@@ -57,7 +57,7 @@ static cache_key key_of(cache_sort sort, const cache_entry *entry) {
 
 static bool comes_before(const cache_walk *walk, const cache_key *a, const cache_key *b) {
     int order = 0;
-    if (walk->query.sort < SORT_OP) {
+    if (!sorts_by_name(walk->query.sort)) {
         order = (a->number > b->number) - (a->number < b->number);
     } else if (a->name != b->name) {
         order = strcmp(a->name, b->name);

@@ -14,10 +14,14 @@ typedef enum {
     SORT_CORES,
     SORT_FINDINGS,
     SORT_BYTES,
-    SORT_OP, /* this and the next are names */
+    SORT_OP, /* names come last */
     SORT_PLATFORM,
     SORT_STRATEGY,
 } cache_sort;
+
+static inline bool sorts_by_name(cache_sort sort) {
+    return sort >= SORT_OP;
+}
 
 /* Each filter that is NULL lets all pass. Ties go to the entry that was used last. */
 typedef struct {

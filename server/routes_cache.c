@@ -26,8 +26,7 @@ static bool hold_keys(exchange *current, tl_problem *problem) {
     return exchange_hold(current, entries * (int64_t)sizeof(cache_key), problem);
 }
 
-/* One step: of the scan, toward the offset, or to an entry that `write` appends. False at the end.
- */
+/* One step: it scans, skips, or has `write` append an entry. False at the end. */
 static bool advance_walk(exchange *current, cache_visitor *write, tl_buffer *out) {
     walk_job *job = current->job;
     if (!job->scanned) {
@@ -98,7 +97,7 @@ static bool read_order(const exchange *current, cache_query *query, tl_problem *
     if (!exchange_word(current, "sort", SORTS, &sort, problem)) {
         return false;
     }
-    int ascending = sort >= SORT_OP;
+    int ascending = sorts_by_name((cache_sort)sort);
     bool known = exchange_word(current, "order", ORDERS, &ascending, problem);
     query->sort = (cache_sort)sort;
     query->ascending = ascending;
@@ -140,9 +139,7 @@ static void write_item(const cache_entry *entry, void *context) {
         tl_json_int(out, "block_dim", entry->facts.block_dim);
     }
     tl_write_finding_ids(out, "findings", &findings);
-    if (!entry->facts.audit_complete) {
-        tl_json_bool(out, "audit_complete", false);
-    }
+    tl_mark_incomplete_audit(out, entry->facts.audit_complete);
     tl_json_uint(out, "hits", entry->hits);
     tl_json_int(out, "bytes", cache_entry_bytes(entry));
     tl_json_end_object(out);
