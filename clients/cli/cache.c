@@ -20,10 +20,9 @@ static void show_list(const invocation *run, const cJSON *cache) {
         add_titles(&rows, "ID|HITS|STRATEGY|FINDINGS|SIGNATURE");
     }
     for (const cJSON *item = first_at(cache, "items"); item != NULL; item = item->next) {
-        int findings = cJSON_GetArraySize(tl_member(item, "findings"));
         add_value(&rows, ACCENT, tl_member(item, "id"));
         add_members(&rows, item, "hits strategy");
-        add_cell(&rows, findings > 0 ? WARNING : GOOD, "%d", findings);
+        add_findings(&rows, item);
         add_members(&rows, item, "signature");
         end_row(&rows);
     }

@@ -60,6 +60,7 @@ type CacheItem = {
   strategy: string | null;
   block_dim?: number;
   findings: string[];
+  audit_complete?: boolean;
   hits: Integer;
 };
 

@@ -142,6 +142,8 @@ def test_cache(ctl, daemon):
     assert ctl("cache export").stdout.encode() == daemon.call("GET", "/v1/cache/export").body
     ctl("cache clear --op AngleV2", 2)
     assert ctl("cache clear").stdout == "Dropped 2 entries.\n"
+    daemon.answer({**UNSAFE, "platform": {"base": "950PR_9589", "ub_size": 1 << 20}})
+    assert "(audit incomplete)" in ctl("cache").stdout
 
 
 def compile_and_run(folder, header, statements, compiler=("gcc", "-std=c11")):
