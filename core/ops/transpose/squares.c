@@ -47,8 +47,8 @@ void tl_squares_work(const squares_walk *walk, int64_t core, tl_core_work *work,
     work->passes = own[SQUARES_MATRICES].count *
                    (core == shares.count - 1 ? walk->last_core_passes : walk->passes);
     if (walk->lengths[SQUARES_MATRICES] > 1) {
-        tl_name_range(part, "slice", own[SQUARES_MATRICES]);
-        TL_PRINT(part, ", ");
+        tl_range matrices = own[SQUARES_MATRICES];
+        TL_PRINT(part, "{} {}, ", matrices.count == 1 ? "matrix" : "matrices", matrices);
     }
     tl_name_range(part, "row", own[SQUARES_ROWS]);
     tl_name_range(part, ", column", own[SQUARES_COLUMNS]);
