@@ -2,7 +2,11 @@
 #ifndef CORE_TENSOR_H
 #define CORE_TENSOR_H
 
+#include "core/name.h"
 #include <tiling/schema.h>
+
+const tl_name *tl_boxed_dtype(tl_dtype dtype);
+const tl_name *tl_boxed_format(tl_format format);
 
 static inline bool tl_is_present(const tl_tensor *tensor) {
     return tensor->dtype != TL_ABSENT;

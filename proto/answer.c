@@ -1,60 +1,9 @@
 #include "proto/answer.h"
 
-#include "core/layout.h"
+#include "proto/fields_write.h"
 #include "proto/json_write.h"
 #include "proto/request_write.h"
 #include "proto/signature.h"
-
-static inline char *format_element(char *at, const tl_field *field, const void *data, int index) {
-    if (field->type == TL_FIELD_FLOAT32) {
-        return tl_format_float(at, (float)tl_read_field(field, data, index).real);
-    }
-    int64_t value = tl_load_integer(field, data, index);
-    return field->type == TL_FIELD_UINT64 ? tl_format_uint(at, (uint64_t)value)
-                                          : tl_format_int(at, value);
-}
-
-void tl_write_field(tl_buffer *out, const char *key, const tl_field *field, const void *data) {
-    const tl_field own = *field; /* which, as the compiler can now tell, no write changes */
-    tl_json_key(out, key);
-    if (!tl_reserve(out, (size_t)(own.count + 1) * (TL_REAL_BYTES + 1))) {
-        return;
-    }
-    char *at = out->data + out->size;
-    if (own.count == 0) {
-        tl_extend_to(out, format_element(at, &own, data, 0));
-        return;
-    }
-    *at++ = '[';
-    for (int i = 0; i < own.count; i++) {
-        at = format_element(at, &own, data, i);
-        *at++ = ',';
-    }
-    at[-1] = ']';
-    tl_extend_to(out, at);
-}
-
-static void write_nested(tl_buffer *out, const tl_field *outer, const unsigned char *data) {
-    tl_json_object(out, outer->name);
-    for (int i = 0; i < outer->nested->field_count; i++) {
-        const tl_field *field = &outer->nested->fields[i];
-        tl_write_field(out, field->name, field, data + outer->offset);
-    }
-    tl_json_end_object(out);
-}
-
-void tl_write_fields(tl_buffer *out, const char *key, const tl_layout *layout, const void *data) {
-    tl_json_object(out, key);
-    for (int i = 0; i < layout->field_count; i++) {
-        const tl_field *field = &layout->fields[i];
-        if (field->type == TL_FIELD_STRUCT) {
-            write_nested(out, field, data);
-        } else {
-            tl_write_field(out, field->name, field, data);
-        }
-    }
-    tl_json_end_object(out);
-}
 
 void tl_write_finding_ids(tl_buffer *out, const char *key, const tl_findings *findings) {
     tl_json_list(out, key);

@@ -41,10 +41,6 @@ enum { TL_WITHOUT_FIELDS = 1, TL_WITH_EXPLANATION = 2 };
 bool tl_answer_request(tl_span text, const tl_context *context, unsigned options, tl_buffer *out,
                        tl_problem *problem);
 
-/* An object of named fields, and one plain field of the struct at `data`. */
-void tl_write_fields(tl_buffer *out, const char *key, const tl_layout *layout, const void *data);
-void tl_write_field(tl_buffer *out, const char *key, const tl_field *field, const void *data);
-
 /* The members op, platform and family, with which every answer starts. */
 void tl_write_subject(tl_buffer *out, const tl_request *request);
 

@@ -5,6 +5,7 @@
 #ifndef PROTO_BUFFER_H
 #define PROTO_BUFFER_H
 
+#include "core/name.h"
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -37,15 +38,23 @@ static inline tl_span tl_span_of(const tl_buffer *buffer) {
     return (tl_span){buffer->data, buffer->size};
 }
 
-/* Makes room for `more` bytes at data + size. */
+/* Makes room for `more` bytes at the end. */
 static inline bool tl_reserve(tl_buffer *buffer, size_t more) {
-    return (buffer->data != NULL && buffer->capacity - buffer->size > more) ||
-           tl_grow(buffer, more);
+    return buffer->capacity - buffer->size > more || tl_grow(buffer, more);
+}
+
+static inline char *tl_end_of(const tl_buffer *buffer) {
+    return buffer->data + buffer->size;
+}
+
+/* Takes in what was written into reserved room. */
+static inline void tl_extend_to(tl_buffer *buffer, const char *end) {
+    buffer->size = (size_t)(end - buffer->data);
 }
 
 static inline void tl_put_bytes(tl_buffer *buffer, const char *bytes, size_t size) {
     if (tl_reserve(buffer, size)) {
-        char *end = buffer->data + buffer->size;
+        char *end = tl_end_of(buffer);
         buffer->size += size;
         memcpy(end, bytes, size);
     }
@@ -59,23 +68,10 @@ static inline void tl_put_char(tl_buffer *buffer, char character) {
     tl_put_bytes(buffer, &character, 1);
 }
 
-/* These two write at most TL_INT_BYTES at `at`, and return the end. */
-enum { TL_INT_BYTES = 20 };
-char *tl_format_uint(char *at, uint64_t value);
-
-static inline char *tl_format_int(char *at, int64_t value) {
-    if (value >= 0 && value <= 9) { /* as most fields of a plan are */
-        *at = (char)('0' + value);
-        return at + 1;
+static inline void tl_put_name(tl_buffer *buffer, const tl_name *name) {
+    if (tl_reserve(buffer, sizeof *name)) {
+        tl_extend_to(buffer, tl_copy_name(tl_end_of(buffer), name));
     }
-    *at = '-';
-    return value < 0 ? tl_format_uint(at + 1, 0 - (uint64_t)value)
-                     : tl_format_uint(at, (uint64_t)value);
-}
-
-/* Takes in what was written into reserved room. */
-static inline void tl_extend_to(tl_buffer *buffer, const char *end) {
-    buffer->size = (size_t)(end - buffer->data);
 }
 
 void tl_put_uint(tl_buffer *buffer, uint64_t value);

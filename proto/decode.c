@@ -1,6 +1,7 @@
 #include "proto/decode.h"
 
 #include "proto/answer.h"
+#include "proto/fields_write.h"
 #include "proto/json_parse.h"
 #include "proto/json_read.h"
 #include "proto/json_write.h"

@@ -1,6 +1,7 @@
 #include "proto/describe.h"
 
 #include "proto/answer.h"
+#include "proto/fields_write.h"
 #include "proto/json_write.h"
 #include "proto/request_write.h"
 

@@ -16,14 +16,14 @@ static inline void tl_json_key(tl_buffer *out, const char *key) {
     if (!tl_reserve(out, length + 4)) {
         return;
     }
-    char *at = out->data + out->size;
+    char *at = tl_end_of(out);
     int last = out->size == 0 ? '\n' : at[-1];
     if (last != '{' && last != '[' && last != ',' && last != ':' && last != '\n') {
         *at++ = ',';
     }
     if (key != NULL) {
         *at++ = '"';
-        at = mempcpy(at, key, length);
+        at = __builtin_mempcpy(at, key, length); /* in strict C11, plain mempcpy stays a call */
         *at++ = '"';
         *at++ = ':';
     }

@@ -8,10 +8,9 @@
  * A count may exceed its array. Only the count decides the refusal, so the rest are written as 1.
  * The core refuses a negative count as it does one that is too large, and JSON has only the latter.
  */
-static void write_counted(tl_buffer *out, const char *key, const int64_t *items, int room,
-                          int count) {
+static void put_counted(tl_buffer *out, const int64_t *items, int room, int count) {
     count = count < 0 ? room + 1 : count;
-    tl_json_ints(out, key, items, count < room ? count : room);
+    tl_put_ints(out, items, count < room ? count : room);
     for (int i = room; i < count; i++) {
         tl_json_reopen(out);
         tl_put(out, ",1]");
@@ -19,23 +18,28 @@ static void write_counted(tl_buffer *out, const char *key, const int64_t *items,
 }
 
 /* `sent` is the user's own name for something that we have no name for. */
-static inline void write_name(tl_buffer *out, const char *key, const char *name, const char *sent) {
+static inline void put_name(tl_buffer *out, const tl_name *name, const char *sent) {
     if (sent != NULL) {
-        tl_json_text(out, key, sent);
+        tl_json_text(out, NULL, sent);
     } else {
-        tl_json_name(out, key, name);
+        tl_put_char(out, '"');
+        tl_put_name(out, name);
+        tl_put_char(out, '"');
     }
 }
 
-static void write_tensor(tl_buffer *out, const tl_tensor *tensor) {
-    tl_json_object(out, NULL);
-    write_counted(out, "shape", tensor->shape, TL_MAX_RANK, tensor->rank);
-    write_name(out, "dtype", tl_dtype_name(tensor->dtype),
-               tensor->dtype == TL_OTHER_DTYPE ? tensor->other_dtype : NULL);
-    write_name(out, "format", tl_format_name(tensor->format),
-               tensor->format == TL_OTHER_FORMAT ? tensor->other_format : NULL);
+static void put_tensor(tl_buffer *out, const tl_tensor *tensor) {
+    tl_put(out, "{\"shape\":");
+    put_counted(out, tensor->shape, TL_MAX_RANK, tensor->rank);
+    tl_put(out, ",\"dtype\":");
+    put_name(out, tl_boxed_dtype(tensor->dtype),
+             tensor->dtype == TL_OTHER_DTYPE ? tensor->other_dtype : NULL);
+    tl_put(out, ",\"format\":");
+    put_name(out, tl_boxed_format(tensor->format),
+             tensor->format == TL_OTHER_FORMAT ? tensor->other_format : NULL);
     if (tensor->const_given || tensor->const_count > 0) {
-        write_counted(out, "const_value", tensor->const_value, TL_MAX_RANK, tensor->const_count);
+        tl_put(out, ",\"const_value\":");
+        put_counted(out, tensor->const_value, TL_MAX_RANK, tensor->const_count);
     }
     tl_json_end_object(out);
 }
@@ -44,7 +48,8 @@ void tl_write_tensors(tl_buffer *out, const char *key, const tl_tensor *tensors,
     tl_json_list(out, key);
     for (int i = 0; i < count; i++) {
         if (i < TL_MAX_TENSORS && tl_is_present(&tensors[i])) {
-            write_tensor(out, &tensors[i]);
+            tl_json_key(out, NULL);
+            put_tensor(out, &tensors[i]);
         } else {
             tl_json_text(out, NULL, NULL);
         }
@@ -77,7 +82,8 @@ void tl_write_value(tl_buffer *out, const char *key, const tl_value *value) {
         tl_json_text(out, key, value->text);
         break;
     case TL_INTEGERS:
-        write_counted(out, key, value->items, TL_MAX_ATTR_ITEMS, value->count);
+        tl_json_key(out, key);
+        put_counted(out, value->items, TL_MAX_ATTR_ITEMS, value->count);
         break;
     default: /* no attr takes an object */
         tl_json_object(out, key);

@@ -20,6 +20,9 @@ static void put_platform(tl_buffer *out, const tl_target *target) {
     const tl_platform *builtin = target->builtin;
     tl_put_char(out, ' ');
     tl_put(out, platform->name);
+    if (builtin != NULL && memcmp(platform, builtin, offsetof(tl_platform, overridden)) == 0) {
+        return; /* the usual case, which is spared the comparisons below */
+    }
     char before = '{';
     if (builtin == NULL || builtin->arch != platform->arch ||
         strcmp(builtin->family, platform->family) != 0) {
@@ -49,10 +52,10 @@ static void put_tensors(tl_buffer *out, const tl_port *ports, const tl_tensor *t
             continue;
         }
         put_label(out, ' ', ports[i].name);
-        tl_put(out, tl_dtype_name(tensor->dtype));
+        tl_put_name(out, tl_boxed_dtype(tensor->dtype));
         tl_put_ints(out, tensor->shape, tensor->rank);
         tl_put_char(out, ':');
-        tl_put(out, tl_format_name(tensor->format));
+        tl_put_name(out, tl_boxed_format(tensor->format));
         if (ports[i].constant) {
             tl_put_char(out, ':');
             tl_put_ints(out, tensor->const_value, tensor->const_count);

@@ -1,6 +1,7 @@
 /* The daemon's JSON back to the plan or the problem that tl_tile would have given. */
 #include "clients/c/exact_json.h"
 #include "clients/c/state.h"
+#include "core/name.h"
 #include "core/op.h"
 #include <errno.h>
 #include <stdio.h>
@@ -116,6 +117,17 @@ static bool read_launch(const tl_request *request, const cJSON *root, tl_plan *p
     return true;
 }
 
+/* In a box, as in the core's own tables. */
+static const char *keep_field_name(tl_client *client, const char *text) {
+    size_t length = strlen(text);
+    tl_name box = {.length = (uint8_t)length};
+    if (length == 0 || length >= sizeof box.text) {
+        return NULL;
+    }
+    memcpy(box.text, text, length + 1);
+    return tl_keep(&client->kept, &box, sizeof box);
+}
+
 /* A query's answer has no bytes, only named integers, so it gets a layout of its own here. */
 static bool read_query(tl_client *client, const cJSON *members, tl_plan *plan) {
     tl_field fields[MOST_QUERY_FIELDS];
@@ -127,7 +139,7 @@ static bool read_query(tl_client *client, const cJSON *members, tl_plan *plan) {
     }
     for (const cJSON *member = members->child; member != NULL; member = member->next) {
         tl_field *field = &fields[layout.field_count++];
-        field->name = keep_text(client, member->string);
+        field->name = keep_field_name(client, member->string);
         field->type = TL_FIELD_INT64;
         field->offset = layout.size;
         uint64_t bits = 0;

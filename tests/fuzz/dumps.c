@@ -4,6 +4,7 @@
  */
 #include "core/op.h"
 #include "proto/answer.h"
+#include "proto/fields_write.h"
 #include "support.h"
 #include <inttypes.h>
 

@@ -4,6 +4,7 @@
  * JSON. The library's pauses are not taken, but printed on standard error in milliseconds.
  */
 #include "proto/answer.h"
+#include "proto/fields_write.h"
 #include "proto/json_parse.h"
 #include "proto/json_read.h"
 #include "proto/json_write.h"

@@ -1,9 +1,13 @@
+#include "core/layout.h"
 #include "proto/answer.h"
 #include "proto/batch.h"
+#include "proto/digits.h"
+#include "proto/fields_write.h"
 #include "proto/json_write.h"
 #include "proto/request_write.h"
 #include "proto/signature.h"
 #include "support.h"
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +39,63 @@ Test(proto, integers_and_text_are_written_exactly) {
                      "[-9223372036854775808,18446744073709551615,4509000000003609,"
                      "\"\\\"\\\\\\u000a\xC3\xA9\xF0\x9F\x98\x80\\ufffd\\ufffd\\ufffd\\ufffd\","
                      "\"-inf\",\"nan\"]");
+}
+
+static bool is_written_as_printf_does(uint64_t bits) {
+    char expected[64];
+    snprintf(expected, sizeof expected, "%" PRIu64 " %" PRId64, bits, (int64_t)bits);
+    out.size = 0;
+    tl_put_uint(&out, bits);
+    tl_put_char(&out, ' ');
+    tl_put_int(&out, (int64_t)bits);
+    return strcmp(tl_buffer_text(&out), expected) == 0;
+}
+
+Test(proto, an_integer_of_any_length_is_written_as_printf_does) {
+    int wrong = 0;
+    for (int64_t value = -20000; value <= 20000; value++) {
+        wrong += !is_written_as_printf_does((uint64_t)value);
+        wrong += !is_written_as_printf_does((uint64_t)random_size(INT64_MAX / 2) * 3);
+    }
+    uint64_t power = 1;
+    for (int digits = 1; digits <= TL_INT_BYTES; digits++, power *= 10) {
+        for (uint64_t value = power - 1; value <= power + 1; value++) {
+            wrong += !is_written_as_printf_does(value) + !is_written_as_printf_does(0 - value);
+        }
+    }
+    cr_assert_eq(wrong, 0);
+}
+
+Test(proto, every_byte_is_written_in_hex) {
+    unsigned char bytes[256];
+    char expected[2 * sizeof bytes + 1];
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = (unsigned char)i;
+        snprintf(expected + 2 * i, 3, "%02zx", i);
+    }
+    tl_put_hex(&out, bytes, sizeof bytes);
+    cr_assert_str_eq(tl_buffer_text(&out), expected);
+}
+
+typedef struct {
+    int8_t bytes[500];
+    float real;
+    int32_t a_name_of_thirty_characters___;
+} widest_tiling;
+
+static const tl_field FIELDS[] = {TL_ARRAY_FIELD(widest_tiling, bytes),
+                                  TL_FIELD(widest_tiling, real),
+                                  TL_FIELD(widest_tiling, a_name_of_thirty_characters___)};
+
+/* In an empty buffer, which gets no more room than the writer asks for. */
+Test(proto, fields_with_the_longest_text_fit_their_room) {
+    widest_tiling data = {{0}, -1.17549435e-38F, INT32_MIN};
+    memset(data.bytes, INT8_MIN, sizeof data.bytes);
+    tl_write_fields(&out, NULL, &(tl_layout)TL_LAYOUT(widest_tiling, FIELDS), &data);
+    cr_assert_lt(out.size, out.capacity);
+    cr_assert_str_eq(strchr(tl_buffer_text(&out), ']') - 9,
+                     "-128,-128],\"real\":-1.1754944e-38,"
+                     "\"a_name_of_thirty_characters___\":-2147483648}");
 }
 
 Test(proto, a_float_has_the_fewest_digits_that_read_back) {

@@ -1,4 +1,5 @@
 /* What generic code takes for granted about every operator. */
+#include "core/layout.h"
 #include "support.h"
 #include <string.h>
 
@@ -6,6 +7,7 @@ static void check_layout(const tl_op *op, const tl_layout *layout, const unsigne
     size_t end = 0;
     for (tl_field_cursor cursor = {0}; tl_next_field(layout, &cursor);) {
         const tl_field *field = &cursor.field;
+        cr_assert_eq(tl_field_name(field)->length, strlen(field->name), "%s", cursor.path);
         cr_assert(field->offset >= end, "%s: %s overlaps", op->name, cursor.path);
         for (; end < field->offset; end++) {
             cr_assert(data[end] == 0, "%s: padding at %zu is not zero", op->name, end);
