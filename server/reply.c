@@ -6,8 +6,9 @@
 #include <netinet/tcp.h>
 
 enum {
-    KEPT_ANSWER_BYTES = 8192,
+    KEPT_ANSWER_BYTES = 16384,
     JOB_BLOCK_BYTES = 16384,
+    KEPT_SLICE_BYTES = 4 * JOB_BLOCK_BYTES,
     TURN_NANOSECONDS = 1000000,
 };
 
@@ -82,50 +83,56 @@ static bool take_turn(connection *client) {
     return true;
 }
 
-/* Advances the job until it has `wanted` bytes ready or the time is up. */
-static void run_slice(connection *client, size_t wanted) {
+/* Advances the job until `out` has `wanted` bytes or the time is up. */
+static void run_slice(connection *client, tl_buffer *out, size_t wanted) {
     job_turn *turn = &client->owner->jobs;
     uint64_t origin = uv_hrtime() - turn->spent;
-    while (!client->job_done && !client->out.failed && client->out.size < wanted &&
+    while (!client->job_done && !out->failed && out->size < wanted &&
            turn->spent < TURN_NANOSECONDS) {
-        client->job_done = !client->current.route->job->advance(&client->current, &client->out);
+        client->job_done = !client->current.route->job->advance(&client->current, out);
         turn->spent = uv_hrtime() - origin;
     }
     /* Only a write tells a client that has left from one that has just finished sending. */
-    if (client->out.size == 0 && !client->job_done && connection_is_half_closed(client)) {
-        tl_put_char(&client->out, ' ');
+    if (out->size == 0 && !client->job_done && connection_is_half_closed(client)) {
+        tl_put_char(out, ' ');
     }
+}
+
+/* Returns the bytes that it has put into `block`. What does not fit stays in client->out. */
+static size_t fill_block(connection *client, char *block, size_t room) {
+    tl_buffer *left_over = &client->out;
+    tl_buffer *slice = &client->owner->slice;
+    tl_reset_buffer(slice, KEPT_SLICE_BYTES);
+    if (left_over->size > 0) {
+        tl_put_bytes(slice, left_over->data, left_over->size);
+        left_over->size = 0;
+    }
+    run_slice(client, slice, room);
+    size_t size = slice->size < room ? slice->size : room;
+    left_over->failed = left_over->failed || slice->failed;
+    if (size > 0) {
+        memcpy(block, slice->data, size);
+        tl_put_bytes(left_over, slice->data + size, slice->size - size);
+    }
+    return size;
 }
 
 /* The library calls this only when the socket has room, and after a 0 again on the next turn. */
 static ssize_t read_job(void *context, uint64_t position, char *block, size_t room) {
     (void)position;
     connection *client = context;
-    tl_buffer *pending = &client->out;
-    if (pending->size < room && !client->job_done) {
-        if (!take_turn(client)) { /* what is left over is not worth a write of its own */
-            connection_renew_deadline(client);
-            return 0;
-        }
-        run_slice(client, room);
-    }
-    if (pending->failed) {
+    /* What is left over is not worth a write of its own. */
+    bool waits = client->out.size < room && !client->job_done && !take_turn(client);
+    size_t size = waits ? 0 : fill_block(client, block, room);
+    if (client->out.failed) {
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
-    if (pending->size == 0) {
-        connection_renew_deadline(client);
-        return client->job_done ? MHD_CONTENT_READER_END_OF_STREAM : 0;
-    }
-    size_t size = pending->size < room ? pending->size : room;
-    memcpy(block, pending->data, size);
-    pending->size -= size;
-    memmove(pending->data, pending->data + size, pending->size);
     if (size < room) {
         connection_renew_deadline(client); /* the client is waiting for us */
     } else {
         connection_extend_deadline(client, size);
     }
-    return (ssize_t)size;
+    return size == 0 && client->job_done ? MHD_CONTENT_READER_END_OF_STREAM : (ssize_t)size;
 }
 
 /*

@@ -155,4 +155,5 @@ void worker_join(worker *self) {
     pthread_join(self->thread, NULL);
     MHD_stop_daemon(self->daemon);
     uv_loop_close(&self->loop);
+    tl_free_buffer(&self->slice);
 }

@@ -35,6 +35,7 @@ typedef struct worker {
     int lingerer_count;
     uint64_t last_deadline; /* 0 until it is told to stop */
     job_turn jobs;
+    tl_buffer slice; /* every job writes here, so that it stays in the processor's cache */
 } worker;
 
 /* Takes over the listening socket, whatever the result. Logs the reason if it is false. */
