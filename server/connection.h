@@ -27,6 +27,8 @@ typedef struct connection {
     exchange current;
     uint64_t started;          /* nanoseconds */
     const char *method, *path; /* the HTTP library's */
+    uint64_t declared;         /* the body's Content-Length, or 0 */
+    size_t body_room;          /* bytes that are reserved for the body, and count as buffered */
     size_t received;           /* bytes of the body, those that were discarded too */
     bool refused;              /* `problem` is the answer, and the rest of the body is discarded */
     tl_problem problem;

@@ -15,6 +15,7 @@ enum {
     /* No answer can be queued in the middle of a body, so this much is read past a limit. */
     MOST_DISCARDED_BYTES = 16 << 20,
     KEPT_BODY_BYTES = 4096,
+    ROOM_PER_BYTE_SENT = 8,
 };
 
 static size_t body_limit(const exchange *current) {
@@ -57,11 +58,11 @@ static enum MHD_Result take_headers(connection *client, const char *version) {
     bool routed = find_route(current, client->method, client->path, headers.host, problem);
     bool is_public = current->route != NULL && current->route->is_public;
     bool admitted = check_access(current->shared, &headers, is_public, problem) && routed;
-    uint64_t declared =
+    client->declared =
         headers.content_length == NULL ? 0 : strtoull(headers.content_length, NULL, 10);
     if (!check_connection_limit(client, problem) || !check_framing(&headers, version, problem) ||
-        (admitted ? !check_body_size(current, declared, "", problem)
-                  : declared > body_limit(current))) {
+        (admitted ? !check_body_size(current, client->declared, "", problem)
+                  : client->declared > body_limit(current))) {
         client->left_unread = true;
         return reply_with_problem(client);
     }
@@ -80,16 +81,32 @@ static void drop_body_and_job(exchange *current) {
     exchange_let_go(current);
 }
 
+/*
+ * A body of declared length takes its room in a few large steps, since each step moves it. The room
+ * counts as buffered, so a client gets it only in proportion to what it has really sent.
+ */
+static bool make_room(connection *client) {
+    if (client->received <= client->body_room) {
+        return true;
+    }
+    int64_t received = (int64_t)client->received;
+    size_t room =
+        (size_t)tl_max(received, tl_min((int64_t)client->declared, ROOM_PER_BYTE_SENT * received));
+    tl_buffer *body = &client->current.body;
+    if (!exchange_hold(&client->current, (int64_t)(room - client->body_room), &client->problem)) {
+        return false;
+    }
+    client->body_room = room;
+    return tl_reserve(body, room - body->size) || tl_refuse_for_memory(&client->problem);
+}
+
 static bool store(connection *client, const char *upload, size_t size) {
     exchange *current = &client->current;
     if (!check_body_size(current, client->received, "at least ", &client->problem) ||
-        !exchange_hold(current, (int64_t)size, &client->problem)) {
+        !make_room(client)) {
         return false;
     }
     tl_put_bytes(&current->body, upload, size);
-    if (current->body.failed) {
-        return tl_refuse_for_memory(&client->problem);
-    }
     if (current->job != NULL && current->route->job->receive != NULL) {
         current->route->job->receive(current);
     }
@@ -112,7 +129,7 @@ static void begin_request(connection *client, const char *method, const char *pa
     client->started = uv_hrtime();
     client->method = method;
     client->path = path;
-    client->received = 0;
+    client->received = client->body_room = 0;
     client->answered = false;
     connection_renew_deadline(client);
 }

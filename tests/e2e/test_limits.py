@@ -245,6 +245,19 @@ def test_a_short_job_is_not_starved_by_long_ones():
         assert metric(daemon, "jobs") == 8
 
 
+def test_a_body_holds_memory_in_proportion_to_what_has_come():
+    body = largest_batch()
+    with Daemon() as daemon:
+        with send(daemon, head("/v1/batch", f"Content-Length: {len(body)}")) as client:
+            client.sendall(body[:MIB])
+            wait_until(lambda: metric(daemon, "buffered_bytes") >= MIB)
+            assert metric(daemon, "buffered_bytes") <= 8 * MIB
+            client.sendall(body[MIB:-1])
+            wait_until(lambda: metric(daemon, "buffered_bytes") >= len(body) - 65536)
+            assert metric(daemon, "buffered_bytes") <= len(body) + MIB
+        wait_until(lambda: metric(daemon, "buffered_bytes") == 0)
+
+
 def test_clients_that_never_read_are_bounded_in_memory_and_time():
     request = post("/v1/batch", largest_batch())
     flags = ["--max-buffered-bytes", "64M", "--timeout-seconds", 4]
