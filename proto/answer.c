@@ -60,25 +60,18 @@ void tl_write_subject(tl_buffer *out, const tl_request *request) {
     tl_json_name(out, "family", target->platform.family);
 }
 
-tl_answer_map tl_begin_answer(tl_buffer *out, const tl_task *task) {
+tl_answer_map tl_write_signed_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan,
+                                     tl_span signature, uint64_t id) {
+    const tl_op *op = task->request.op;
     size_t start = out->size;
+    tl_answer_map map = {.id = id};
     tl_put_char(out, '{');
     tl_write_subject(out, &task->request);
-    tl_json_key(out, "signature");
+    tl_put(out, ",\"signature\":\"");
+    map.signature = (tl_stretch){(uint32_t)(out->size - start), (uint32_t)signature.size};
+    tl_put_bytes(out, signature.data, signature.size);
     tl_put_char(out, '"');
-    size_t signature_start = out->size;
-    tl_write_signature(out, task);
-    return (tl_answer_map){.size = (uint32_t)(out->size - start),
-                           .signature = stretch_since(out, start, signature_start)};
-}
-
-void tl_finish_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan,
-                      tl_answer_map *map) {
-    const tl_op *op = task->request.op;
-    size_t start = out->size - map->size;
-    map->id = out->failed ? 0 : tl_signature_id(tl_answer_signature(out, map));
-    tl_put_char(out, '"');
-    tl_json_id(out, "id", map->id);
+    tl_json_id(out, "id", id);
     if (plan->strategy != NULL) {
         tl_json_name(out, "strategy", plan->strategy);
     }
@@ -88,19 +81,26 @@ void tl_finish_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan,
     size_t fields_start = out->size;
     tl_write_fields(out, "fields", plan->layout, plan->data);
     if (op->launches_kernel) {
-        map->fields = stretch_since(out, start, fields_start);
+        map.fields = stretch_since(out, start, fields_start);
         tl_write_tensors(out, "outputs", task->request.outputs, task->request.output_count);
     }
     if (op->launches_kernel || op->findings != NULL) {
         write_audit(out, task, plan);
     }
     tl_json_end_object(out);
-    map->size = (uint32_t)(out->size - start);
+    map.size = (uint32_t)(out->size - start);
+    return map;
 }
 
 tl_answer_map tl_write_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan) {
-    tl_answer_map map = tl_begin_answer(out, task);
-    tl_finish_answer(out, task, plan, &map);
+    tl_buffer signature = {0};
+    tl_write_signature(&signature, task);
+    tl_span text = tl_span_of(&signature);
+    out->failed = out->failed || signature.failed;
+    tl_answer_map map = out->failed
+                            ? (tl_answer_map){0}
+                            : tl_write_signed_answer(out, task, plan, text, tl_signature_id(text));
+    tl_free_buffer(&signature);
     return map;
 }
 

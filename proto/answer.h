@@ -20,14 +20,9 @@ typedef struct {
 /* Appends the whole answer. The map is void if the buffer has failed. */
 tl_answer_map tl_write_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan);
 
-/* The same in two steps, between which a cache can be asked: the first writes the signature. */
-tl_answer_map tl_begin_answer(tl_buffer *out, const tl_task *task);
-void tl_finish_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan, tl_answer_map *map);
-
-/* Of the answer, whole or begun, that ends the buffer. */
-static inline tl_span tl_answer_signature(const tl_buffer *out, const tl_answer_map *map) {
-    return (tl_span){out->data + out->size - map->size + map->signature.at, map->signature.size};
-}
+/* The same, for a caller that has the task's signature and its id at hand. */
+tl_answer_map tl_write_signed_answer(tl_buffer *out, const tl_task *task, const tl_plan *plan,
+                                     tl_span signature, uint64_t id);
 
 /* Cuts `fields` out of the answer that ends the buffer. */
 void tl_drop_fields(tl_buffer *out, const tl_answer_map *map);

@@ -145,17 +145,9 @@ static void write_request(tl_buffer *out, const tl_request *request, const tl_pl
     tl_json_end_object(out);
 }
 
-static const tl_platform *platform_of(const tl_request *request) {
-    return request->target == NULL ? NULL : &request->target->platform;
-}
-
 void tl_write_request(tl_buffer *out, const tl_request *request) {
-    write_request(out, request, platform_of(request),
+    write_request(out, request, request->target == NULL ? NULL : &request->target->platform,
                   request->outputs_given || request->output_count > 0);
-}
-
-void tl_write_task(tl_buffer *out, const tl_task *task) {
-    write_request(out, &task->request, platform_of(&task->request), task->outputs_matter);
 }
 
 void tl_write_example(tl_buffer *out, const char *key, const tl_op *op) {

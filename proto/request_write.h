@@ -8,9 +8,6 @@
 /* Any request that has an op, checked or not: a daemon refuses it just as tl_check does. */
 void tl_write_request(tl_buffer *out, const tl_request *request);
 
-/* What this writes parses to the task's signature. */
-void tl_write_task(tl_buffer *out, const tl_task *task);
-
 /* The operator's example. */
 void tl_write_example(tl_buffer *out, const char *key, const tl_op *op);
 

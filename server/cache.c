@@ -1,9 +1,9 @@
 #include "server/cache.h"
 
 #include "core/arith.h"
-#include "proto/signature.h"
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 
 enum {
@@ -20,10 +20,10 @@ struct cache {
      * ever waits for a rehash, and a scan can keep its place by a bucket's number. */
     int bucket_bits;
     uint64_t multiplier; /* random, so that no client can aim its requests at one bucket */
-
-    /* Guards the rest. It spins first, since it is held for less time than a sleep takes. */
-    pthread_mutex_t lock;
     cache_entry **buckets;
+
+    /* Guards the chains and the rest. It spins first, being held for less than a sleep takes. */
+    pthread_mutex_t lock;
     cache_entry *newest, *oldest;
     uint64_t clock;
     cache_stats stats;
@@ -35,6 +35,20 @@ static size_t bucket_count(const cache *store) {
 
 static cache_entry **bucket_of(const cache *store, uint64_t id) {
     return &store->buckets[id * store->multiplier >> (64 - store->bucket_bits)];
+}
+
+static size_t table_bytes(const cache *store) {
+    return bucket_count(store) * sizeof(cache_entry *);
+}
+
+/* Each lookup lands on another page, so huge pages save it a walk through the page tables. */
+static cache_entry **map_table(size_t bytes) {
+    void *table = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (table == MAP_FAILED) {
+        return NULL;
+    }
+    madvise(table, bytes, MADV_HUGEPAGE);
+    return table;
 }
 
 cache *cache_new(int64_t most_entries, int64_t most_bytes) {
@@ -49,9 +63,11 @@ cache *cache_new(int64_t most_entries, int64_t most_bytes) {
     while (store->bucket_bits < MOST_BUCKET_BITS && (int64_t)bucket_count(store) < wanted) {
         store->bucket_bits++;
     }
-    store->buckets = calloc(bucket_count(store), sizeof(cache_entry *));
-    if (store->buckets == NULL || getentropy(&store->multiplier, sizeof store->multiplier) != 0) {
-        cache_free(store);
+    if (getentropy(&store->multiplier, sizeof store->multiplier) == 0) {
+        store->buckets = map_table(table_bytes(store));
+    }
+    if (store->buckets == NULL) {
+        free(store);
         return NULL;
     }
     store->multiplier |= 1;
@@ -69,7 +85,7 @@ static void free_entries(cache_entry *oldest) {
 void cache_free(cache *store) {
     if (store != NULL) {
         free_entries(store->oldest);
-        free(store->buckets);
+        munmap(store->buckets, table_bytes(store));
         free(store);
     }
 }
@@ -101,9 +117,12 @@ static cache_entry **look_up(const cache *store, uint64_t id, tl_span signature)
     return link;
 }
 
-bool cache_find(cache *store, tl_span signature, tl_buffer *out, tl_answer_map *map,
+void cache_prefetch(const cache *store, uint64_t id) {
+    __builtin_prefetch(bucket_of(store, id));
+}
+
+bool cache_find(cache *store, uint64_t id, tl_span signature, tl_buffer *out, tl_answer_map *map,
                 cache_facts *facts) {
-    uint64_t id = tl_signature_id(signature);
     pthread_mutex_lock(&store->lock);
     cache_entry *entry = *look_up(store, id, signature);
     if (entry == NULL) {
@@ -173,17 +192,17 @@ static cache_entry *insert(cache *store, cache_entry *entry) {
 }
 
 void cache_keep(cache *store, const cache_facts *facts, const tl_answer_map *map,
-                const char *answer, tl_span request) {
-    cache_entry heading = {.facts = *facts, .map = *map, .request_size = (uint32_t)request.size};
+                const char *answer) {
+    cache_entry heading = {.facts = *facts, .map = *map};
     bool fits =
         store->stats.capacity > 0 && cache_entry_bytes(&heading) <= store->stats.capacity_bytes;
-    cache_entry *entry = fits ? malloc(sizeof *entry + map->size + request.size) : NULL;
+    cache_entry *entry =
+        fits ? malloc((size_t)cache_entry_bytes(&heading) - ALLOCATOR_BYTES) : NULL;
     if (entry == NULL) {
         return;
     }
     *entry = heading;
     memcpy(entry->text, answer, map->size);
-    memcpy(entry->text + map->size, request.data, request.size);
     pthread_mutex_lock(&store->lock);
     cache_entry *unwanted = insert(store, entry);
     pthread_mutex_unlock(&store->lock);
@@ -195,7 +214,7 @@ int64_t cache_clear(cache *store) {
     cache_entry *dropped = store->oldest;
     int64_t count = store->stats.entries;
     if (count > 0) {
-        memset(store->buckets, 0, bucket_count(store) * sizeof(cache_entry *));
+        memset(store->buckets, 0, table_bytes(store));
     }
     store->oldest = store->newest = NULL;
     store->stats.entries = store->stats.bytes = 0;
@@ -266,7 +285,7 @@ tl_findings cache_unpack_findings(const cache_facts *facts) {
     tl_findings findings = {0};
     for (int i = 0; facts->findings >> i != 0; i++) {
         if (facts->findings & (1U << i)) {
-            findings.rules[findings.count++] = facts->op->findings[i];
+            findings.rules[findings.count++] = facts->subject.op->findings[i];
         }
     }
     return findings;

@@ -9,13 +9,14 @@
 #ifndef SERVER_CACHE_H
 #define SERVER_CACHE_H
 
+#include "core/arith.h"
 #include "proto/answer.h"
+#include "proto/signature_read.h"
 
 /* What a listing shows of an answer, beside its signature. The strings outlive the cache. */
 typedef struct {
-    const tl_op *op;
-    const char *chip;     /* NULL if there is none */
-    const char *strategy; /* likewise */
+    tl_subject subject;
+    const char *strategy; /* NULL if there is none */
     int32_t block_dim;
     uint32_t findings; /* a bit for each of the operator's findings */
     bool audit_complete;
@@ -28,8 +29,7 @@ typedef struct cache_entry {
     uint64_t hits;
     cache_facts facts;
     tl_answer_map map;
-    uint32_t request_size;
-    char text[]; /* the answer, which holds the signature, and then the request */
+    char text[]; /* the answer, which holds the signature, and so the request */
 } cache_entry;
 
 typedef struct {
@@ -44,12 +44,15 @@ typedef struct cache cache;
 cache *cache_new(int64_t most_entries, int64_t most_bytes);
 void cache_free(cache *store);
 
-/* A use. On a hit it appends the answer to `out`, which may be where `signature` lies. */
-bool cache_find(cache *store, tl_span signature, tl_buffer *out, tl_answer_map *map,
+/* A hint that cache_find will follow. It takes no lock. */
+void cache_prefetch(const cache *store, uint64_t id);
+
+/* A use. On a hit it appends the answer to `out`. */
+bool cache_find(cache *store, uint64_t id, tl_span signature, tl_buffer *out, tl_answer_map *map,
                 cache_facts *facts);
 
 void cache_keep(cache *store, const cache_facts *facts, const tl_answer_map *map,
-                const char *answer, tl_span request);
+                const char *answer);
 
 /* Returns the number of entries dropped. The counters go on. */
 int64_t cache_clear(cache *store);
@@ -75,13 +78,18 @@ static inline tl_span cache_signature(const cache_entry *entry) {
     return (tl_span){entry->text + entry->map.signature.at, entry->map.signature.size};
 }
 
-static inline tl_span cache_request(const cache_entry *entry) {
-    return (tl_span){entry->text + entry->map.size, entry->request_size};
+static inline void cache_write_request(tl_buffer *out, const cache_entry *entry) {
+    tl_write_request_of(out, cache_signature(entry).data, &entry->facts.subject);
 }
 
-/* What it counts against the bound, with the allocator's share. */
+/*
+ * What it counts against the bound, with the allocator's share. Entries come in few sizes, so that
+ * a new one can often take an evicted one's place without a search.
+ */
+enum { ALLOCATOR_BYTES = 16, ENTRY_SIZE_STEP = 128 };
 static inline int64_t cache_entry_bytes(const cache_entry *entry) {
-    return (int64_t)sizeof *entry + entry->map.size + entry->request_size + 16;
+    int64_t used = (int64_t)sizeof *entry + entry->map.size;
+    return tl_round_up(used + ALLOCATOR_BYTES, ENTRY_SIZE_STEP);
 }
 
 uint32_t cache_pack_findings(const tl_op *op, const tl_findings *findings);

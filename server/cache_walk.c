@@ -27,9 +27,9 @@ static bool has_finding(const cache_facts *facts, const char *wanted) {
 
 static bool matches(const cache_query *query, const cache_entry *entry) {
     const cache_facts *facts = &entry->facts;
-    return (query->op == NULL || query->op == facts->op) &&
+    return (query->op == NULL || query->op == facts->subject.op) &&
            (query->chip == NULL ||
-            (facts->chip != NULL && strcmp(query->chip, facts->chip) == 0)) &&
+            (facts->subject.chip != NULL && strcmp(query->chip, facts->subject.chip) == 0)) &&
            (query->finding == NULL || has_finding(facts, query->finding)) &&
            (query->text == NULL || has_text(cache_signature(entry), query->text));
 }
@@ -38,8 +38,8 @@ static cache_key key_of(cache_sort sort, const cache_entry *entry) {
     const cache_facts *facts = &entry->facts;
     cache_key key = {.last_use = entry->last_use, .id = entry->map.id};
     if (sorts_by_name(sort)) {
-        const char *const names[] = {[SORT_OP] = facts->op->name,
-                                     [SORT_PLATFORM] = facts->chip,
+        const char *const names[] = {[SORT_OP] = facts->subject.op->name,
+                                     [SORT_PLATFORM] = facts->subject.chip,
                                      [SORT_STRATEGY] = facts->strategy};
         key.name = names[sort] == NULL ? "" : names[sort];
     } else {

@@ -132,10 +132,10 @@ static void write_item(const cache_entry *entry, void *context) {
     tl_json_object(out, NULL);
     tl_json_id(out, "id", entry->map.id);
     tl_json_plain(out, "signature", cache_signature(entry));
-    tl_json_text(out, "op", entry->facts.op->name);
-    tl_json_text(out, "platform", entry->facts.chip);
+    tl_json_text(out, "op", entry->facts.subject.op->name);
+    tl_json_text(out, "platform", entry->facts.subject.chip);
     tl_json_text(out, "strategy", entry->facts.strategy);
-    if (entry->facts.op->launches_kernel) {
+    if (entry->facts.subject.op->launches_kernel) {
         tl_json_int(out, "block_dim", entry->facts.block_dim);
     }
     tl_write_finding_ids(out, "findings", &findings);
@@ -175,7 +175,7 @@ static bool handle_export(exchange *current, tl_buffer *out, tl_problem *problem
 
 static void write_request_line(const cache_entry *entry, void *context) {
     const walk_job *job = context;
-    tl_put_bytes(job->out, cache_request(entry).data, entry->request_size);
+    cache_write_request(job->out, entry);
     tl_put_char(job->out, '\n');
 }
 
@@ -192,7 +192,7 @@ static void write_entry(const cache_entry *entry, void *context) {
     tl_buffer *out = context;
     tl_json_object(out, NULL);
     tl_json_key(out, "request");
-    tl_put_bytes(out, cache_request(entry).data, entry->request_size);
+    cache_write_request(out, entry);
     tl_json_key(out, "answer");
     tl_put_bytes(out, entry->text, entry->map.size);
     tl_json_end_object(out);

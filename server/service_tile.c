@@ -1,91 +1,92 @@
 /* A request's way through the memo, the cache and the planner. */
-#include "proto/request_write.h"
+#include "proto/problem.h"
+#include "proto/signature.h"
 #include "server/service.h"
 
-/* Here and below, the room after the end of `out` serves as scratch. */
-static void keep_answer(service *shared, const tl_task *task, tl_buffer *out,
-                        const tile_outcome *outcome) {
-    size_t end = out->size;
-    if (out->failed) {
-        return;
-    }
-    tl_put_char(out, '\n');
-    tl_write_task(out, task);
-    if (!out->failed) {
-        cache_keep(shared->cache, &outcome->facts, &outcome->map,
-                   out->data + end - outcome->map.size,
-                   (tl_span){out->data + end + 1, out->size - end - 1});
-    }
-    out->size = end;
-    out->failed = false; /* the answer itself is whole */
+static bool parse(tile_request *request) {
+    return tl_parse_call(request->text, request->context, &request->call, request->problem);
 }
 
-/* Finishes the answer that `out` has begun, or takes it back. */
-static bool plan_and_keep(service *shared, const tl_call *call, tl_buffer *out,
-                          tile_outcome *outcome, tl_problem *problem) {
+void service_read(service *shared, tl_span text, const tl_context *context, tl_problem *problem,
+                  tile_request *request) {
+    request->text = text;
+    request->context = context;
+    request->problem = problem;
+    request->signature = (tl_buffer){0};
+    request->recalled = memo_recall(shared->memo, text, context, &request->signature);
+    request->refused = !request->recalled && !parse(request);
+    if (request->refused) {
+        return;
+    }
+    if (!request->recalled) {
+        tl_write_signature(&request->signature, &request->call.task);
+    }
+    request->id = tl_signature_id(tl_span_of(&request->signature));
+    cache_prefetch(shared->cache, request->id);
+}
+
+static tl_subject subject_of(const tl_call *call) {
+    const tl_chip_choice *chip = &call->chip;
+    return chip->base == NULL ? (tl_subject){.op = call->request.op}
+                              : (tl_subject){call->request.op, chip->base->platform.name,
+                                             chip->target->platform.overridden};
+}
+
+static bool plan_and_keep(service *shared, const tile_request *request, tl_buffer *out,
+                          tile_outcome *outcome) {
+    const tl_call *call = &request->call;
     tl_plan plan;
-    if (!tl_plan_call(call, &plan, problem)) {
-        out->size -= outcome->map.size;
+    if (!tl_plan_call(call, &plan, request->problem)) {
         return false;
     }
-    tl_finish_answer(out, &call->task, &plan, &outcome->map);
+    outcome->map = tl_write_signed_answer(out, &call->task, &plan, tl_span_of(&request->signature),
+                                          request->id);
     outcome->facts = (cache_facts){
-        .op = call->request.op,
-        .chip = call->chip.base == NULL ? NULL : call->chip.base->platform.name,
+        .subject = subject_of(call),
         .strategy = plan.strategy,
         .block_dim = (int32_t)plan.block_dim,
         .findings = cache_pack_findings(call->request.op, &plan.findings),
         .audit_complete = plan.audit_complete,
     };
-    keep_answer(shared, &call->task, out, outcome);
+    if (!out->failed) {
+        cache_keep(shared->cache, &outcome->facts, &outcome->map,
+                   tl_end_of(out) - outcome->map.size);
+    }
     return true;
 }
 
-/* On a hit, the cached answer replaces all that follows `start`, which ends with the signature. */
-static bool find_answer(service *shared, size_t start, size_t signature_size, tl_buffer *out,
-                        tile_outcome *outcome) {
-    size_t end = out->size;
-    if (out->failed) {
-        return false;
+static bool find_or_plan(service *shared, tile_request *request, tl_buffer *out,
+                         tile_outcome *outcome) {
+    if (request->signature.failed) {
+        return tl_refuse_for_memory(request->problem);
     }
-    tl_span signature = {out->data + end - signature_size, signature_size};
-    out->size = start;
-    outcome->hit = cache_find(shared->cache, signature, out, &outcome->map, &outcome->facts);
-    out->size = outcome->hit ? out->size : end;
-    return outcome->hit;
-}
-
-static bool write_answer(service *shared, tl_span text, const tl_context *context, tl_buffer *out,
-                         tile_outcome *outcome, tl_problem *problem) {
-    size_t start = out->size;
-    bool known = memo_recall(shared->memo, text, context, out);
-    if (known && find_answer(shared, start, out->size - start, out, outcome)) {
-        return true;
-    }
-    out->size = start;
-    tl_call call;
-    if (!tl_parse_call(text, context, &call, problem)) {
-        return false;
-    }
-    outcome->map = tl_begin_answer(out, &call.task);
-    if (known || !find_answer(shared, start, outcome->map.signature.size, out, outcome)) {
-        return plan_and_keep(shared, &call, out, outcome, problem);
+    tl_span signature = tl_span_of(&request->signature);
+    outcome->hit =
+        cache_find(shared->cache, request->id, signature, out, &outcome->map, &outcome->facts);
+    if (!outcome->hit) {
+        return (!request->recalled || parse(request)) &&
+               plan_and_keep(shared, request, out, outcome);
     }
     /* Only on a hit, so that requests that never come again displace none that do. */
-    if (!out->failed) {
-        memo_note(shared->memo, text, context, tl_answer_signature(out, &outcome->map));
+    if (!request->recalled) {
+        memo_note(shared->memo, request->text, request->context, signature);
     }
     return true;
+}
+
+bool service_answer(service *shared, tile_request *request, bool with_fields, tl_buffer *out,
+                    tile_outcome *outcome) {
+    bool answered = !request->refused && find_or_plan(shared, request, out, outcome);
+    tl_free_buffer(&request->signature);
+    if (answered && !with_fields) {
+        tl_drop_fields(out, &outcome->map);
+    }
+    return answered;
 }
 
 bool service_tile(service *shared, tl_span text, const tl_context *context, bool with_fields,
                   tl_buffer *out, tile_outcome *outcome, tl_problem *problem) {
-    outcome->hit = false;
-    if (!write_answer(shared, text, context, out, outcome, problem)) {
-        return false;
-    }
-    if (!with_fields) {
-        tl_drop_fields(out, &outcome->map);
-    }
-    return true;
+    tile_request request;
+    service_read(shared, text, context, problem, &request);
+    return service_answer(shared, &request, with_fields, out, outcome);
 }

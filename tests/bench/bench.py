@@ -106,10 +106,8 @@ def memory(folder, options):
         empty = rig.resident_bytes(large.process)
         content = fill(large, million)
         grown = rig.resident_bytes(large.process) - empty
-        content += len(large.call("GET", "/v1/cache/export").body)
         assert large.get("/v1/cache?limit=0")["entries"] == len(million)
-        row("bytes per entry beyond its answer and request", (grown - content) / len(million), 512,
-            digits=0)
+        row("bytes per entry beyond its answer", (grown - content) / len(million), 512, digits=0)
         fill(small, million[:500] + workload_bodies())
         fill(large, workload_bodies())
         results = alternate({

@@ -93,6 +93,18 @@ def test_a_file_that_replaces_a_chip_changes_the_signature(daemon, tmp_path):
         assert replaced.answer(quant_request()) == daemon.answer(overridden)
 
 
+@pytest.mark.parametrize("name", ["Custom-1.b", "Ascend910B2"])
+def test_an_export_has_the_requests_overrides_and_not_the_files(tmp_path, name):
+    (tmp_path / f"{name}.ini").write_text(CHIP_FILE.replace("Custom1", name))
+    built_in_cores = PLATFORMS["Ascend910B2"]["vector_cores"]
+    platforms = [name, {"base": name, "vector_cores": built_in_cores},
+                 {"base": name, "ub_size": 65536, "l0c_size": 16384}]
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        daemon.batch([quant_request(platform=platform) for platform in platforms])
+        export = daemon.call("GET", "/v1/cache/export").body.splitlines()
+    assert [json.loads(line)["platform"] for line in export] == platforms
+
+
 @pytest.mark.parametrize("old, new, words", [
     ("l0_c_size=131072", "", "l0_c_size in [AICoreSpec] is missing"),
     ("= 8", "= 0", "vector_cores is 0, but it must be from 1 to 1024"),

@@ -1,5 +1,6 @@
 """The vendor's plans, byte for byte: cold, warm, and with the cache off."""
 
+import json
 import subprocess
 import sys
 
@@ -45,6 +46,17 @@ def test_an_export_warms_the_same_entries_in_the_same_order(path, tmp_path):
     assert [item["signature"] for item in warmed["items"]] == [
         item["signature"] for item in listing["items"]
     ]
+
+
+@each_file
+def test_an_export_asks_for_the_very_answers_that_were_cached(path):
+    with Daemon() as daemon:
+        results = daemon.batch([vector["request"] for vector in read_lines(path)])
+        answers = {result["signature"]: result for result in results if "signature" in result}
+        export = daemon.call("GET", "/v1/cache/export").body.splitlines()
+        daemon.call("DELETE", "/v1/cache")
+        again = daemon.batch([json.loads(line) for line in export])
+    assert {result["signature"]: result for result in again} == answers
 
 
 @pytest.mark.skipif(not CONFORM.exists(), reason="the shared folder is not there")

@@ -8,14 +8,15 @@ static void keep_as(cache *store, const char *text, const char *alias) {
     tl_answer_map map = {.id = tl_signature_id((tl_span){alias, strlen(alias)}),
                          .size = size,
                          .signature = {0, size}};
-    cache_keep(store, &(cache_facts){0}, &map, text, (tl_span){"", 0});
+    cache_keep(store, &(cache_facts){0}, &map, text);
 }
 
 static bool finds(cache *store, const char *text) {
     tl_buffer out = {0};
     tl_answer_map map;
     cache_facts facts;
-    bool hit = cache_find(store, (tl_span){text, strlen(text)}, &out, &map, &facts);
+    tl_span signature = {text, strlen(text)};
+    bool hit = cache_find(store, tl_signature_id(signature), signature, &out, &map, &facts);
     bool right = !hit || strcmp(tl_buffer_text(&out), text) == 0;
     tl_free_buffer(&out);
     cr_assert(right);

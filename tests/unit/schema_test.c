@@ -46,6 +46,37 @@ Test(schema, operators_fit_a_request_and_are_in_order) {
     }
 }
 
+static bool is_one_word(const char *name) {
+    return name[strcspn(name, " ={}[],:\"\\")] == '\0';
+}
+
+static void check_attr_names(const tl_op *op, const tl_attr *attr) {
+    cr_assert(is_one_word(attr->name), "%s", attr->name);
+    for (int i = 0; i < op->input_count; i++) {
+        cr_assert_str_neq(attr->name, op->inputs[i].name, "%s", op->name);
+    }
+    if (attr->type == TL_STRING) {
+        for (const tl_choice *choice = attr->choices; choice->name != NULL; choice++) {
+            cr_assert(is_one_word(choice->name), "%s", choice->name);
+        }
+    }
+}
+
+/* The cache's export is read back from signatures, in which an input looks like an attr. */
+Test(schema, names_can_be_told_apart_in_a_signature) {
+    for (int i = 0; tl_op_at(i) != NULL; i++) {
+        const tl_op *op = tl_op_at(i);
+        for (int k = 0; k < op->input_count + op->output_count; k++) {
+            const tl_port *port =
+                k < op->input_count ? &op->inputs[k] : &op->outputs[k - op->input_count];
+            cr_assert(is_one_word(port->name), "%s", port->name);
+        }
+        for (int k = 0; k < op->attr_count; k++) {
+            check_attr_names(op, &op->attrs[k]);
+        }
+    }
+}
+
 Test(schema, findings_are_in_order_and_give_advice) {
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         const tl_rule *const *findings = tl_op_at(i)->findings;
