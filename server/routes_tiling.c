@@ -21,22 +21,18 @@ static bool read_with_fields(const exchange *current, bool *with_fields, tl_prob
     return known;
 }
 
-static bool tile(exchange *current, tl_span text, const tl_context *context, bool with_fields,
-                 tl_buffer *out, tl_problem *problem) {
+static bool handle_tile(exchange *current, tl_buffer *out, tl_problem *problem) {
+    tl_context context = context_of(current);
+    bool with_fields = true;
     tile_outcome outcome;
-    if (!service_tile(current->shared, text, context, with_fields, out, &outcome, problem)) {
+    if (!read_with_fields(current, &with_fields, problem) ||
+        !service_tile(current->shared, tl_span_of(&current->body), &context, with_fields, out,
+                      &outcome, problem)) {
         return false;
     }
     metrics_count_answer(current->shared->metrics, &outcome.facts);
     current->cache_status = outcome.hit ? "tilingd; hit" : "tilingd; fwd=miss";
     return true;
-}
-
-static bool handle_tile(exchange *current, tl_buffer *out, tl_problem *problem) {
-    tl_context context = context_of(current);
-    bool with_fields = true;
-    return read_with_fields(current, &with_fields, problem) &&
-           tile(current, tl_span_of(&current->body), &context, with_fields, out, problem);
 }
 
 const route ROUTE_TILE = {"POST", "/v1/tile", handle_tile, .parameters = FIELDS_PARAMETER,
@@ -62,11 +58,18 @@ static bool handle_decode(exchange *current, tl_buffer *out, tl_problem *problem
 const route ROUTE_DECODE = {"POST", "/v1/decode", handle_decode,
                             .example = tl_write_decode_example};
 
+/*
+ * A batch reads a few items and then answers them. The code of either step then stays in the
+ * processor's cache, and the items' buckets arrive meanwhile. A long item ends its group, so that
+ * a step stays short.
+ */
+enum { GROUP_ITEMS = 4, GROUP_BYTES = 4096 };
+
 typedef struct {
     tl_batch batch;
     bool with_fields;
     size_t next;
-    tl_problem problem;
+    tl_problem problems[GROUP_ITEMS];
 } batch_job;
 
 static void receive_batch(exchange *current) {
@@ -82,19 +85,44 @@ static bool handle_batch(exchange *current, tl_buffer *out, tl_problem *problem)
                          problem);
 }
 
+/* Returns the number of items read. */
+static int read_group(const exchange *current, batch_job *job, tile_request *group) {
+    int count = 0;
+    for (size_t bytes = 0;
+         count < GROUP_ITEMS && bytes < GROUP_BYTES && job->next < job->batch.item_count; count++) {
+        tl_span item = tl_batch_item(&job->batch, tl_span_of(&current->body), job->next++);
+        service_read(current->shared, item, &job->batch.context, &job->problems[count],
+                     &group[count]);
+        bytes += item.size;
+    }
+    return count;
+}
+
+static void answer_item(exchange *current, tile_request *item, bool with_fields, tl_buffer *out) {
+    tile_outcome outcome;
+    if (service_answer(current->shared, item, with_fields, out, &outcome)) {
+        metrics_count_answer(current->shared->metrics, &outcome.facts);
+    } else {
+        metrics_count_refusal(current->shared->metrics, item->problem->rule);
+        tl_write_problem(out, item->problem);
+    }
+}
+
 static bool advance_batch(exchange *current, tl_buffer *out) {
     batch_job *job = current->job;
-    if (job->next == job->batch.item_count) {
+    bool first = job->next == 0;
+    tile_request group[GROUP_ITEMS];
+    int count = read_group(current, job, group);
+    for (int i = 0; i < count; i++) {
+        if (i > 0 || !first) {
+            tl_put_char(out, ',');
+        }
+        answer_item(current, &group[i], job->with_fields, out);
+    }
+    if (count == 0) {
         tl_put(out, "]}\n");
-        return false;
     }
-    tl_put(out, job->next > 0 ? "," : "");
-    tl_span item = tl_batch_item(&job->batch, tl_span_of(&current->body), job->next++);
-    if (!tile(current, item, &job->batch.context, job->with_fields, out, &job->problem)) {
-        metrics_count_refusal(current->shared->metrics, job->problem.rule);
-        tl_write_problem(out, &job->problem);
-    }
-    return true;
+    return count > 0;
 }
 
 static const job_type BATCH_JOB = {

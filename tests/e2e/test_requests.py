@@ -1,6 +1,7 @@
 """Requests as people and compilers write them, right and wrong."""
 
 import json
+import random
 import re
 import subprocess
 
@@ -193,6 +194,23 @@ def test_a_batch_answers_each_item_in_order_and_alone(daemon):
     ]
     assert results[3]["pointer"] == "/inputs/0/shape"
     assert results[4]["platform"] == "Ascend910B2"
+
+
+def test_a_batchs_items_are_answered_as_they_would_be_one_by_one():
+    draw = random.Random(1)
+    kinds = [
+        lambda: quant_request(draw.randint(1, 6)),
+        lambda: quant_request(draw.randint(1, 6), name="x" * 5000),
+        lambda: quant_request(platform={"base": "910B2", "vector_cores": draw.randint(0, 3)}),
+        lambda: quant_request(-draw.randint(1, 6)),
+        lambda: {"op": f"Op{draw.randint(1, 6)}"},
+    ]
+    flags = ["--cache-entries", 3]
+    with Daemon(*flags) as batched, Daemon(*flags) as single:
+        for count in [*range(1, 12), 300]:
+            items = [draw.choice(kinds)() for _ in range(count)]
+            assert batched.batch(items) == [single.post("/v1/tile", item).json for item in items]
+            assert batched.get("/v1/cache") == single.get("/v1/cache")
 
 
 def test_a_bad_default_platform_fails_only_the_items_that_use_it(daemon):
