@@ -83,15 +83,22 @@ static void drop_body_and_job(exchange *current) {
 
 /*
  * A body of declared length takes its room in a few large steps, since each step moves it. The room
- * counts as buffered, so a client gets it only in proportion to what it has really sent.
+ * counts as buffered, so a client gets it only in proportion to what it has really sent, and only
+ * from the first quarter of the allowance.
  */
+static size_t room_wanted(const connection *client) {
+    const service *shared = client->current.shared;
+    int64_t received = (int64_t)client->received;
+    int64_t ahead = tl_min((int64_t)client->declared, ROOM_PER_BYTE_SENT * received);
+    int64_t spare = shared->options.max_buffered_bytes / 4 - shared->buffered_bytes;
+    return (size_t)tl_max(received, tl_min(ahead, spare));
+}
+
 static bool make_room(connection *client) {
     if (client->received <= client->body_room) {
         return true;
     }
-    int64_t received = (int64_t)client->received;
-    size_t room =
-        (size_t)tl_max(received, tl_min((int64_t)client->declared, ROOM_PER_BYTE_SENT * received));
+    size_t room = room_wanted(client);
     tl_buffer *body = &client->current.body;
     if (!exchange_hold(&client->current, (int64_t)(room - client->body_room), &client->problem)) {
         return false;

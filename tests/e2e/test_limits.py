@@ -245,17 +245,26 @@ def test_a_short_job_is_not_starved_by_long_ones():
         assert metric(daemon, "jobs") == 8
 
 
-def test_a_body_holds_memory_in_proportion_to_what_has_come():
-    body = largest_batch()
+def test_a_body_takes_room_in_proportion_to_what_has_come():
+    piece, free = 100000, 65536
     with Daemon() as daemon:
-        with send(daemon, head("/v1/batch", f"Content-Length: {len(body)}")) as client:
-            client.sendall(body[:MIB])
-            wait_until(lambda: metric(daemon, "buffered_bytes") >= MIB)
-            assert metric(daemon, "buffered_bytes") <= 8 * MIB
-            client.sendall(body[MIB:-1])
-            wait_until(lambda: metric(daemon, "buffered_bytes") >= len(body) - 65536)
-            assert metric(daemon, "buffered_bytes") <= len(body) + MIB
+        with send(daemon, head("/v1/batch", f"Content-Length: {16 * MIB}")) as client:
+            shares = []
+            for sent in range(piece, 30 * piece, piece):
+                client.sendall(b" " * piece)
+                wait_until(lambda: metric(daemon, "buffered_bytes") + free >= sent)
+                shares.append(metric(daemon, "buffered_bytes") / sent)
+            assert 4 < max(shares) <= 8
         wait_until(lambda: metric(daemon, "buffered_bytes") == 0)
+
+
+def test_stalled_uploads_leave_room_for_others():
+    start = head("/v1/batch", f"Content-Length: {16 * MIB}") + b" " * (3 * MIB)
+    with Daemon("--max-buffered-bytes", "64M") as daemon, ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(send(daemon, start))
+        wait_until(lambda: metric(daemon, "buffered_bytes") >= 24 * MIB)
+        assert daemon.post("/v1/batch", largest_batch()).status == 200
 
 
 def test_clients_that_never_read_are_bounded_in_memory_and_time():
