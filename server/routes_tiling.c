@@ -69,7 +69,6 @@ typedef struct {
     tl_batch batch;
     bool with_fields;
     size_t next;
-    tl_problem problems[GROUP_ITEMS];
 } batch_job;
 
 static void receive_batch(exchange *current) {
@@ -86,13 +85,13 @@ static bool handle_batch(exchange *current, tl_buffer *out, tl_problem *problem)
 }
 
 /* Returns the number of items read. */
-static int read_group(const exchange *current, batch_job *job, tile_request *group) {
+static int read_group(const exchange *current, batch_job *job, tile_request *group,
+                      tl_problem *problems) {
     int count = 0;
     for (size_t bytes = 0;
          count < GROUP_ITEMS && bytes < GROUP_BYTES && job->next < job->batch.item_count; count++) {
         tl_span item = tl_batch_item(&job->batch, tl_span_of(&current->body), job->next++);
-        service_read(current->shared, item, &job->batch.context, &job->problems[count],
-                     &group[count]);
+        service_read(current->shared, item, &job->batch.context, &problems[count], &group[count]);
         bytes += item.size;
     }
     return count;
@@ -112,7 +111,8 @@ static bool advance_batch(exchange *current, tl_buffer *out) {
     batch_job *job = current->job;
     bool first = job->next == 0;
     tile_request group[GROUP_ITEMS];
-    int count = read_group(current, job, group);
+    tl_problem problems[GROUP_ITEMS] = {0};
+    int count = read_group(current, job, group, problems);
     for (int i = 0; i < count; i++) {
         if (i > 0 || !first) {
             tl_put_char(out, ',');
