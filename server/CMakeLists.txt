@@ -20,7 +20,7 @@ endif()
 if(optimise_whole)
   # This saves 4% of a miss. The daemon compiles the libraries' sources for itself, since an
   # installed library that held the compiler's intermediate code would link with no other version.
-  set_target_properties(tilingd PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  set_target_properties(tilingd PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
   foreach(library IN ITEMS tiling tiling_proto tilingd_server)
     foreach(property IN ITEMS SOURCES INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
       set_property(TARGET tilingd APPEND PROPERTY ${property} $<TARGET_PROPERTY:${library},${property}>)
