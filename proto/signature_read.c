@@ -108,7 +108,7 @@ static tl_value read_value(const char **at, const tl_attr *attr) {
     tl_value list = {.kind = TL_INTEGERS};
     switch (attr->type) {
     case TL_BOOLEAN:
-        return tl_boolean(!take(at, '=', "false") && take(at, '=', "true"));
+        return take(at, '=', "false") ? tl_boolean(false) : tl_boolean(take(at, '=', "true"));
     case TL_REAL:
         return read_float_bits(at);
     case TL_STRING:

@@ -1,7 +1,7 @@
 /*
  * One LRU of answers for all threads, bounded in entries and bytes.
  *
- * A single lock guards everything. No entry is seen outside it: a hit is copied out, which costs
+ * A single lock guards all entries. None is seen outside it: a hit is copied out, which costs
  * less than counting references would, so eviction never has to ask who is still reading.
  * The id only finds the bucket; the whole signature decides a hit. If an allocation fails, the
  * answer is just not kept.

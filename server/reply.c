@@ -6,7 +6,7 @@
 #include <netinet/tcp.h>
 
 enum {
-    KEPT_ANSWER_BYTES = 16384,
+    KEPT_ANSWER_BYTES = 16384, /* an answer, with the room that its writers reserve */
     JOB_BLOCK_BYTES = 16384,
     KEPT_SLICE_BYTES = 4 * JOB_BLOCK_BYTES,
     TURN_NANOSECONDS = 1000000,
@@ -121,7 +121,7 @@ static size_t fill_block(connection *client, char *block, size_t room) {
 static ssize_t read_job(void *context, uint64_t position, char *block, size_t room) {
     (void)position;
     connection *client = context;
-    /* What is left over is not worth a write of its own. */
+    /* With less than a block left over, the job waits for its turn to write more. */
     bool waits = client->out.size < room && !client->job_done && !take_turn(client);
     size_t size = waits ? 0 : fill_block(client, block, room);
     if (client->out.failed) {

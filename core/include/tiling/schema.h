@@ -93,7 +93,7 @@ typedef struct {
     tl_value preset;     /* the default; TL_UNSET if there is none or it is derived */
     const char *derived; /* how a derived default comes about */
     const tl_choice *choices;
-    bool open;                /* a string outside `choices` is left to a later rule */
+    bool open;                /* a string outside `choices` is left for a later rule to refuse */
     int64_t min, max;         /* of a number or of a list's items, where there are no choices */
     int min_count, max_count; /* of a list */
 } tl_attr;
