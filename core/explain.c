@@ -126,4 +126,8 @@ void tl_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explan
     }
     list_findings(" It was planned for less of the chip than the vendor's plan, to be rid of ",
                   &plan->repaired, &summary);
+    if (plan->is_repair && plan->repaired.count == 0) {
+        TL_PRINT(&summary, " It was planned for less of the chip than the vendor's plan, whose "
+                           "audit is incomplete.");
+    }
 }

@@ -49,6 +49,12 @@ bool tl_warn_of_misleading_name(const tl_target *target, tl_problem *problem) {
     return false;
 }
 
+bool tl_refuse_nameless_chip(tl_problem *problem) {
+    return TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
+                     "there is no such chip; tl_find_platform takes exact names, such as "
+                     "Ascend910B3, and tl_platform_at lists them");
+}
+
 bool tl_check_subject(const tl_op *op, const tl_target *target, tl_problem *problem) {
     if (op == NULL) {
         return TL_REFUSE(problem, &tl_unknown_op, tl_at("op"),
@@ -59,7 +65,7 @@ bool tl_check_subject(const tl_op *op, const tl_target *target, tl_problem *prob
                          "platform is missing; {} needs a chip's name, such as {}", op->name,
                          op->example_platform);
     }
-    return true;
+    return target == NULL || target->platform.name[0] != '\0' || tl_refuse_nameless_chip(problem);
 }
 
 bool tl_run_check(const tl_request *request, tl_task *task, tl_problem *problem) {
@@ -81,13 +87,14 @@ bool tl_run_planner(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     plan->schedule_mode = 0;
     plan->workspace_count = 0;
     plan->repaired.count = 0;
+    plan->is_repair = false;
     return task->request.op->methods->plan(task, plan, problem);
 }
 
 bool tl_run_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     if (tl_run_planner(task, plan, problem)) {
         tl_run_audit(task, plan);
-        if (task->request.policy != TL_SAFE || tl_run_repair(task, plan, problem)) {
+        if (task->request.policy == TL_REFERENCE || tl_run_repair(task, plan, problem)) {
             return true;
         }
     }

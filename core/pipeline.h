@@ -4,6 +4,9 @@
 
 #include <tiling/tiling.h>
 
+/* unknown_platform, for the NULL of tl_find_platform. */
+bool tl_refuse_nameless_chip(tl_problem *problem);
+
 /* The request has an operator, and a platform if it needs one. */
 bool tl_check_subject(const tl_op *op, const tl_target *target, tl_problem *problem);
 
@@ -22,10 +25,10 @@ void tl_run_audit(const tl_task *task, tl_plan *plan);
 const char *tl_run_description(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
                                char message[TL_MAX_TEXT]);
 
-/* Replaces a plan that has findings, or refuses with unsafe_plan. */
+/* Replaces a plan that the policy does not accept, or refuses with unsafe_plan. */
 bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem);
 
-/* Planner, audit and, under TL_SAFE, repair. */
+/* Planner, audit and, unless the policy is TL_REFERENCE, repair. */
 bool tl_run_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);
 
 #endif

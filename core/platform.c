@@ -1,6 +1,7 @@
 /* Platforms: their limits, which operators they support, and their compile info. */
 #include "core/nearest.h"
 #include "core/op.h"
+#include "core/pipeline.h"
 #include "core/registry.h"
 
 #define KEY(name) #name, offsetof(tl_platform, name)
@@ -14,6 +15,13 @@ const tl_platform_key tl_platform_keys[] = {
     {KEY(l0a_size), 16384, 1048576, 1},
     {KEY(l0b_size), 16384, 1048576, 1},
     {KEY(l0c_size), 16384, 1048576, 1},
+    {0},
+};
+
+const tl_platform_key tl_fixed_platform_keys[] = {
+    {KEY(l2_size), 0, INT64_C(1) << 36, 1},
+    {KEY(ddr_rate), 0, 1000000, 1},
+    {KEY(cube_freq), 0, 1000000, 1},
     {0},
 };
 
@@ -115,6 +123,9 @@ static bool check_arch(const tl_platform *platform, tl_problem *problem) {
 
 bool tl_check_platform(const tl_platform *platform, tl_problem *problem) {
     problem->terse = false;
+    if (platform == NULL) {
+        return tl_refuse_nameless_chip(problem);
+    }
     if (!check_name("name", platform->name, problem) ||
         !check_name("family", platform->family, problem) || !check_arch(platform, problem)) {
         return false;
@@ -127,12 +138,22 @@ bool tl_check_platform(const tl_platform *platform, tl_problem *problem) {
             return false;
         }
     }
+    for (const tl_platform_key *key = tl_fixed_platform_keys; key->name != NULL; key++) {
+        if (!check_value(key, tl_platform_value(platform, key), key->min, problem)) {
+            return false;
+        }
+    }
     return true;
 }
 
 void tl_prepare(const tl_platform *platform, tl_target *target) {
+    if (platform == NULL) {
+        *target = (tl_target){0};
+        return;
+    }
     target->platform = *platform;
     target->builtin = tl_find_platform(platform->name);
+    target->is_builtin = target->builtin == platform;
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         const tl_op *op = tl_op_at(i);
         tl_compile_info *info = &target->info[i];

@@ -17,6 +17,7 @@ TL_DEFINE_REFUSAL(shape_too_large, "The shape is too large");
 TL_DEFINE_REFUSAL(size_overflow, "A size does not fit its 32-bit field");
 TL_DEFINE_REFUSAL(ub_too_small, "The unified buffer is too small");
 TL_DEFINE_REFUSAL(unknown_op, "Unknown operator");
+TL_DEFINE_REFUSAL(unknown_platform, "Unknown chip");
 TL_DEFINE_REFUSAL(unknown_shape, "A dim is unknown");
 TL_DEFINE_REFUSAL(unsafe_plan, "No safe plan");
 TL_DEFINE_REFUSAL(unsupported_dtype, "Unsupported dtype");

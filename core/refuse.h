@@ -65,6 +65,7 @@ extern const tl_rule tl_shape_too_large;
 extern const tl_rule tl_size_overflow;
 extern const tl_rule tl_ub_too_small;
 extern const tl_rule tl_unknown_op;
+extern const tl_rule tl_unknown_platform;
 extern const tl_rule tl_unknown_shape;
 extern const tl_rule tl_unsafe_plan;
 extern const tl_rule tl_unsupported_dtype;

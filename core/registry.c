@@ -35,7 +35,7 @@ const tl_op *tl_op_at(int index) {
 
 const tl_op *tl_find_op(const char *name) {
     const tl_op *const *op = OPS;
-    while (*op != NULL && strcmp((*op)->name, name) != 0) {
+    while (*op != NULL && (name == NULL || strcmp((*op)->name, name) != 0)) {
         op++;
     }
     return *op;

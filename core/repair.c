@@ -48,7 +48,7 @@ static bool is_safe(const tl_plan *plan) {
     return plan->findings.count == 0 && plan->audit_complete;
 }
 
-static bool try_plan(const tl_task *task, const tl_task *smaller, tl_plan *plan) {
+static bool plan_and_audit(const tl_task *task, const tl_task *smaller, tl_plan *plan) {
     tl_problem ignored;
     ignored.terse = true;
     if (!tl_run_planner(smaller, plan, &ignored)) {
@@ -60,7 +60,7 @@ static bool try_plan(const tl_task *task, const tl_task *smaller, tl_plan *plan)
         methods->restore_ub_size(task, plan);
         tl_run_audit(task, plan);
     }
-    return is_safe(plan);
+    return true;
 }
 
 /* Its launch should be skipped, even if a smaller chip would pick a kernel that survives it. */
@@ -68,46 +68,66 @@ static bool is_empty_launch(const tl_task *task) {
     return task->request.op->launches_kernel && tl_element_count(&task->request.inputs[0]) == 0;
 }
 
-static bool find_safe_plan(const tl_task *task, tl_plan *plan) {
+/* Under TL_REPAIR, a plan whose audit is incomplete serves if no rung has a complete one. */
+static bool find_repair(const tl_task *task, tl_plan *repair) {
     tl_task smaller = *task;
     tl_platform platform = task->request.target->platform;
+    bool found = false;
     while (shrink(task, &smaller, &platform)) {
-        if (try_plan(task, &smaller, plan)) {
+        tl_plan plan;
+        if (!plan_and_audit(task, &smaller, &plan) || plan.findings.count > 0) {
+            continue;
+        }
+        if (plan.audit_complete) {
+            *repair = plan;
             return true;
         }
+        if (!found && task->request.policy == TL_REPAIR) {
+            *repair = plan;
+            found = true;
+        }
     }
-    return false;
+    return found;
 }
 
-static bool refuse_findings(const tl_task *task, const tl_plan *plan, tl_problem *problem) {
-    TL_REFUSE(problem, &tl_unsafe_plan, tl_at("policy"), "no plan for this request is free of");
+static void describe_findings(const tl_task *task, const tl_plan *plan, tl_problem *problem) {
     const tl_findings *findings = &plan->findings;
     for (int i = 0; i < findings->count; i++) {
-        TL_ADD_DETAIL(problem, "{} {}", i == 0 ? "" : " and", findings->rules[i]->id);
-    }
-    for (int i = 0; i < findings->count && !problem->terse; i++) {
         char message[TL_MAX_TEXT];
         const char *advice = tl_run_description(task, plan, findings->rules[i], message);
         TL_ADD_DETAIL(problem, ". {}: {}. {}", findings->rules[i]->id, message, advice);
     }
+}
+
+/* The way out comes before the messages, which may be cut short. */
+static bool refuse_plan(const tl_task *task, const tl_plan *plan, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_unsafe_plan, tl_at("policy"), "no plan for this request ");
+    if (problem->terse) {
+        return false;
+    }
+    for (int i = 0; i < plan->findings.count; i++) {
+        TL_ADD_DETAIL(problem, "{} {}", i == 0 ? "is free of" : " and",
+                      plan->findings.rules[i]->id);
+    }
+    if (task->request.policy == TL_SAFE && !plan->audit_complete) {
+        TL_ADD_DETAIL(problem, "{}can be called safe, because {}",
+                      plan->findings.count > 0 ? " and " : "", task->request.op->audit_limit);
+    }
+    TL_ADD_DETAIL(problem, "; the policy \"reference\" gives the vendor's plan as it is");
+    describe_findings(task, plan, problem);
     return false;
 }
 
 bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem) {
-    if (is_safe(plan)) {
+    if (plan->findings.count == 0 && (plan->audit_complete || task->request.policy == TL_REPAIR)) {
         return true;
     }
-    if (!plan->audit_complete) {
-        return TL_REFUSE(problem, &tl_unsafe_plan, tl_at("policy"),
-                         "no plan can be called safe, because {}; the policy \"reference\" gives "
-                         "the vendor's plan with the findings that are known",
-                         task->request.op->audit_limit);
+    tl_plan repair;
+    if (is_empty_launch(task) || !find_repair(task, &repair)) {
+        return refuse_plan(task, plan, problem);
     }
-    tl_plan candidate;
-    if (is_empty_launch(task) || !find_safe_plan(task, &candidate)) {
-        return refuse_findings(task, plan, problem);
-    }
-    candidate.repaired = plan->findings;
-    *plan = candidate;
+    repair.repaired = plan->findings;
+    repair.is_repair = true;
+    *plan = repair;
     return true;
 }

@@ -31,7 +31,7 @@ static void write_audit(tl_buffer *out, const tl_task *task, const tl_plan *plan
     }
     tl_json_end_list(out);
     tl_mark_incomplete_audit(out, plan->audit_complete);
-    if (plan->repaired.count > 0) {
+    if (plan->is_repair) {
         tl_write_finding_ids(out, "repaired", &plan->repaired);
     }
 }

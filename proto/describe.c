@@ -166,6 +166,9 @@ static void write_chip_values(tl_buffer *out, const tl_target *target) {
     for (const tl_platform_key *key = tl_platform_keys; key->name != NULL; key++) {
         tl_json_int(out, key->name, tl_platform_value(platform, key));
     }
+    for (const tl_platform_key *key = tl_fixed_platform_keys; key->name != NULL; key++) {
+        tl_json_int(out, key->name, tl_platform_value(platform, key));
+    }
     tl_json_list(out, "ops");
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         if (tl_find_info(target, tl_op_at(i)) != NULL) {

@@ -9,7 +9,6 @@ TL_DEFINE_REFUSAL(not_found, "Not found");
 TL_DEFINE_REFUSAL(overloaded, "The daemon is overloaded");
 TL_DEFINE_REFUSAL(too_large, "The request is too large");
 TL_DEFINE_REFUSAL(unauthorized, "A token is needed");
-TL_DEFINE_REFUSAL(unknown_platform, "Unknown chip");
 
 enum { UNPROCESSABLE = 422 };
 

@@ -12,7 +12,6 @@ extern const tl_rule tl_not_found;
 extern const tl_rule tl_overloaded;
 extern const tl_rule tl_too_large;
 extern const tl_rule tl_unauthorized;
-extern const tl_rule tl_unknown_platform;
 
 /* Every refusal that no operator's schema lists; NULL past the last. */
 const tl_rule *tl_service_rule_at(int index);

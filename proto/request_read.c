@@ -4,7 +4,8 @@
 #include "proto/json_read.h"
 #include "proto/spelling.h"
 
-const char *const tl_policy_names[] = {[TL_REFERENCE] = "reference", [TL_SAFE] = "safe", NULL};
+const char *const tl_policy_names[] = {
+    [TL_REPAIR] = "repair", [TL_SAFE] = "safe", [TL_REFERENCE] = "reference", NULL};
 
 bool tl_read_policy(const cJSON *value, tl_policy *policy, tl_problem *problem) {
     int index = (int)*policy;

@@ -125,6 +125,7 @@ static void write_platform(tl_buffer *out, const tl_platform *platform) {
     tl_json_end_object(out);
 }
 
+/* Leaves the object open. */
 static void write_request(tl_buffer *out, const tl_request *request, const tl_platform *platform,
                           bool with_outputs) {
     tl_json_object(out, NULL);
@@ -139,15 +140,13 @@ static void write_request(tl_buffer *out, const tl_request *request, const tl_pl
         tl_write_tensors(out, "outputs", request->outputs, request->output_count);
     }
     write_attrs(out, request);
-    if (request->policy != TL_REFERENCE) {
-        tl_json_text(out, "policy", tl_policy_names[request->policy]);
-    }
-    tl_json_end_object(out);
 }
 
 void tl_write_request(tl_buffer *out, const tl_request *request) {
     write_request(out, request, request->target == NULL ? NULL : &request->target->platform,
                   request->outputs_given || request->output_count > 0);
+    tl_json_text(out, "policy", tl_policy_names[request->policy]);
+    tl_json_end_object(out);
 }
 
 void tl_write_example(tl_buffer *out, const char *key, const tl_op *op) {
@@ -157,4 +156,5 @@ void tl_write_example(tl_buffer *out, const char *key, const tl_op *op) {
     write_request(out, &example,
                   op->example_platform == NULL ? NULL : tl_find_platform(op->example_platform),
                   example.output_count > 0);
+    tl_json_end_object(out);
 }

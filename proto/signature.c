@@ -14,14 +14,26 @@ static void put_label(tl_buffer *out, char before, const char *name) {
     tl_put_char(out, '=');
 }
 
+static void put_differences(tl_buffer *out, const tl_target *target, const tl_platform_key *key,
+                            char *before) {
+    for (; key->name != NULL; key++) {
+        int64_t value = tl_platform_value(&target->platform, key);
+        if (target->builtin == NULL || value != tl_platform_value(target->builtin, key)) {
+            put_label(out, *before, key->name);
+            tl_put_int(out, value);
+            *before = ',';
+        }
+    }
+}
+
 /* The name, then whatever differs from the built-in chip of that name. */
 static void put_platform(tl_buffer *out, const tl_target *target) {
     const tl_platform *platform = &target->platform;
     const tl_platform *builtin = target->builtin;
     tl_put_char(out, ' ');
     tl_put(out, platform->name);
-    if (builtin != NULL && memcmp(platform, builtin, offsetof(tl_platform, overridden)) == 0) {
-        return; /* the usual case, which is spared the comparisons below */
+    if (target->is_builtin) {
+        return;
     }
     char before = '{';
     if (builtin == NULL || builtin->arch != platform->arch ||
@@ -32,14 +44,8 @@ static void put_platform(tl_buffer *out, const tl_target *target) {
         put_label(out, before, "arch");
         tl_put_int(out, platform->arch);
     }
-    for (const tl_platform_key *key = tl_platform_keys; key->name != NULL; key++) {
-        int64_t value = tl_platform_value(platform, key);
-        if (builtin == NULL || value != tl_platform_value(builtin, key)) {
-            put_label(out, before, key->name);
-            tl_put_int(out, value);
-            before = ',';
-        }
-    }
+    put_differences(out, target, tl_platform_keys, &before);
+    put_differences(out, target, tl_fixed_platform_keys, &before);
     if (before != '{') {
         tl_put_char(out, '}');
     }

@@ -1,6 +1,7 @@
 /*
  * Questions about a plan: where its work and memory go, what the numbers of a dump mean, and how
- * plans change along a dynamic dim. Repair is the policy TL_SAFE of <tiling/tiling.h>.
+ * plans change along a dynamic dim. To see what the vendor's runtime does, give the request the
+ * policy TL_REFERENCE.
  */
 #ifndef TILING_DIAGNOSE_H
 #define TILING_DIAGNOSE_H

@@ -136,6 +136,9 @@ typedef struct {
 
 extern const tl_platform_key tl_platform_keys[];
 
+/* The values that no override may change, with the range that a platform file may give them. */
+extern const tl_platform_key tl_fixed_platform_keys[];
+
 int64_t tl_platform_value(const tl_platform *platform, const tl_platform_key *key);
 
 #ifdef __cplusplus

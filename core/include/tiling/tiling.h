@@ -78,6 +78,9 @@ typedef struct {
     int64_t vector_cores, cube_cores;
     int64_t ub_size, l1_size, l0a_size, l0b_size, l0c_size;
     unsigned overridden; /* set by tl_override: a bit for each row of tl_platform_keys */
+    /* Of the whole chip, and 0 where they are not known. They cannot be overridden. */
+    int64_t l2_size, ddr_rate;
+    int64_t cube_freq; /* in MHz */
 } tl_platform;
 
 /* What one operator derives from one platform. Its layout is in the operator's schema. */
@@ -90,6 +93,7 @@ typedef struct {
 typedef struct {
     tl_platform platform;
     const tl_platform *builtin; /* the built-in chip of the same name, or NULL */
+    bool is_builtin;            /* the platform is that chip, unchanged */
     tl_compile_info info[TL_MAX_OPS];
 } tl_target;
 
@@ -103,7 +107,10 @@ bool tl_override(tl_platform *platform, const char *key, int64_t value, tl_probl
 /* Tests a platform whose values were filled in by hand or from a file. */
 bool tl_check_platform(const tl_platform *platform, tl_problem *problem);
 
-/* The platform must be built in, overridden with tl_override, or pass tl_check_platform. */
+/*
+ * The platform must be built in, overridden with tl_override, or pass tl_check_platform. With NULL,
+ * as from tl_find_platform, every request for the target is refused with unknown_platform.
+ */
 void tl_prepare(const tl_platform *platform, tl_target *target);
 
 /* ---- Requests ---- */
@@ -164,9 +171,11 @@ typedef struct {
     };
 } tl_value;
 
+/* A repair is another plan for the same kernels. Without one, the refusal is unsafe_plan. */
 typedef enum {
+    TL_REPAIR,    /* the default: the vendor's plan or, if that has findings, a repair */
+    TL_SAFE,      /* the same, and its audit must be complete */
     TL_REFERENCE, /* the vendor's plan, with its findings */
-    TL_SAFE,      /* a plan for the same kernels without findings, or the refusal unsafe_plan */
 } tl_policy;
 
 typedef struct tl_op tl_op;
@@ -216,7 +225,8 @@ typedef struct {
     unsigned char data[TL_MAX_TILING_BYTES]; /* the tiling data, or the fields of a query */
     tl_findings findings;
     bool audit_complete;  /* false where the plan may have faults beyond `findings` */
-    tl_findings repaired; /* under TL_SAFE: the findings of the plan that this one replaces */
+    tl_findings repaired; /* the findings of the plan that this one replaces */
+    bool is_repair;       /* also where that plan's only flaw was an incomplete audit */
 } tl_plan;
 
 /* Checks, plans and audits. */
