@@ -100,6 +100,16 @@ static void describe_memory(const tl_memory *memory, tl_text *summary) {
     }
 }
 
+void tl_allow_ub_reserve(tl_memory *ub, int64_t reserve, tl_text *summary) {
+    if (ub->used > ub->capacity && ub->used <= ub->capacity + reserve) {
+        ub->capacity += reserve;
+        TL_PRINT(summary,
+                 " The buffers reach into the {} bytes of UB that lie in reserve past ub_size, "
+                 "which does no harm.",
+                 reserve);
+    }
+}
+
 static void list_findings(const char *opening, const tl_findings *findings, tl_text *summary) {
     for (int i = 0; i < findings->count; i++) {
         TL_PRINT(summary, "{}{}{}", i == 0 ? opening : ", ", findings->rules[i]->id,

@@ -33,6 +33,7 @@ static inline void tl_advise(tl_audit *audit, const char *advice) {
 #define TL_ELEMENTS_UNCOVERED_TITLE "Some of the output is never computed"
 #define TL_NO_PROGRESS_TITLE "The plan has a step of zero"
 #define TL_OUT_OF_BOUNDS_TITLE "The kernel goes outside a tensor"
+#define TL_PARAMETERS_IGNORED_TITLE "The kernel ignores part of the request"
 #define TL_UB_OVERFLOW_TITLE "The buffers do not fit UB"
 
 #define TL_SKIP_EMPTY_ADVICE "Skip the launch for an empty tensor"

@@ -26,13 +26,21 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
     return (int)row[b_length];
 }
 
+/* People shorten a name to its last word: M for single_m. */
+static bool is_last_word(const char *sent, int sent_length, const char *name) {
+    const char *bar = strrchr(name, '_');
+    return bar != NULL && edit_distance(sent, sent_length, bar + 1, (int)strlen(bar + 1)) == 0;
+}
+
 void tl_offer_name(tl_nearest *nearest, const char *name) {
     size_t sent_length = strlen(nearest->sent);
     size_t length = strlen(name);
     if (sent_length > LONGEST || length > LONGEST) {
         return;
     }
-    int distance = edit_distance(nearest->sent, (int)sent_length, name, (int)length);
+    int distance = is_last_word(nearest->sent, (int)sent_length, name)
+                       ? 1
+                       : edit_distance(nearest->sent, (int)sent_length, name, (int)length);
     bool near =
         distance <= tl_max((int64_t)length, (int64_t)sent_length) / 3 + 1 && distance < (int)length;
     if (near && (nearest->best == NULL || distance < nearest->distance)) {

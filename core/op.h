@@ -20,6 +20,7 @@ enum {
     TL_ARCH_310P = 2002,
     TL_ARCH_910B = 2201,
     TL_ARCH_KIRIN_X90 = 3003,
+    TL_ARCH_KIRIN_9030 = 3113,
     TL_ARCH_950 = 3510,
     TL_ARCH_MC62 = 5102,
 };
@@ -27,6 +28,20 @@ enum {
 /* The bytes of UB, and again of L1, that lie past the platform's usable size. */
 static inline int64_t tl_reserved_bytes(const tl_platform *platform) {
     return platform->arch == TL_ARCH_910B ? 256 : 0;
+}
+
+/*
+ * On Kirin chips the vendor plans with all of UB, yet its kernel library keeps the bytes from here
+ * on for the compiler. What goes there is not published, so buffers that reach it cannot be
+ * audited.
+ */
+enum { TL_KIRIN_UB_RESERVE_START = 120832 };
+#define TL_KIRIN_AUDIT_LIMIT                                                                       \
+    "buffers past byte 120832 of a Kirin chip's UB, which the vendor's compiler may use too"
+
+static inline bool tl_runs_on_kirin(const tl_task *task) {
+    int64_t arch = task->request.target->platform.arch;
+    return arch == TL_ARCH_KIRIN_X90 || arch == TL_ARCH_KIRIN_9030;
 }
 
 /*
@@ -122,6 +137,10 @@ static inline tl_memory *tl_add_ub(const tl_task *task, tl_explanation *explanat
 
 /* `count` copies of `bytes` each. A buffer of no copies or no bytes is left out. */
 void tl_add_buffer(tl_memory *memory, const char *name, int64_t count, int64_t bytes);
+
+/* For a kernel that may use `reserve` bytes past ub_size: if it ends there, they are capacity too.
+ */
+void tl_allow_ub_reserve(tl_memory *ub, int64_t reserve, tl_text *summary);
 
 /* The next rung of a repair's ladder: 7/8 of `value`, in whole steps, but not below `least`. */
 int64_t tl_step_down(int64_t value, int64_t step, int64_t least);

@@ -41,6 +41,9 @@ static void put_tensor(tl_buffer *out, const tl_tensor *tensor) {
         tl_put(out, ",\"const_value\":");
         put_counted(out, tensor->const_value, TL_MAX_RANK, tensor->const_count);
     }
+    if (tensor->unwritten) {
+        tl_json_bool(out, "written", false);
+    }
     tl_json_end_object(out);
 }
 

@@ -40,6 +40,7 @@ static void add_outputs(table *rows, const cJSON *answer) {
     tl_buffer words = {0};
     for (const cJSON *tensor = first_at(answer, "outputs"); tensor != NULL; tensor = tensor->next) {
         put_tensor(&words, tensor);
+        tl_put(&words, cJSON_IsFalse(tl_member(tensor, "written")) ? " (never written)" : "");
         tl_put(&words, tensor->next == NULL ? "" : ", ");
     }
     add_cell(rows, PLAIN, "%s", text_of(&words));

@@ -148,6 +148,7 @@ typedef struct {
     int64_t const_value[TL_MAX_RANK];
     bool const_given;                       /* needed only to give a constant of no elements */
     const char *other_dtype, *other_format; /* the names behind TL_OTHER_..., for messages */
+    bool unwritten; /* set by tl_check on an output that the kernel never writes */
 } tl_tensor;
 
 typedef enum {

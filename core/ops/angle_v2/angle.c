@@ -148,6 +148,7 @@ const tl_op tl_angle_v2 = {
     .refusals = TL_RULES(TL_TENSOR_REFUSALS, &tl_unsupported_platform, &tl_bad_attr,
                          &tl_unsupported_dtype, &tl_unsupported_format, &tl_output_mismatch),
     .findings = TL_RULES(&tl_division_by_zero, &tl_angle_elements_uncovered),
+    .audit_limit = "the audit does not cover " TL_KIRIN_AUDIT_LIMIT,
     .info_layout = &INFO_LAYOUT,
     .example = &EXAMPLE,
     .example_platform = "Ascend910B2",

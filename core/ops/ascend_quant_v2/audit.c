@@ -14,7 +14,7 @@ TL_DEFINE_FINDING(
     "Skip the launch for an empty tensor; otherwise pad rows to a multiple of 32 elements");
 TL_DEFINE_FINDING(quant, output_clobbered, "Junk overwrites finished output", PAD_ROWS);
 TL_DEFINE_FINDING(
-    quant, parameters_ignored, "The kernel ignores offset and round_mode",
+    quant, parameters_ignored, TL_PARAMETERS_IGNORED_TITLE,
     "Add the offset to x beforehand and leave out offset and round_mode, or use format ND");
 TL_DEFINE_FINDING(quant, ub_buffer_overrun, "A UB buffer is overrun", PAD_ROWS);
 TL_DEFINE_FINDING(quant, wrong_output_type, "int4 is written into an int8 tensor",
@@ -25,6 +25,8 @@ static void audit_nz(const tl_task *task, const quant_tiling *tiling, tl_audit *
     int64_t total = tl_element_count(x);
     int64_t done = tl_round_down(tiling->K, QUANT_NZ_ROWS) *
                    tl_round_down(tiling->E * tiling->N, QUANT_NZ_COLUMNS);
+    /* The kernel never reads scale, so it is right only for values of 1, which no request shows. */
+    audit->incomplete = done > 0;
     if (done < total) {
         TL_REPORT(audit, &tl_quant_elements_uncovered,
                   "the kernel converts whole tiles of 16 by 64 only: {} of the {} elements of x {}",
@@ -138,6 +140,22 @@ static void audit_block_stores(const tl_task *task, const quant_tiling *tiling, 
     }
 }
 
+/* The head kernels count a row's tiles in 31 bits, and no rule follows them past that. */
+static bool outruns_tile_count(const quant_tiling *tiling) {
+    int64_t columns =
+        tiling->blockAxis == QUANT_HEAD_SPLIT_COLUMNS ? tiling->blockFactor : tiling->dim2;
+    return tiling->mode == QUANT_PER_HEAD && tl_ceil_div(columns, INT32_MAX) > tiling->baseLen;
+}
+
+static bool reaches_kirin_reserve(const tl_task *task, const quant_tiling *tiling) {
+    if (!tl_runs_on_kirin(task)) {
+        return false;
+    }
+    tl_memory ub = {0};
+    tl_quant_add_buffers(task, tiling, &ub);
+    return ub.used > TL_KIRIN_UB_RESERVE_START;
+}
+
 void tl_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     quant_info info = quant_info_of(&task->info);
     quant_tiling tiling = tl_quant_load(plan);
@@ -145,11 +163,7 @@ void tl_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
         audit_nz(task, &tiling, audit);
         return;
     }
-    /* The head kernels count a row's tiles in 31 bits, and no rule follows them past that. */
-    int64_t columns =
-        tiling.blockAxis == QUANT_HEAD_SPLIT_COLUMNS ? tiling.blockFactor : tiling.dim2;
-    audit->incomplete =
-        tiling.mode == QUANT_PER_HEAD && tl_ceil_div(columns, INT32_MAX) > tiling.baseLen;
+    audit->incomplete = outruns_tile_count(&tiling) || reaches_kirin_reserve(task, &tiling);
     if (!info.regbase) {
         audit_rows(task, &tiling, audit);
     }

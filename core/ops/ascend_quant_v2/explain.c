@@ -95,8 +95,8 @@ static parameter_bytes parameter_for(const quant_info *info, const quant_tiling 
     }
 }
 
-static void add_buffers(const tl_task *task, const quant_info *info, const quant_tiling *tiling,
-                        tl_memory *ub) {
+static void add_tile_buffers(const tl_task *task, const quant_info *info,
+                             const quant_tiling *tiling, tl_memory *ub) {
     int64_t bytes = tl_element_bytes(&task->request.inputs[QUANT_X]);
     int64_t tile = tiling->baseN * tiling->baseLen;
     bool per_head = tiling->mode == QUANT_PER_HEAD;
@@ -113,6 +113,19 @@ static void add_buffers(const tl_task *task, const quant_info *info, const quant
     tl_add_buffer(ub, "offset", offset_copies, tl_whole_blocks(parameter.loaded));
     tl_add_buffer(ub, "offset as float32", offset_copies, tl_whole_blocks(parameter.widened));
     tl_add_buffer(ub, "store staging", info->block_stores, TL_BLOCK_BYTES);
+}
+
+void tl_quant_add_buffers(const tl_task *task, const quant_tiling *tiling, tl_memory *ub) {
+    if (working_cores(task, tiling) == 0) {
+        return;
+    }
+    if (tiling->mode == QUANT_NZ) {
+        /* The kernel declares far more, but touches only this. */
+        tl_add_buffer(ub, "tile", 1, NZ_TILE * (int64_t)sizeof(float));
+        return;
+    }
+    quant_info info = quant_info_of(&task->info);
+    add_tile_buffers(task, &info, tiling, ub);
 }
 
 static void describe_view(const quant_tiling *tiling, tl_text *summary) {
@@ -139,13 +152,9 @@ static void describe_view(const quant_tiling *tiling, tl_text *summary) {
 
 void tl_quant_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                       tl_text *summary) {
-    quant_info info = quant_info_of(&task->info);
     quant_tiling tiling = tl_quant_load(plan);
-    tl_memory *ub = tl_add_ub(task, explanation);
-    bool works = working_cores(task, &tiling) > 0;
+    tl_quant_add_buffers(task, &tiling, tl_add_ub(task, explanation));
     if (tiling.mode == QUANT_NZ) {
-        /* The kernel declares far more, but touches only this. */
-        tl_add_buffer(ub, "tile", works, NZ_TILE * (int64_t)sizeof(float));
         TL_PRINT(summary,
                  "x is FRACTAL_NZ, so the kernel repacks it into int4, one tile of 16 rows "
                  "by 64 columns a pass. The cores take the bands of 16 rows in turn. "
@@ -153,10 +162,9 @@ void tl_quant_explain(const tl_task *task, const tl_plan *plan, tl_explanation *
         return;
     }
     describe_view(&tiling, summary);
-    if (!works) {
+    if (working_cores(task, &tiling) == 0) {
         return;
     }
-    add_buffers(task, &info, &tiling, ub);
     TL_PRINT(summary, " A pass through the unified buffer (UB) takes up to ");
     if (tiling.mode == QUANT_PER_TENSOR) {
         TL_PRINT(summary, "{}.", tl_show_count(tiling.baseLen, "element"));

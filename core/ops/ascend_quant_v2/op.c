@@ -106,7 +106,8 @@ const tl_op tl_ascend_quant_v2 = {
         TL_RULES(&tl_quant_axis_ignored, &tl_division_by_zero, &tl_quant_elements_uncovered,
                  &tl_quant_out_of_bounds, &tl_quant_output_clobbered, &tl_quant_parameters_ignored,
                  &tl_quant_ub_buffer_overrun, &tl_quant_wrong_output_type),
-    .audit_limit = "the audit does not cover a per-head row of 2^31 tiles or more",
+    .audit_limit = "the audit does not cover the values of scale for a FRACTAL_NZ x, which must "
+                   "all be 1; a per-head row of 2^31 tiles or more; or " TL_KIRIN_AUDIT_LIMIT,
     .info_layout = &INFO_LAYOUT,
     .example = &EXAMPLE,
     .example_platform = "Ascend910B2",

@@ -87,6 +87,7 @@ extern const tl_rule tl_quant_axis_ignored, tl_quant_elements_uncovered, tl_quan
 void tl_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);
 
 /* explain.c */
+void tl_quant_add_buffers(const tl_task *task, const quant_tiling *tiling, tl_memory *ub);
 void tl_quant_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                       tl_text *summary);
 void tl_quant_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,

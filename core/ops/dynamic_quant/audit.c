@@ -19,11 +19,13 @@ TL_DEFINE_FINDING(
     dynquant, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE,
     "Skip the launch when x has no rows, give group_index the shape [groups], and keep x "
     "under 2^32 elements");
+TL_DEFINE_FINDING(dynquant, parameters_ignored, TL_PARAMETERS_IGNORED_TITLE,
+                  "Multiply x by smooth_scales beforehand, and leave that input out");
 TL_DEFINE_FINDING(dynquant, ub_overflow, TL_UB_OVERFLOW_TITLE,
                   "Run on a chip with more UB: this kernel does not adapt to a small one");
 TL_DEFINE_FINDING(
     dynquant, wrong_scale, "Part of a row is left out of its maximum",
-    "The policy \"safe\" splits the row instead; on Ascend310P, send rows of over 2^20 "
+    "The policy \"repair\" splits the row instead; on Ascend310P, send rows of over 2^20 "
     "elements one at a time");
 
 /* Beyond these limits, more of the kernels' narrow counters wrap than the rules follow. */
@@ -71,8 +73,8 @@ static void audit_vector_steps(const dynquant_kernel *kernel, tl_audit *audit) {
                            TL_VECTOR_FLOATS};
         TL_REPORT(audit, &tl_dynquant_wrong_scale,
                   "the kernel leaves elements {} of each row of {} out of its maximum, so a "
-                  "largest value there is clipped and scale is too small (found by reading the "
-                  "kernel; not confirmed on a device)",
+                  "largest value there is clipped and scale is too small (seen by running the "
+                  "kernel's source on a CPU; not confirmed on a device)",
                   missed, matrix->columns);
     }
     if (double_buffer && matrix->columns > DYNQUANT_LONGEST_VECTOR) {
@@ -149,6 +151,16 @@ static void audit_batch_stride(const dynquant_matrix *matrix, tl_audit *audit) {
     }
 }
 
+static void audit_smoothing(const tl_task *task, const dynquant_matrix *matrix, tl_audit *audit) {
+    if (matrix->info.batch && matrix->smooths) {
+        TL_REPORT(
+            audit, &tl_dynquant_parameters_ignored,
+            "this chip's kernel never reads smooth_scales {}, so y and scale are those of the "
+            "unsmoothed x",
+            &task->request.inputs[DYNQUANT_SMOOTH]);
+    }
+}
+
 static void audit_strategy(const dynquant_kernel *kernel, tl_audit *audit) {
     switch (kernel->strategy) {
     case DYNQUANT_SINGLE_BUFFER:
@@ -183,6 +195,7 @@ void tl_dynquant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit
         audit_no_rows(&kernel, audit);
         return;
     }
+    audit_smoothing(task, &kernel.matrix, audit);
     audit_strategy(&kernel, audit);
     if (kernel.matrix.info.regbase || kernel.matrix.info.batch) {
         audit_offsets(&kernel, audit);

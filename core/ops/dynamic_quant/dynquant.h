@@ -144,7 +144,7 @@ void tl_dynquant_add_buffers(const dynquant_kernel *kernel, tl_memory *ub);
 
 /* audit.c */
 extern const tl_rule tl_dynquant_elements_uncovered, tl_dynquant_out_of_bounds,
-    tl_dynquant_ub_overflow, tl_dynquant_wrong_scale;
+    tl_dynquant_parameters_ignored, tl_dynquant_ub_overflow, tl_dynquant_wrong_scale;
 void tl_dynquant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);
 
 /* explain.c */

@@ -76,9 +76,9 @@ const tl_op tl_dynamic_quant = {
                  &tl_output_mismatch, &tl_int4_odd_last_dim, &tl_group_count_out_of_range,
                  &tl_smooth_shape_mismatch, &tl_empty_tensor, &tl_row_not_aligned,
                  &tl_too_many_rows, &tl_row_too_long, &tl_ub_too_small),
-    .findings =
-        TL_RULES(&tl_division_by_zero, &tl_dynquant_elements_uncovered, &tl_dynquant_out_of_bounds,
-                 &tl_dynquant_ub_overflow, &tl_dynquant_wrong_scale),
+    .findings = TL_RULES(&tl_division_by_zero, &tl_dynquant_elements_uncovered,
+                         &tl_dynquant_out_of_bounds, &tl_dynquant_parameters_ignored,
+                         &tl_dynquant_ub_overflow, &tl_dynquant_wrong_scale),
     .audit_limit = "the audit does not cover a ub_size above 262144, 2^31 rows or more, or over "
                    "2^32 elements in smooth_scales or in one core's share of x",
     .info_layout = &INFO_LAYOUT,

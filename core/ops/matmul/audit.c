@@ -50,6 +50,20 @@ static void audit_l0(const tl_task *task, const matmul *mm, tl_audit *audit) {
     }
 }
 
+void tl_matmul_add_l0_overflows(const tl_task *task, tl_problem *problem) {
+    const tl_rule *const overflows[] = {&tl_matmul_l0a_overflow, &tl_matmul_l0b_overflow,
+                                        &tl_matmul_l0c_overflow};
+    matmul mm = tl_matmul_of(task);
+    for (int i = 0; i < TL_COUNT(overflows); i++) {
+        char message[TL_MAX_TEXT];
+        tl_audit audit = {.wanted = overflows[i], .message = tl_text_in(message, sizeof message)};
+        audit_l0(task, &mm, &audit);
+        if (message[0] != '\0') {
+            TL_ADD_DETAIL(problem, "; {}", message);
+        }
+    }
+}
+
 static void audit_l1(const matmul *mm, const matmul_tiling *tiling, tl_audit *audit) {
     tl_memory l1 = {0};
     tl_matmul_l1_budget(mm, tiling, &l1);

@@ -13,6 +13,7 @@ TL_DEFINE_REFUSAL(unsupported_template, "Unsupported template");
 enum {
     DEFAULT_BASE_K_BITS = 1024,
     MOST_TILE_BYTES = 262144,
+    MOST_EXPLAINED_BASE = 1 << 24, /* so that the bytes of a refused tile fit 64 bits */
     /* Near this size the vendor's bit counts wrap, and a huge operand appears to fit L1. */
     OPERAND_BYTES_LIMIT = 1 << 28,
 };
@@ -199,12 +200,15 @@ static bool check_alignment(const tl_task *task, const matmul *mm, tl_problem *p
 
 static bool check_tile(const tl_task *task, const matmul *mm, int side, tl_problem *problem) {
     const matmul_operand *operand = &mm->sides[side];
-    return operand->tile_bytes <= MOST_TILE_BYTES ||
-           TL_REFUSE(problem, &tl_base_too_large, tl_at_attr(task, MATMUL_BASE_M + side),
-                     "{} {} and base_k {} make a tile of {} of {} bytes, but at most {} are "
-                     "accepted",
-                     name_of(task, MATMUL_BASE_M + side), operand->base, mm->base_k,
-                     matmul_side_name(side), operand->tile_bytes, MOST_TILE_BYTES);
+    if (operand->tile_bytes <= MOST_TILE_BYTES) {
+        return true;
+    }
+    TL_REFUSE(problem, &tl_base_too_large, tl_at_attr(task, MATMUL_BASE_M + side),
+              "{} {} and base_k {} make a tile of {} of {} bytes, but at most {} are accepted",
+              name_of(task, MATMUL_BASE_M + side), operand->base, mm->base_k,
+              matmul_side_name(side), operand->tile_bytes, MOST_TILE_BYTES);
+    tl_matmul_add_l0_overflows(task, problem);
+    return false;
 }
 
 static bool check_operand(const tl_task *task, const matmul *mm, int side, tl_problem *problem) {
@@ -242,13 +246,57 @@ static bool resolve_sizes(tl_task *task, tl_problem *problem) {
            check_block(task, &mm, MATMUL_A, problem) && check_block(task, &mm, MATMUL_B, problem);
 }
 
-bool tl_matmul_check(tl_task *task, tl_problem *problem) {
-    if (!tl_check_arity(task, problem) || !tl_check_attrs(task, problem)) {
-        return false;
-    }
+/* All that follows the schema's check of each attr on its own. */
+static bool resolve(tl_task *task, tl_problem *problem) {
     bool mx = resolve_mx(task);
     return resolve_scale_attrs(task, mx, problem) && resolve_own_attrs(task, problem) &&
            check_platform(task, mx, problem) && tl_matmul_check_dtypes(task, mx, problem) &&
            check_kernel(task, mx, problem) && resolve_l1_size(task, problem) &&
            resolve_sizes(task, problem);
+}
+
+/* A base extent that is a whole number past its range, or 0. */
+static int64_t oversized_base(const tl_task *task, int attr) {
+    const tl_value *value = &task->request.attrs[attr];
+    double base = value->kind == TL_INTEGER ? (double)value->integer
+                  : value->kind == TL_REAL  ? value->real
+                                            : 0;
+    bool oversized =
+        base > (double)task->request.op->attrs[attr].max && base <= MOST_EXPLAINED_BASE;
+    return oversized && base == (double)(int64_t)base ? (int64_t)base : 0;
+}
+
+/*
+ * A bare range does not tell a kernel's author why a base tile is too large. If the request passes
+ * with the default in its place, the dtypes and the chip are known, and so is what would overflow.
+ */
+static void explain_oversized_base(const tl_task *task, tl_problem *problem) {
+    tl_task trial = *task;
+    for (int attr = MATMUL_BASE_M; attr <= MATMUL_BASE_K; attr++) {
+        if (oversized_base(task, attr) > 0) {
+            trial.request.attrs[attr].kind = TL_UNSET;
+        }
+    }
+    tl_problem ignored;
+    ignored.terse = true;
+    if (!tl_check_attrs(&trial, &ignored) || !resolve(&trial, &ignored)) {
+        return;
+    }
+    for (int attr = MATMUL_BASE_M; attr <= MATMUL_BASE_K; attr++) {
+        if (oversized_base(task, attr) > 0) {
+            trial.request.attrs[attr] = tl_integer(oversized_base(task, attr));
+        }
+    }
+    tl_matmul_add_l0_overflows(&trial, problem);
+}
+
+bool tl_matmul_check(tl_task *task, tl_problem *problem) {
+    if (!tl_check_arity(task, problem)) {
+        return false;
+    }
+    if (!tl_check_attrs(task, problem)) {
+        explain_oversized_base(task, problem);
+        return false;
+    }
+    return resolve(task, problem);
 }

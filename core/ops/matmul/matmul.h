@@ -301,6 +301,9 @@ extern const tl_rule tl_matmul_depth_mismatch, tl_matmul_l0a_overflow, tl_matmul
     tl_matmul_outer_product_invalid, tl_matmul_scale_factors_unset, tl_matmul_step_conflict;
 
 void tl_matmul_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);
+
+/* Adds to a refusal of the base tile each L0 memory that it would overflow. */
+void tl_matmul_add_l0_overflows(const tl_task *task, tl_problem *problem);
 bool tl_matmul_shrink(const tl_task *task, tl_task *smaller);
 
 /* The l1_size for which the vendor makes this plan: the request's, unless it was repaired. */

@@ -115,10 +115,23 @@ static bool crowds_a_core(const norm_matrix *matrix, const norm_tiling *tiling) 
     return tiling->cores.piece > UINT32_MAX && tiling->cores.count < matrix->info.cores;
 }
 
+/*
+ * On Ascend310P a core first clears its rstd in whole blocks, which may reach into later cores'
+ * rows, and no barrier follows. A core that starts late then erases their first results. Cores that
+ * start together do not, so this is no finding.
+ */
+static bool may_erase_rstd(const norm_matrix *matrix, const norm_tiling *tiling) {
+    bool clears_rstd = matrix->info.block_stores && !matrix->info.adds &&
+                       (tiling->strategy == NORM_ROW_BY_ROW || tiling->strategy == NORM_SPLIT_ROW);
+    const int64_t floats_in_block = TL_BLOCK_BYTES / sizeof(float);
+    return clears_rstd && tiling->cores.count > 1 && tiling->cores.piece % floats_in_block != 0;
+}
+
 void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     norm_matrix matrix = norm_matrix_of(task);
     norm_tiling tiling = tl_norm_load(&matrix, plan);
-    audit->incomplete = matrix.info.ub_size > LARGEST_AUDITED_UB || crowds_a_core(&matrix, &tiling);
+    audit->incomplete = matrix.info.ub_size > LARGEST_AUDITED_UB ||
+                        crowds_a_core(&matrix, &tiling) || may_erase_rstd(&matrix, &tiling);
     if (tiling.pass_rows == 0) {
         TL_REPORT(audit, &tl_norm_ub_overflow,
                   "not one row of {} elements fits a pass, so the kernel allocates empty buffers "

@@ -126,6 +126,7 @@ bool tl_norm_check(tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[NORM_X];
     tl_tensor y = tl_tensor_like(x, x->dtype);
     tl_tensor rstd = infer_rstd(task);
+    rstd.unwritten = info.adds && info.block_stores; /* the vendor documents it as void there */
     return tl_check_size(&rstd, "rstd", tl_at_input(NORM_X, "shape"), problem) &&
            tl_check_support(task, problem) && check_dtypes(task, &info, problem) &&
            tl_check_formats(task, TL_FORMAT(TL_ND), problem) && tl_check_attrs(task, problem) &&

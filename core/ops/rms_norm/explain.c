@@ -90,17 +90,11 @@ void tl_norm_explain(const tl_task *task, const tl_plan *plan, tl_explanation *e
              tl_show_count(matrix.rows, "row"), tl_show_count(matrix.columns, "element"),
              tiling.cores.piece);
     describe_strategy(&matrix, &tiling, summary);
-    if (matrix.info.adds && matrix.info.block_stores && !task->outputs_matter) {
+    if (task->request.outputs[NORM_RSTD].unwritten) {
         TL_PRINT(summary, " On this chip the kernel never writes rstd.");
     }
 
     tl_memory *ub = tl_add_ub(task, explanation);
     tl_norm_add_buffers(&matrix, &tiling, ub);
-    if (ub->used > ub->capacity && ub->used <= ub->capacity + matrix.info.ub_reserve) {
-        ub->capacity += matrix.info.ub_reserve;
-        TL_PRINT(summary,
-                 " The buffers reach into the {} bytes of UB that lie in reserve past "
-                 "ub_size, which does no harm.",
-                 matrix.info.ub_reserve);
-    }
+    tl_allow_ub_reserve(ub, matrix.info.ub_reserve, summary);
 }

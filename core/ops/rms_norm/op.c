@@ -99,7 +99,7 @@ static const tl_rule *const FINDINGS[] = {&tl_norm_offset_overflow, &tl_norm_out
                                           &tl_norm_rows_overlap,    &tl_norm_transfer_truncated,
                                           &tl_norm_ub_overflow,     NULL};
 
-static const char AUDIT_LIMIT[] = "the audit does not cover a ub_size above 1048576";
+#define AUDIT_LIMIT "the audit does not cover a ub_size above 1048576"
 
 const tl_op tl_rms_norm = {
     .name = "RmsNorm",
@@ -114,7 +114,8 @@ const tl_op tl_rms_norm = {
     .refusals = TL_RULES(FIRST_REFUSALS, &tl_gamma_mismatch, &tl_output_mismatch, &tl_size_overflow,
                          &tl_ub_too_small),
     .findings = FINDINGS,
-    .audit_limit = AUDIT_LIMIT,
+    .audit_limit = AUDIT_LIMIT
+    ", or the race for rstd on Ascend310P between cores whose rows are not a multiple of 8",
     .info_layout = &INFO_LAYOUT,
     .example = &RMS_EXAMPLE,
     .example_platform = "Ascend910B2",

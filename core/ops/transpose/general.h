@@ -4,6 +4,12 @@
 
 #include "strategy.h"
 
+/*
+ * The bytes of UB past ub_size that the vendor keeps for vector code. These kernels only copy, so
+ * nothing else uses them meanwhile, and a tile that ends there is moved correctly.
+ */
+enum { GENERAL_UB_RESERVE = 8192 };
+
 /* The copy engine walks exactly this many axes in one load. */
 enum { ENGINE_AXES = 5 };
 

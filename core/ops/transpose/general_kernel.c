@@ -62,6 +62,20 @@ static int64_t fill_bytes(const full_tile *tile) {
 
 /* ---- Findings ---- */
 
+/* A lone buffer is followed by the reserve, but the first of two by the second. */
+static void audit_fill(const full_tile *tile, tl_audit *audit) {
+    bool alone = tile->buffers == 1;
+    int64_t room = tl_whole_blocks(tile->buffer_bytes) + (alone ? GENERAL_UB_RESERVE : 0);
+    if (fill_bytes(tile) > room) {
+        TL_REPORT(audit, &tl_transpose_ub_overflow,
+                  "a padded tile takes {} bytes; {} has {}. Each of its {} is padded from {} to {} "
+                  "bytes",
+                  fill_bytes(tile), alone ? "UB, with its reserve," : "its buffer", room,
+                  tl_show_count(tile->rows, "row"), tile->row * tile->job.element_bytes,
+                  padded_row_bytes(tile));
+    }
+}
+
 /* A load's strides count elements. */
 static int load_stride_bits(const full_tile *tile, int axis) {
     /* The cut kernels pass the outer two of their five strides through a 32-bit variable. */
@@ -108,7 +122,6 @@ static void audit_store(const full_tile *tile, tl_audit *audit) {
 
 void tl_tiled_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     full_tile tile = read_tile(task, plan);
-    tl_transpose_audit_buffers(task, tile.buffers, tile.buffer_bytes, audit);
     if (is_empty(&tile)) {
         TL_REPORT(audit, &tl_transpose_no_progress,
                   "all {} bytes of x fit half of UB on a single core, so no axis is cut, and the "
@@ -116,13 +129,7 @@ void tl_tiled_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
                   tile.job.elements * tile.job.element_bytes);
         return;
     }
-    if (fill_bytes(&tile) > tl_whole_blocks(tile.buffer_bytes)) {
-        TL_REPORT(audit, &tl_transpose_ub_overflow,
-                  "a padded tile takes {} bytes; UB has {}. Each of its {} is padded from {} to {} "
-                  "bytes",
-                  fill_bytes(&tile), tile.job.chip.ub_size, tl_show_count(tile.rows, "row"),
-                  tile.row * tile.job.element_bytes, padded_row_bytes(&tile));
-    }
+    audit_fill(&tile, audit);
     if (tile.job.elements <= UINT32_MAX) {
         return; /* no stride comes near a limit */
     }
@@ -235,4 +242,5 @@ void tl_tiled_explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, t
              tile.buffers == 1 ? "the unified buffer (UB)"
                                : "one half of the unified buffer (UB); the halves take turns");
     explain_short_tiles(&tile, summary);
+    tl_allow_ub_reserve(ub, GENERAL_UB_RESERVE, summary);
 }

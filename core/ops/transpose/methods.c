@@ -55,17 +55,6 @@ void tl_transpose_audit_stride(const char *transfer, int64_t byte_stride, tl_aud
     }
 }
 
-void tl_transpose_audit_buffers(const tl_task *task, int64_t count, int64_t bytes,
-                                tl_audit *audit) {
-    int64_t ub_size = transpose_info_of(&task->info).ub_size;
-    int64_t rounded = tl_whole_blocks(bytes);
-    if (count * rounded > ub_size) {
-        TL_REPORT(audit, &tl_transpose_ub_overflow,
-                  "{} of {} bytes, each rounded up to {}, take {} bytes; UB has {}",
-                  tl_show_count(count, "buffer"), bytes, rounded, count * rounded, ub_size);
-    }
-}
-
 void tl_transpose_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     const transpose_kernel *kernel = tl_transpose_kernel(plan->tiling_key);
     audit->incomplete = transpose_info_of(&task->info).ub_size >= TRANSPOSE_AUDITED_UB;

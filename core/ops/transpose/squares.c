@@ -1,8 +1,19 @@
 /* What the kernels of vconv and vconv_021 do with a plan. */
 #include "squares.h"
 
+/* These kernels run vector code, which needs the reserve past ub_size for itself. */
+static void audit_buffers(const tl_task *task, const squares_walk *walk, tl_audit *audit) {
+    int64_t ub_size = transpose_info_of(&task->info).ub_size;
+    int64_t rounded = tl_whole_blocks(walk->buffer_bytes);
+    if (SQUARE_BUFFERS * rounded > ub_size) {
+        TL_REPORT(audit, &tl_transpose_ub_overflow,
+                  "{} buffers of {} bytes, each rounded up to {}, take {} bytes; UB has {}",
+                  SQUARE_BUFFERS, walk->buffer_bytes, rounded, SQUARE_BUFFERS * rounded, ub_size);
+    }
+}
+
 void tl_squares_audit(const tl_task *task, const squares_walk *walk, tl_audit *audit) {
-    tl_transpose_audit_buffers(task, SQUARE_BUFFERS, walk->buffer_bytes, audit);
+    audit_buffers(task, walk, audit);
     if (walk->repeats > UINT8_MAX) {
         TL_REPORT(audit, &tl_transpose_repeat_overflow,
                   "a tile of {} by {} needs {} repeats of one instruction, but the count ends at "

@@ -78,7 +78,4 @@ void tl_transpose_explain_choice(const transpose_job *job, const tl_plan *plan, 
 /* Reports a transfer that steps further than the copy engine's 40 bits of byte stride reach. */
 void tl_transpose_audit_stride(const char *transfer, int64_t byte_stride, tl_audit *audit);
 
-/* Reports `count` equal buffers that outgrow UB once each is rounded up to whole blocks. */
-void tl_transpose_audit_buffers(const tl_task *task, int64_t count, int64_t bytes, tl_audit *audit);
-
 #endif

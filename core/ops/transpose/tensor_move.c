@@ -16,10 +16,6 @@ void tl_plan_tensor_move(const transpose_job *job, tl_plan *plan) {
     tl_general_finish(&tiling, plan);
 }
 
-static void audit_halves(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
-    tl_transpose_audit_buffers(task, HALVES, general_tiling_of(plan).ubSize / HALVES, audit);
-}
-
 static void explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, tl_text *summary) {
     (void)task;
     general_tiling tiling = general_tiling_of(plan);
@@ -28,6 +24,7 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, tl_
              " Each core copies one range, up to {} elements at a time, through the two halves of "
              "the unified buffer (UB) in turn. A reshape would avoid the copy.",
              tiling.inUbFactor);
+    tl_allow_ub_reserve(ub, GENERAL_UB_RESERVE, summary);
 }
 
 static void find_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
@@ -40,5 +37,5 @@ static void find_work(const tl_task *task, const tl_plan *plan, int64_t core, tl
     tl_name_range(part, "element", own);
 }
 
-const transpose_kernel tl_tensor_move_kernel = {"tensor_move", &tl_general_layout, audit_halves,
-                                                explain, find_work};
+const transpose_kernel tl_tensor_move_kernel = {"tensor_move", &tl_general_layout, NULL, explain,
+                                                find_work};
