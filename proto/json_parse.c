@@ -2,6 +2,7 @@
 
 #include "proto/problem.h"
 #include <ctype.h>
+#include <limits.h>
 #include <stdalign.h>
 #include <stdlib.h>
 
@@ -81,6 +82,25 @@ size_t tl_json_error_offset(tl_span text, const tl_problem *problem) {
     return offset;
 }
 
+/* The start of every bad_json problem. */
+static void refuse_at(int64_t line, int64_t column, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_bad_json, tl_at(NULL), "at line {}, column {}", line, column);
+    problem->line = (int)tl_min(line, INT_MAX);
+    problem->column = (int)tl_min(column, INT_MAX);
+}
+
+void tl_move_json_problem(tl_problem *problem, int64_t line, int64_t column) {
+    if (problem->rule != &tl_bad_json) {
+        return;
+    }
+    tl_problem unmoved = *problem;
+    refuse_at(unmoved.line, unmoved.column, problem);
+    const char *reason = unmoved.detail + strlen(problem->detail);
+    refuse_at(line + unmoved.line - 1, unmoved.column + (unmoved.line == 1 ? column - 1 : 0),
+              problem);
+    TL_ADD_DETAIL(problem, "{}", reason);
+}
+
 bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem) {
     int line = 1;
     int column = 1;
@@ -92,13 +112,11 @@ bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_probl
         near[i] = text.data[offset + i];
     }
     near[strcspn(near, "\r\n")] = '\0';
-    TL_REFUSE(problem, &tl_bad_json, tl_at(NULL), "at line {}, column {}", line, column);
+    refuse_at(line, column, problem);
     if (near[0] != '\0') {
         TL_ADD_DETAIL(problem, ", near {}", tl_show_quoted(near));
     }
     TL_ADD_DETAIL(problem, ": {}", reason);
-    problem->line = line;
-    problem->column = column;
     return false;
 }
 

@@ -26,6 +26,9 @@ void tl_json_release(cJSON *root);
 bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem);
 bool tl_refuse_json(tl_span text, size_t offset, tl_problem *problem);
 
+/* For a text that starts at this line and column of a file. Only bad_json has a place to move. */
+void tl_move_json_problem(tl_problem *problem, int64_t line, int64_t column);
+
 /* The byte of `text` that a bad_json problem points at. */
 size_t tl_json_error_offset(tl_span text, const tl_problem *problem);
 

@@ -38,7 +38,7 @@ static const flag FLAGS[] = {
     {"platform-dir", TEXT, AT(platform_dir), "DIR", 0, 0,
      "also load the chips of a CANN platform_config directory"},
     {"warm", TEXT, AT(warm), "FILE", 0, 0,
-     "tile these requests (JSON Lines) before accepting"},
+     "tile these requests (JSON Lines or a list) before accepting"},
     {"token-file", TEXT, AT(token_file), "FILE", 0, 0,
      "require the bearer token that this file holds"},
     {"no-auth", SWITCH, AT(no_auth), "", 0, 0,

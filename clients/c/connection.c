@@ -134,7 +134,7 @@ void tl_client_close(tl_client *client) {
     tl_free_buffer(&client->url);
     tl_free_buffer(&client->request);
     tl_free_buffer(&client->answer);
-    tl_free_keepsakes(client->kept);
+    tl_free_interned(client->interned);
     free(client);
 }
 
@@ -172,6 +172,11 @@ static bool may_pass(CURLcode code, long status) {
     default:
         return false;
     }
+}
+
+/* An export is no function of its request: a second one would hide that the first lost entries. */
+static bool is_broken_export(const char *path, CURLcode code, long status) {
+    return code != CURLE_OK && status == 200 && strstr(path, "v1/cache/export") != NULL;
 }
 
 static void pause_after(tl_client *client, int attempts) {
@@ -234,9 +239,17 @@ bool tl_client_call(tl_client *client, const char *method, const char *path, con
     long status = 0;
     int attempts = 1;
     CURLcode code = attempt(client, body != NULL, &status);
-    for (; may_pass(code, status) && attempts < client->attempts; attempts++) {
-        pause_after(client, attempts);
+    while (may_pass(code, status) && !is_broken_export(path, code, status) &&
+           attempts < client->attempts) {
+        pause_after(client, attempts++);
         code = attempt(client, body != NULL, &status);
+    }
+    if (is_broken_export(path, code, status) && may_pass(code, status)) {
+        return TL_REFUSE(problem, &tl_client_unreachable, tl_at(NULL),
+                         "the export from {} broke off after {}, so it is incomplete; the cache "
+                         "changed too much meanwhile, or the connection was lost. Export it again",
+                         tl_buffer_text(&client->address),
+                         tl_show_count((int64_t)client->answer.size, "byte"));
     }
     if (code != CURLE_OK || (status >= 502 && status <= 504)) {
         return refuse_transfer(client, code, status, attempts, problem);

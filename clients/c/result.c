@@ -14,8 +14,8 @@ static const char *string_at(const cJSON *object, const char *key) {
     return text == NULL ? "" : text;
 }
 
-static const char *keep_text(tl_client *client, const char *text) {
-    return *text == '\0' ? NULL : tl_keep(&client->kept, text, strlen(text) + 1);
+static const char *intern_text(tl_client *client, const char *text) {
+    return *text == '\0' ? NULL : tl_intern(&client->interned, text, strlen(text) + 1);
 }
 
 static const tl_rule *find_rule(tl_client *client, const tl_rule *const *rules, const char *id,
@@ -25,9 +25,11 @@ static const tl_rule *find_rule(tl_client *client, const tl_rule *const *rules, 
             return *rules;
         }
     }
-    tl_rule news = {keep_text(client, id), keep_text(client, *title == '\0' ? id : title), ""};
-    return news.id == NULL || news.title == NULL ? NULL
-                                                 : tl_keep(&client->kept, &news, sizeof news);
+    tl_rule unknown = {intern_text(client, id), intern_text(client, *title == '\0' ? id : title),
+                       ""};
+    return unknown.id == NULL || unknown.title == NULL
+               ? NULL
+               : tl_intern(&client->interned, &unknown, sizeof unknown);
 }
 
 static bool read_problem(tl_client *client, const tl_op *op, const cJSON *root,
@@ -67,7 +69,7 @@ static bool read_findings(tl_client *client, const tl_op *op, const cJSON *list,
 
 static bool read_strategy(tl_client *client, const cJSON *root, tl_plan *plan) {
     const char *name = string_at(root, "strategy");
-    plan->strategy = keep_text(client, name);
+    plan->strategy = intern_text(client, name);
     return plan->strategy != NULL || *name == '\0';
 }
 
@@ -118,28 +120,28 @@ static bool read_launch(const tl_request *request, const cJSON *root, tl_plan *p
 }
 
 /* In a box, as in the core's own tables. */
-static const char *keep_field_name(tl_client *client, const char *text) {
+static const char *intern_field_name(tl_client *client, const char *text) {
     size_t length = strlen(text);
     tl_name box = {.length = (uint8_t)length};
     if (length == 0 || length >= sizeof box.text) {
         return NULL;
     }
     memcpy(box.text, text, length + 1);
-    return tl_keep(&client->kept, &box, sizeof box);
+    return tl_intern(&client->interned, &box, sizeof box);
 }
 
 /* A query's answer has no bytes, only named integers, so it gets a layout of its own here. */
 static bool read_query(tl_client *client, const cJSON *members, tl_plan *plan) {
     tl_field fields[MOST_QUERY_FIELDS];
     tl_layout layout;
-    memset(fields, 0, sizeof fields); /* the padding too, since keepsakes are compared as bytes */
+    memset(fields, 0, sizeof fields); /* the padding too, since interning compares bytes */
     memset(&layout, 0, sizeof layout);
     if (!cJSON_IsObject(members) || cJSON_GetArraySize(members) > MOST_QUERY_FIELDS) {
         return false;
     }
     for (const cJSON *member = members->child; member != NULL; member = member->next) {
         tl_field *field = &fields[layout.field_count++];
-        field->name = keep_field_name(client, member->string);
+        field->name = intern_field_name(client, member->string);
         field->type = TL_FIELD_INT64;
         field->offset = layout.size;
         uint64_t bits = 0;
@@ -149,8 +151,9 @@ static bool read_query(tl_client *client, const cJSON *members, tl_plan *plan) {
         memcpy(plan->data + layout.size, &bits, sizeof bits);
         layout.size += sizeof bits;
     }
-    layout.fields = tl_keep(&client->kept, fields, (size_t)layout.field_count * sizeof *fields);
-    plan->layout = tl_keep(&client->kept, &layout, sizeof layout);
+    layout.fields =
+        tl_intern(&client->interned, fields, (size_t)layout.field_count * sizeof *fields);
+    plan->layout = tl_intern(&client->interned, &layout, sizeof layout);
     plan->size = layout.size;
     return layout.fields != NULL && plan->layout != NULL;
 }
@@ -158,7 +161,8 @@ static bool read_query(tl_client *client, const cJSON *members, tl_plan *plan) {
 static bool read_plan(tl_client *client, const tl_request *request, const cJSON *root,
                       tl_plan *plan) {
     const tl_op *op = request->op;
-    *plan = (tl_plan){.audit_complete = !cJSON_IsFalse(tl_member(root, "audit_complete"))};
+    *plan = (tl_plan){.audit_complete = !cJSON_IsFalse(tl_member(root, "audit_complete")),
+                      .is_repair = tl_member(root, "repaired") != NULL};
     return strcmp(string_at(root, "op"), op->name) == 0 && read_strategy(client, root, plan) &&
            read_findings(client, op, tl_member(root, "findings"), &plan->findings) &&
            read_findings(client, op, tl_member(root, "repaired"), &plan->repaired) &&

@@ -2,7 +2,7 @@
 #ifndef CLIENTS_C_STATE_H
 #define CLIENTS_C_STATE_H
 
-#include "clients/c/keepsakes.h"
+#include "clients/c/intern.h"
 #include "proto/batch.h"
 #include <curl/curl.h>
 #include <tiling/client.h>
@@ -17,7 +17,7 @@ struct tl_client {
     size_t base_size;
     tl_buffer request, answer;
     tl_batch scan; /* of the answer: whether it is whole, and where a batch's results lie */
-    tl_keepsake *kept;
+    tl_interned *interned;
     char error[CURL_ERROR_SIZE];
 };
 

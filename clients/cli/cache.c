@@ -11,8 +11,14 @@ static void show_totals(const cJSON *cache) {
                     text_at(cache, "evictions"));
 }
 
+static void check_listing(const invocation *run, const cJSON *cache) {
+    if (tl_member(cache, "capacity") == NULL) {
+        refuse_reply(run);
+    }
+}
+
 static void show_list(const invocation *run, const cJSON *cache) {
-    (void)run;
+    check_listing(run, cache);
     show_totals(cache);
     table rows = {.align = "lr"};
     if (first_at(cache, "items") != NULL) {
@@ -66,15 +72,41 @@ static void show_entry(const invocation *run, const cJSON *entry) {
 }
 
 static void show_dropped(const invocation *run, const cJSON *answer) {
-    (void)run;
+    if (tl_member(answer, "dropped") == NULL) {
+        refuse_reply(run);
+    }
     print_paragraph(PLAIN, 0, "Dropped %s %s.", text_at(answer, "dropped"),
                     number_at(answer, "dropped") == 1 ? "entry" : "entries");
 }
 
+static bool holds_only_requests(tl_span text) {
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        const char *newline = memchr(at, '\n', (size_t)(end - at));
+        cJSON *request = newline == NULL ? NULL : cJSON_ParseWithLength(at, (size_t)(newline - at));
+        bool is_request = tl_member(request, "op") != NULL;
+        cJSON_Delete(request);
+        if (!is_request) {
+            return false;
+        }
+        at = newline + 1;
+    }
+    return true;
+}
+
+/* Nothing is printed unless all of it has come, and from a tilingd. */
 static exit_status export_requests(invocation *run) {
     call_api(run, "GET", "/v1/cache/export", NULL);
     stop_if_refused(run);
-    print_json(reply_text(run));
+    if (!holds_only_requests(reply_text(run))) {
+        refuse_reply(run);
+    }
+    if (run->reply.size > 0) {
+        print_json(reply_text(run));
+        return EXIT_FINE;
+    }
+    cJSON *cache = ask(run, "GET", "/v1/cache?limit=1", NULL); /* any server can say nothing */
+    check_listing(run, cache);
+    cJSON_Delete(cache);
     return EXIT_FINE;
 }
 

@@ -91,7 +91,7 @@ static const struct {
     {"utilisation", "block_dim", add_utilisation},
     {"memory", "explain", add_fullest_memory},
     {"findings", "findings", add_findings},
-    {"repaired", "repaired", NULL},
+    {"repaired", "repaired", add_repaired},
 };
 
 static void add_overview(table *rows, const column *columns, int count) {

@@ -1,6 +1,10 @@
 #include "clients/cli/plan_view.h"
 #include "clients/cli/request.h"
 #include "proto/json_parse.h"
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 
 static void show_differences(const cJSON *differences) {
     if (differences->child == NULL) {
@@ -20,6 +24,20 @@ static void show_differences(const cJSON *differences) {
     print_table(&rows);
 }
 
+static void show_warnings(const cJSON *answer) {
+    if (tl_member(answer, "note") != NULL) {
+        putchar('\n');
+        print_paragraph(WARNING, 0, "Note: %s", text_at(answer, "note"));
+    }
+    if (has_unread_bytes(answer)) {
+        putchar('\n');
+        print_paragraph(WARNING, 0,
+                        "%s bytes are left over, which is more than padding. Check --encoding "
+                        "(int32 or int64), --offset, --key and the release of CANN.",
+                        text_at(answer, "trailing_bytes"));
+    }
+}
+
 static void show_decoded(const invocation *run, const cJSON *answer) {
     (void)run;
     show_subject(answer);
@@ -28,6 +46,7 @@ static void show_decoded(const invocation *run, const cJSON *answer) {
     add_pair(&rows, "trailing bytes", tl_member(answer, "trailing_bytes"));
     add_pair(&rows, "layout of", tl_member(answer, "reference"));
     print_table(&rows);
+    show_warnings(answer);
     show_fields(answer, NULL);
     if (tl_member(answer, "differences") != NULL) {
         show_differences(tl_member(answer, "differences"));
@@ -47,6 +66,21 @@ static cJSON *read_dump(const char *path) {
     return dump;
 }
 
+/* Logs print a key in decimal or in hex, and it may take all 64 bits. */
+static cJSON *parse_key(const char *text) {
+    char *end = NULL;
+    errno = 0;
+    uint64_t key = strtoull(text, &end, strpbrk(text, "xX") == NULL ? 10 : 16);
+    if (!isdigit((unsigned char)*text) || errno != 0 || *end != '\0') {
+        stop(EXIT_USAGE,
+             "--key is \"%.64s\", but it must be a whole number below 2^64, as in 27 or 0x1b",
+             text);
+    }
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, key);
+    return allocated(cJSON_CreateRaw(digits));
+}
+
 exit_status run_decode(invocation *run) {
     bool has_data = has_flag(run, FLAG_DATA) || has_flag(run, FLAG_DATA_FILE);
     if (has_flag(run, FLAG_DATA) && has_flag(run, FLAG_DATA_FILE)) {
@@ -57,7 +91,9 @@ exit_status run_decode(invocation *run) {
              "decode needs the tiling key as --key, and the dump as --data or --data-file");
     }
     cJSON *body = read_request(run);
-    set_number(body, "tiling_key", run, FLAG_KEY);
+    if (has_flag(run, FLAG_KEY)) {
+        set_member(body, "tiling_key", parse_key(value_of(run, FLAG_KEY)));
+    }
     set_number(body, "offset", run, FLAG_OFFSET);
     if (has_flag(run, FLAG_ENCODING)) {
         set_member(body, "encoding", cJSON_CreateString(value_of(run, FLAG_ENCODING)));

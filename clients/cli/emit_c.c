@@ -22,19 +22,46 @@ static void print_comment_line(const char *label, const char *text) {
     putchar('\n');
 }
 
+/* In the header's comment and on standard error, since the header may never be read. */
+static void warn(tl_buffer *text) {
+    print_comment_line("", text_of(text));
+    complain("%s", text_of(text));
+    text->size = 0;
+}
+
+static void print_warnings(const cJSON *answer) {
+    tl_buffer text = {0};
+    for (const cJSON *found = first_at(answer, "findings"); found != NULL; found = found->next) {
+        tl_putf(&text, "FINDING: %s: %s", text_at(found, "id"), text_at(found, "message"));
+        warn(&text);
+    }
+    if (is_repaired(answer)) {
+        tl_put(&text, "This is a repaired plan; the vendor's has ");
+        put_repaired(&text, answer);
+        warn(&text);
+    }
+    if (has_incomplete_audit(answer)) {
+        tl_put(&text, "The audit of this plan is incomplete");
+        warn(&text);
+    }
+    int index = 0;
+    for (const cJSON *each = first_at(answer, "outputs"); each != NULL;
+         each = each->next, index++) {
+        if (is_unwritten(each)) {
+            tl_putf(&text, "Output %d is never written", index);
+            warn(&text);
+        }
+    }
+    tl_free_buffer(&text);
+}
+
 static void print_origin(const cJSON *answer) {
     puts("/*\n * Written by tilingctl. The plan holds for this request alone:");
     print_comment_line("    ", text_at(answer, "signature"));
     if (tl_member(answer, "strategy") != NULL) {
         print_comment_line("Strategy: ", text_at(answer, "strategy"));
     }
-    for (const cJSON *found = first_at(answer, "findings"); found != NULL; found = found->next) {
-        print_comment_line("FINDING: ", text_at(found, "id"));
-        print_comment_line("    ", text_at(found, "message"));
-    }
-    if (has_incomplete_audit(answer)) {
-        print_comment_line("", "The audit of this plan is incomplete.");
-    }
+    print_warnings(answer);
     puts(" */");
 }
 
@@ -126,10 +153,4 @@ void emit_c_header(const invocation *run, const cJSON *answer) {
     print_fields(prefix, answer);
     puts("\n#endif");
     tl_free_buffer(&op);
-    for (const cJSON *found = first_at(answer, "findings"); found != NULL; found = found->next) {
-        complain("finding: %s: %s", text_at(found, "id"), text_at(found, "message"));
-    }
-    if (has_incomplete_audit(answer)) {
-        complain("the audit of this plan is incomplete");
-    }
 }

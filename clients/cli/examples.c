@@ -43,7 +43,7 @@ typedef struct {
 
 static const example EXAMPLES[] = {
     {"tile", has_optional_input, NULL, ""},
-    {"tile", has_one_input, NULL, " --policy safe --emit c"},
+    {"tile", has_one_input, NULL, " --emit c"},
     {"explain", has_constant_input, NULL, ""},
     {"compare", has_one_input, drop_platform, " -p 910B2,910B4,910B4:vector_cores=8"},
     {"sweep", has_one_input, make_dynamic, " --to 4096"},

@@ -26,7 +26,7 @@ static const command COMMANDS[] = {
                            FLAG_BIT(ENCODING) | FLAG_BIT(OFFSET),
      "REQUEST", "names a dump's numbers; with tensors, checks them too"},
     {"batch", run_batch, REQUEST_FLAGS,
-     "FILE", "a plan for each line of JSON; - is standard input"},
+     "FILE", "a plan for each request in it; - is standard input"},
     {"ops", run_ops, 0, "[OP]", "the operators, or one's inputs, attrs and example"},
     {"platforms", run_platforms, 0, "[CHIP]", "the chips, or one's values"},
     {"cache", run_cache, FLAG_BIT(PLATFORM) | FLAG_BIT(OP) | FLAG_BIT(SEARCH) | FLAG_BIT(FINDING) |

@@ -27,6 +27,20 @@ void add_findings(table *rows, const cJSON *answer) {
     tl_free_buffer(&ids);
 }
 
+void put_repaired(tl_buffer *out, const cJSON *answer) {
+    put_value(out, tl_member(answer, "repaired"));
+    if (is_repaired(answer) && first_at(answer, "repaired") == NULL) {
+        tl_put(out, "an incomplete audit");
+    }
+}
+
+void add_repaired(table *rows, const cJSON *answer) {
+    tl_buffer flaws = {0};
+    put_repaired(&flaws, answer);
+    add_cell(rows, WARNING, "%s", text_of(&flaws));
+    tl_free_buffer(&flaws);
+}
+
 void add_workspaces(table *rows, const cJSON *answer) {
     tl_buffer sizes = {0};
     for (const cJSON *size = first_at(answer, "workspaces"); size != NULL; size = size->next) {
@@ -40,7 +54,7 @@ static void add_outputs(table *rows, const cJSON *answer) {
     tl_buffer words = {0};
     for (const cJSON *tensor = first_at(answer, "outputs"); tensor != NULL; tensor = tensor->next) {
         put_tensor(&words, tensor);
-        tl_put(&words, cJSON_IsFalse(tl_member(tensor, "written")) ? " (never written)" : "");
+        tl_put(&words, is_unwritten(tensor) ? " (never written)" : "");
         tl_put(&words, tensor->next == NULL ? "" : ", ");
     }
     add_cell(rows, PLAIN, "%s", text_of(&words));
@@ -69,7 +83,7 @@ void show_overview(const cJSON *answer) {
     add_row(&rows, answer, "workspaces", add_workspaces);
     add_row(&rows, answer, "outputs", add_outputs);
     add_row(&rows, answer, "findings", add_findings);
-    add_pair(&rows, "repaired", tl_member(answer, "repaired"));
+    add_row(&rows, answer, "repaired", add_repaired);
     print_table(&rows);
     for (const cJSON *found = first_at(answer, "findings"); found != NULL; found = found->next) {
         putchar('\n');

@@ -16,8 +16,17 @@ void show_fields(const cJSON *answer, const cJSON *layout);
 /* All of the above, and the bytes. */
 void show_plan(const invocation *run, const cJSON *answer);
 
+/* An output that the kernel leaves as it finds it. */
+static inline bool is_unwritten(const cJSON *output) {
+    return cJSON_IsFalse(tl_member(output, "written"));
+}
+
 /* A cell with the ids of the findings, or "none", and whether the audit is complete. */
 void add_findings(table *rows, const cJSON *answer);
+
+/* What was wrong with the plan that a repair replaces, as text or as a cell. Else nothing. */
+void put_repaired(tl_buffer *out, const cJSON *answer);
+void add_repaired(table *rows, const cJSON *answer);
 
 /* A cell with the size of each workspace. */
 void add_workspaces(table *rows, const cJSON *answer);

@@ -1,5 +1,6 @@
 #include "clients/cli/request.h"
 
+#include "clients/cli/typed_text.h"
 #include "proto/json_parse.h"
 #include "proto/json_read.h"
 #include "proto/problem.h"
@@ -16,7 +17,8 @@ int open_input(const char *path) {
     return file;
 }
 
-bool read_input(int file, const char *path, tl_buffer *text, size_t most) {
+/* Appends up to `most` bytes, as many as one read gives. False at the end. */
+static bool read_input(int file, const char *path, tl_buffer *text, size_t most) {
     tl_reserve(text, most);
     text_of(text);
     ssize_t size = read(file, text->data + text->size, most);
@@ -89,6 +91,9 @@ cJSON *ask_for_schema(invocation *run, const char *op) {
 
 /* The schema is the daemon's own, so this serves operators that are newer than this program. */
 static cJSON *read_request_words(invocation *run) {
+    for (int i = 0; i < run->given.word_count; i++) {
+        make_punctuation_ascii(run->given.words[i]);
+    }
     cJSON *schema = ask_for_schema(run, run->given.words[0]);
     cJSON *request = new_request(run->given.words[0]);
     read_short_form(request, schema, run->given.words + 1, run->given.word_count - 1);
@@ -133,14 +138,23 @@ static void add_override(cJSON *chips, char *key, const char *given) {
     cJSON_AddItemToArray(chips, chip);
 }
 
+static char *trim(char *text) {
+    for (size_t size = strlen(text); size > 0 && text[size - 1] == ' '; size--) {
+        text[size - 1] = '\0';
+    }
+    return text + strspn(text, " ");
+}
+
 cJSON *read_chips(const invocation *run) {
     const char *given = value_of(run, FLAG_PLATFORM);
     cJSON *chips = allocated(cJSON_CreateArray());
     char *copy = allocated(strdup(given));
-    for (char *part = strtok(copy, ",: "); part != NULL; part = strtok(NULL, ",: ")) {
+    make_punctuation_ascii(copy);
+    for (char *part = strtok(copy, ",:"); part != NULL; part = strtok(NULL, ",:")) {
+        part = trim(part); /* a blank within is part of the name, as in "Ascend 910B3" */
         if (strchr(part, '=') != NULL) {
             add_override(chips, part, given);
-        } else {
+        } else if (*part != '\0') {
             cJSON_AddItemToArray(chips, allocated(cJSON_CreateString(part)));
         }
     }

@@ -33,9 +33,6 @@ void put_short_form(tl_buffer *out, const cJSON *schema);
 /* A file's descriptor; "-" is standard input. */
 int open_input(const char *path);
 
-/* Appends up to `most` bytes, as many as one read gives. False at the end. */
-bool read_input(int file, const char *path, tl_buffer *text, size_t most);
-
 /* All of a file, or as much as shows that it is too large for a request. */
 tl_buffer read_small_file(const char *path);
 

@@ -7,57 +7,13 @@
  *     NAME=VALUE                   an attr, of the type that the schema gives it
  */
 #include "clients/cli/request.h"
+#include "clients/cli/typed_text.h"
 #include "proto/json_write.h"
+#include "proto/spelling.h"
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
-
-static const char *skip_separator(const char *at) {
-    at += strspn(at, " ");
-    at += strncmp(at, "×", strlen("×")) == 0 ? strlen("×") : *at != '\0' && strchr("xX,*", *at);
-    return at + strspn(at, " ");
-}
-
-/* In "4,096" and "14,336x8" the comma groups digits, and does not part two numbers. */
-static bool groups_digits(const char *text) {
-    for (const char *zero = strchr(text, '0'); zero != NULL; zero = strchr(zero + 1, '0')) {
-        if (zero > text && strchr(", ", zero[-1]) != NULL && isdigit((unsigned char)zero[1])) {
-            return true;
-        }
-    }
-    return strchr(text, ',') != NULL && (strpbrk(text, "xX*") != NULL || strstr(text, "×") != NULL);
-}
-
-/* "4x8" or "4,8", bare or in brackets as Python prints them. "?" is -1. NULL if it is not that. */
-static cJSON *parse_integers(const char *text) {
-    if (groups_digits(text)) {
-        stop(EXIT_USAGE,
-             "\"%.64s\" seems to have a thousands separator; write numbers without one, and part "
-             "them by x or by commas, not both",
-             text);
-    }
-    const char *closer = *text == '[' ? "]" : "";
-    closer = *text == '(' ? ")" : closer;
-    cJSON *list = allocated(cJSON_CreateArray());
-    const char *at = text + strlen(closer);
-    while (strcmp(at, closer) != 0) {
-        char *end = (char *)at + 1;
-        errno = 0;
-        int64_t number = *at == '?' ? -1 : strtoll(at, &end, 10);
-        const char *next = skip_separator(end);
-        bool ends = strcmp(next, closer) == 0;
-        bool separated = next > end && (!ends || *end == ',' || *end == ' ');
-        if (errno != 0 || end == at || !(separated || (ends && next == end))) {
-            cJSON_Delete(list);
-            return NULL;
-        }
-        cJSON_AddItemToArray(list, new_integer(number));
-        at = next;
-    }
-    return list;
-}
 
 static cJSON *new_tensor(const char *dtype, cJSON *shape) {
     cJSON *tensor = allocated(cJSON_CreateObject());
@@ -74,7 +30,7 @@ static cJSON *parse_tensor(const char *text) {
     char *format = copy;
     const char *dtype = strsep(&format, ":");
     const char *dims = strsep(&format, ":");
-    cJSON *shape = dims == NULL || *dims == '\0' ? NULL : parse_integers(dims);
+    cJSON *shape = dims == NULL || *dims == '\0' ? NULL : parse_dims(dims);
     if (shape == NULL || !isalpha((unsigned char)*dtype)) {
         stop(EXIT_USAGE,
              "\"%.64s\" is not a tensor, which is DTYPE:DIMS or DTYPE:DIMS:FORMAT, as in "
@@ -105,11 +61,18 @@ static cJSON *parse_input(const cJSON *port, const char *text) {
     return tensor;
 }
 
+/* A label that is a dtype has all the spellings of one, such as torch.int8. */
+static bool spells(const char *text, const char *label) {
+    tl_dtype dtype = tl_dtype_by_spelling(text);
+    return strcasecmp(label, text) == 0 ||
+           (dtype != TL_OTHER_DTYPE && dtype == tl_dtype_by_spelling(label));
+}
+
 /* The value that has this label, or that is this word in another letter case. */
 static cJSON *parse_choice(const cJSON *attr, const char *text) {
     const cJSON *value = first_at(attr, "values");
     const cJSON *label = first_at(attr, "labels") == NULL ? value : first_at(attr, "labels");
-    while (value != NULL && label != NULL && strcasecmp(text_in(label), text) != 0) {
+    while (value != NULL && label != NULL && !spells(text, text_in(label))) {
         value = value->next;
         label = label->next;
     }

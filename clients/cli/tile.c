@@ -28,10 +28,20 @@ static void check_emit_flags(const invocation *run) {
     }
 }
 
+/* A header is a plan to launch, though it is made from the answer of /v1/explain. */
+static cJSON *read_request_to_launch(invocation *run) {
+    cJSON *request = read_request(run);
+    const cJSON *policy = tl_member(request, "policy");
+    if (policy == NULL || cJSON_IsNull(policy)) {
+        set_member(request, "policy", cJSON_CreateString("repair"));
+    }
+    return request;
+}
+
 exit_status run_tile(invocation *run) {
     check_emit_flags(run);
     if (has_flag(run, FLAG_EMIT)) {
-        return ask_and_show(run, "POST", "/v1/explain", read_request(run), emit_c_header);
+        return ask_and_show(run, "POST", "/v1/explain", read_request_to_launch(run), emit_c_header);
     }
     return ask_and_show(run, "POST", "/v1/tile", read_request(run), show_plan);
 }

@@ -1,5 +1,6 @@
 """What the tests of the clients share."""
 
+import functools
 import json
 import os
 import socketserver
@@ -9,12 +10,19 @@ from collections import namedtuple
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
-from harness import BUILD, tensor
+from harness import BUILD, read_lines, tensor, vector_files
 
 REQUEST = {"op": "AngleV2", "platform": "Ascend910B2", "inputs": [tensor("float32", [64, 100])]}
-# Its plan overruns UB.
-UNSAFE = {"op": "Transpose", "platform": "Ascend950PR_9589",
-          "inputs": [tensor("float16", [768, 7168]), tensor("int64", [2], const_value=[1, 0])]}
+# The vendor's plan has the finding wrong_scale, which can be repaired.
+UNSAFE = {"op": "DynamicQuant", "platform": "Ascend910B3",
+          "inputs": [tensor("bfloat16", [64, 17408])]}
+
+
+@functools.cache
+def faulty_requests():
+    """The vectors in which the vendor's plan has a finding."""
+    return [vector["request"] for path in vector_files() for vector in read_lines(path)
+            if vector["expect"].get("findings")]
 
 
 def environment(**variables):

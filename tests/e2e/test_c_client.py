@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from client_harness import REQUEST, UNSAFE, http, json_lines, results_of, run_program, scripted
+from client_harness import (REQUEST, UNSAFE, faulty_requests, http, json_lines, results_of,
+                            run_program, scripted)
 from harness import ROOT, Daemon, make_certificate, read_lines, tensor, workload
 
 MODES = ["single", "batch"]
@@ -37,11 +38,19 @@ def test_the_example_passes_agree(daemon):
 def test_results_are_those_of_tl_tile(daemon, mode):
     requests = [vector["request"] for path in (ROOT / "tests" / "vectors").glob("*.jsonl")
                 for vector in read_lines(path)]
-    requests += [UNSAFE, {**UNSAFE, "policy": "safe"}, {"op": "NoSuchOp"}, REQUEST]
+    requests += [{**UNSAFE, "policy": "reference"}, UNSAFE, {"op": "NoSuchOp"}, REQUEST]
     results = drive(daemon.url, mode, requests)
     assert list(map(without_packing, results)) == list(map(without_packing, linked(requests)))
-    assert results[-4]["findings"] == results[-3]["repaired"] == ["ub_overflow"]
+    assert results[-4]["findings"] == results[-3]["repaired"] == ["wrong_scale"]
     assert results[-2]["code"] == "unknown_op"
+
+
+@pytest.mark.parametrize("mode", ["linked", *MODES])
+def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, mode):
+    results = drive(daemon.url, mode, faulty_requests())
+    assert {result.get("code") for result in results} == {None, "unsafe_plan"}
+    assert not any(result.get("findings") for result in results)
+    assert any(result.get("is_repair") for result in results)
 
 
 def test_the_workload_gives_the_daemons_bytes(daemon):

@@ -6,12 +6,13 @@ import shlex
 import subprocess
 
 import pytest
-from client_harness import REQUEST, UNSAFE, http, results_of, run_program, scripted
+from client_harness import REQUEST, UNSAFE, faulty_requests, http, results_of, run_program, scripted
 from harness import ROOT, Daemon, make_certificate, quant_request, tensor
 
 QUANT = "AscendQuantV2 -p Ascend910B2"
 ANGLE = "AngleV2 -p 910B2 fp32:64x100"
-TRANSPOSE = "Transpose -p Ascend950PR_9589 fp16:768x7168 perm=1,0"
+TRANSPOSE = "Transpose -p Ascend950PR_9599 fp16:4096x97x19 perm=2,1,0"
+DYNAMIC = "DynamicQuant -p 910B3 bf16:64x17408"
 
 
 @pytest.fixture
@@ -31,12 +32,23 @@ def rows(done):
     "float16:4096x5120 float16:5120 round_mode=floor sqrt_mode=true dst_type=2 axis=-1",
     "sqrt_mode=True fp16:4096,5120:nd dst_type=int8 half:5120 - round_mode=FLOOR",
     "scale=fp16:5120 'torch.float16:[4096, 5120]' sqrt_mode=1 round_mode=floor y=int8:4096X5120",
+    "'fp16:torch.Size([4096, 5120])' fp16:5120 sqrt_mode=1 round_mode=floor dst_type=torch.int8",
+    "fp16：（4096，5120） scale＝fp16：【5120】 sqrt_mode=1 round_mode=floor dst_type=DT_INT8",
     "x=fp16:4096×5120 'scale=fp16:(5120,)' offset=none sqrt_mode=1 round_mode=floor axis=-1.0"])
 def test_the_short_form(ctl, daemon, words):
     request = {"op": "AscendQuantV2", "platform": "Ascend910B2",
                "inputs": [tensor("float16", [4096, 5120]), tensor("float16", [5120])],
                "attrs": {"round_mode": "floor", "sqrt_mode": True}}
     assert results_of(ctl(f"tile {QUANT} {words} --json")) == [daemon.answer(request)]
+
+
+@pytest.mark.parametrize("dims, shape", [
+    ("[14,336]", [14, 336]), ("14, 336", [14, 336]), ("14，336", [14, 336]), ("4,8", [4, 8]),
+    ("4096,128", [4096, 128]), (" [ 2, 14, 336 ]", [2, 14, 336]), ("[2 14 336]", [2, 14, 336]),
+    ("2 x 14x336", [2, 14, 336]), ("torch.Size([])", [])])
+def test_dims_that_have_one_reading(ctl, dims, shape):
+    done = ctl(f"tile AngleV2 -p '910B2：vector_cores＝8' 'fp32:{dims}' --json")
+    assert results_of(done)[0]["outputs"][0]["shape"] == shape
 
 
 def test_each_operators_example_works_as_it_is_printed(ctl, daemon):
@@ -64,8 +76,8 @@ def test_a_file_gives_the_apis_bytes_and_flags_replace_its_keys(ctl, daemon, tmp
     path = tmp_path / "request.json"
     path.write_bytes(json.dumps(UNSAFE, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
     assert ctl(f"tile -f {path} --json").stdout.encode() == daemon.post("/v1/tile", UNSAFE).body
-    changed = {**UNSAFE, "policy": "safe", "platform": {"base": "950PR_9599", "vector_cores": 8}}
-    done = ctl("tile -f - --json --policy safe -p 950PR_9599:vector_cores=8",
+    changed = {**UNSAFE, "policy": "safe", "platform": {"base": "910B4", "vector_cores": 8}}
+    done = ctl("tile -f - --json --policy safe -p 910B4:vector_cores=8",
                stdin=json.dumps(UNSAFE))
     assert results_of(done) == [daemon.answer(changed)]
     assert "bad_json: at line 2" in ctl("tile -f -", 1, stdin='{\n"op":}').stderr
@@ -73,14 +85,31 @@ def test_a_file_gives_the_apis_bytes_and_flags_replace_its_keys(ctl, daemon, tmp
 
 
 def test_tile_and_explain_for_people(ctl):
-    assert ["block dim", "63"] in rows(ctl(f"tile {TRANSPOSE}"))
-    shown = rows(ctl(f"explain {TRANSPOSE}", LANG="C"))
-    assert ["findings", "ub_overflow"] in shown
-    assert ["0", "#" * 16, "125312", "1", "tile 0, starting at x[0,0]"] in shown
-    assert ["1-38", "38 more alike"] in shown
-    assert ["62", "#" + "." * 15, "7168", "1", "tile 62, starting at x[712,7040]"] in shown
-    assert ["UB", "#" * 16, "102.0%", "259072 of 253952 B: 5120 too many"] in shown
+    shown = rows(ctl(f"tile {TRANSPOSE}"))
+    assert ["findings", "none"] in shown and ["repaired", "ub_overflow"] in shown
+    shown = rows(ctl(f"explain {TRANSPOSE} --policy repair", LANG="C"))
+    assert ["0", "#" * 16, "110789", "1", "tile 0, starting at x[0,0,0]"] in shown
+    assert ["1-53", "53 more alike"] in shown
+    assert ["UB", "#" * 15 + ".", "89.5%", "227392 of 253952 B, 26560 free"] in shown
     assert ["8", "int64", "transposeOpTiling.inCutIndex", "1"] in shown
+    assert re.search(r"of 253952 B: \d+ too many", ctl(f"explain {TRANSPOSE}").stdout)
+
+
+@pytest.mark.parametrize("where", ["", "--local"])
+def test_diagnosis_shows_the_vendors_plan(ctl, where):
+    for line in [f"explain {DYNAMIC}", f"compare {DYNAMIC}",
+                 "sweep DynamicQuant -p 910B3 bf16:-1x17408 --from 64 --to 64"]:
+        shown = ctl(f"{line} {where}").stdout
+        assert "wrong_scale" in shown and "repaired" not in shown
+    vendors = results_of(ctl(f"tile {DYNAMIC} --policy reference --json"))[0]
+    ctl(f"decode {DYNAMIC} --key {vendors['tiling_key']} --data {vendors['tiling_data']} --strict "
+        + where)
+
+
+def test_an_output_that_is_never_written_is_shown(ctl):
+    line = "tile AddRmsNorm -p 310P3 fp16:8x64 fp16:8x64 fp16:64"
+    assert "float32:8x1 (never written)" in ctl(line).stdout
+    assert "Output 1 is never written" in ctl(f"{line} --emit c").stderr
 
 
 def test_compare(ctl):
@@ -132,17 +161,45 @@ def test_decode_keeps_all_64_bits(ctl, daemon):
     assert f'"totalLength":{large}' in ctl(f"{line} --offset 2 --json", 1, stdin=dump).stdout
 
 
+def test_decode_takes_a_key_in_hex_or_of_64_bits(ctl):
+    line = f"decode AngleV2 -p 910B2 --data {'00' * 72} --json --key"
+    assert results_of(ctl(f"{line} 0x2"))[0]["tiling_key"] == 2
+    with scripted(http(200, {"op": "AngleV2"})) as server:
+        for key in ["10000000000022420943", hex(10000000000022420943)]:
+            ctl(f"decode -f - --key {key} --url {server.url}", stdin="{}")
+            assert json.loads(server.seen[-1].body) == {"tiling_key": 10000000000022420943}
+
+
+def test_a_strict_decode_allows_only_padding(ctl):
+    line = "decode AngleV2 -p 910B2 --key 2 --strict"
+    assert "left over" not in ctl(f"{line} --data {'00' * 96}").stdout
+    assert "72 bytes are left over" in ctl(f"{line} --encoding int64 --data '{'0 ' * 18}'", 1).stdout
+
+
+def test_an_export_is_whole_or_fails(ctl):
+    line = json.dumps(REQUEST).encode() + b"\n"
+    broken = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n" % (len(line), line)
+    with scripted(broken, http(200, line)) as server:
+        done = ctl(f"cache export --url {server.url}", 3)
+    assert "incomplete" in done.stderr and done.stdout == ""
+    for body in [b"<html>\n", b"", b'{"ok":true}\n', line + b"<html>\n", line + line[:20]]:
+        with scripted(http(200, body)) as server:
+            assert ctl(f"cache export --url {server.url}", 3).stdout == ""
+    ctl("cache clear")
+    assert ctl("cache export").stdout == ""
+
+
 def test_cache(ctl, daemon):
     ctl("cache clear")
-    answer = daemon.answer(UNSAFE)
+    answer = daemon.answer({**UNSAFE, "policy": "reference"})
     daemon.answer(REQUEST)
-    listed = ctl("cache --finding ub_overflow --search 'x=float16[768,' -p 950PR_9589").stdout
+    listed = ctl("cache --finding wrong_scale --search 'x=bfloat16[64,' -p 910B3").stdout
     assert listed.startswith("2 of 65536") and answer["id"] in listed and "AngleV2" not in listed
-    assert ["strategy", "cut_twice"] in rows(ctl(f"cache show {answer['id']}"))
+    assert ["strategy", answer["strategy"]] in rows(ctl(f"cache show {answer['id']}"))
     assert ctl("cache export").stdout.encode() == daemon.call("GET", "/v1/cache/export").body
     ctl("cache clear --op AngleV2", 2)
     assert ctl("cache clear").stdout == "Dropped 2 entries.\n"
-    daemon.answer({**UNSAFE, "platform": {"base": "950PR_9589", "ub_size": 1 << 20}})
+    ctl("tile Transpose -p 950PR_9589:ub_size=1048576 fp16:8x8 1,0")
     assert "(audit incomplete)" in ctl("cache").stdout
 
 
@@ -155,16 +212,26 @@ def compile_and_run(folder, header, statements, compiler=("gcc", "-std=c11")):
     return subprocess.check_output([folder / "a.out"], text=True)
 
 
-def test_the_header_compiles_and_holds_the_plan(ctl, daemon, tmp_path):
+def test_the_header_compiles_and_holds_the_plan(ctl, tmp_path):
     done = ctl(f"tile {TRANSPOSE} --emit c")
-    assert "ub_overflow" in done.stderr and "FINDING: ub_overflow" in done.stdout
+    assert "repaired plan; the vendor's has ub_overflow" in done.stderr
+    assert "FINDING: ub_overflow" in ctl(f"tile {TRANSPOSE} --emit c --policy reference").stdout
+    data = results_of(ctl(f"tile {TRANSPOSE} --json"))[0]["tiling_data"]
     assert compile_and_run(tmp_path, done.stdout, """
         long shape[] = TRANSPOSE_FIELD_transposeOpTiling_inputShape;
         long workspaces[TRANSPOSE_WORKSPACE_COUNT] = TRANSPOSE_WORKSPACES;
         printf("%d %d %ld %ld ", TRANSPOSE_TILING_KEY, TRANSPOSE_BLOCK_DIM, *workspaces, shape[1]);
         for (int i = 0; i < TRANSPOSE_TILING_DATA_SIZE; i++)
             printf("%02x", TRANSPOSE_TILING_DATA[i]);
-    """) == "10003 63 16777216 7168 " + daemon.answer(UNSAFE)["tiling_data"]
+    """) == "10003 72 16777216 97 " + data
+
+
+def test_by_default_no_vector_gets_a_header_with_a_finding():
+    requests = faulty_requests()
+    sample = requests[::1 + len(requests) // 100]  # each takes a process
+    headers = "".join(run_program("tilingctl", "tile", "-f", "-", "--emit", "c", "--local",
+                                  stdin=json.dumps(request)).stdout for request in sample)
+    assert "FINDING" not in headers and "This is a repaired plan" in headers
 
 
 def test_a_whole_float_stays_a_float_in_the_header(ctl):
@@ -185,9 +252,10 @@ def test_the_header_survives_extreme_values_and_text(ctl, daemon, tmp_path):
     """) == f"{2**64 - 1} {-2**63} 1e-06 -inf"
 
 
-def test_strict_fails_on_a_finding_or_an_incomplete_audit(ctl):
+def test_strict_fails_on_a_finding_a_repair_or_an_incomplete_audit(ctl):
     ctl(f"tile {TRANSPOSE} --strict", 1)
-    ctl(f"tile {TRANSPOSE} --strict --policy safe")
+    ctl(f"tile {TRANSPOSE} --strict --policy reference", 1)
+    ctl(f"tile {ANGLE} --strict")
     line = "tile Transpose -p 950PR_9589:ub_size=1048576 fp16:8x8 1,0"
     assert ["findings", "none (audit incomplete)"] in rows(ctl(line))
     assert "incomplete" in ctl(f"{line} --strict --emit c", 1).stderr
@@ -202,6 +270,10 @@ def test_strict_fails_on_a_finding_or_an_incomplete_audit(ctl):
     (f"tile {QUANT} fp16:{10**20}", "not a tensor"), (f"tile {QUANT} 'fp16:[4'", "not a tensor"),
     (f"tile {QUANT} fp16:4,096", "thousands"), (f"tile {QUANT} fp16:14,336x8", "thousands"),
     (f"tile {QUANT} 'fp16:4 096'", "thousands"), ("tile AngleV2 -p 910B2:8", '"910B2:8" reads as'),
+    (f"tile {QUANT} 'bf16:[64, 17,408]'", "mixed"), (f"tile {QUANT} bf16:[64，17,408]", "mixed"),
+    (f"tile {QUANT} 'bf16:[64,17 408]'", "mixed"), (f"tile {QUANT} fp16:14,336", "thousands"),
+    (f"tile {QUANT} fp16:4096,14,336", "thousands"),
+    (f"decode {ANGLE} --data 00 --key -1", "whole number"),
     (f"tile {QUANT} scal=fp16:4", "it has x, scale"), (f"tile {QUANT} axis=1 axis=2", "twice"),
     (f"tile {ANGLE} -p 910B4", "several chips"), (f"tile {ANGLE} --emit py", "must be c"),
     (f"tile {ANGLE} --emit c --prefix 'a b'", "a letter"), ("tile -f /none", "cannot read /none"),

@@ -39,9 +39,10 @@ def test_blank_lines_crlf_and_byte_order_marks(batch, daemon):
     assert (batch(b"\n").returncode, batch(b"").stdout) == (0, "")
 
 
-def test_one_json_document_is_told_from_json_lines(batch):
-    for indent in [None, 2]:
-        assert "jq -c" in batch(json.dumps([REQUEST] * 2, indent=indent)).stderr
+def test_a_strict_run_of_nothing_fails(batch):
+    for text in ["", "\ufeff\r\n", "[]", '{"requests": []}']:
+        done = batch(text, "--strict")
+        assert done.returncode == 1 and "nothing was checked" in done.stderr
 
 
 def test_a_bad_line_fails_alone(batch, daemon):
@@ -49,7 +50,7 @@ def test_a_bad_line_fails_alone(batch, daemon):
         b'{"name":"cut","op":"Ang', b"[", b"]}", GOOD + b"," + GOOD, GOOD + b",", b'"\\', b"\0",
         b'],"platform":"910B4","x":[', b"\xff", b"[" * 5000]]
     bad += [(b"5", "bad_request"), (b'{"op":"No","name":"last"}', "unknown_op"),
-            (b" " * 3_000_000 + GOOD, "too_large")]
+            (GOOD + b" " * 3_000_000, "too_large")]
     done = batch(b"".join(line + b"\n\n" + GOOD + b"\n" for line, _ in bad), "--json")
     results = results_of(done)
     assert [result["code"] for result in results[::2]] == [code for _, code in bad]
@@ -59,15 +60,16 @@ def test_a_bad_line_fails_alone(batch, daemon):
     assert results[2]["line"] == 4 and "line 4: bad_json: at line 4, column" in done.stderr
 
 
-def test_findings_fail_only_a_strict_run(batch):
+def test_findings_and_repairs_fail_only_a_strict_run(batch):
     lines = json_lines([REQUEST, {**UNSAFE, "name": "层\x1b[2J"}])
-    done = batch(lines)
-    assert done.returncode == 0 and "1 with findings" in done.stderr
-    assert done.stdout.splitlines()[2].split() == [
-        "2", "Transpose", "Ascend950PR_9589", "cut_twice", "10003", "63", "ub_overflow",
-        "层\\u001b[2J"]
-    assert batch(lines, "--strict").returncode == 1
-    assert batch(lines, "--strict", "--policy", "safe").returncode == 0
+    for flags, counts, cells in [
+            ([], "1 repaired, 0 with findings", ["none", "wrong_scale"]),
+            (["--policy", "reference"], "0 repaired, 1 with findings", ["wrong_scale"])]:
+        done = batch(lines, *flags)
+        assert done.returncode == 0 and counts in done.stderr
+        assert done.stdout.splitlines()[2].split()[6:] == [*cells, "层\\u001b[2J"]
+        assert batch(lines, "--strict", *flags).returncode == 1
+    assert batch(GOOD, "--strict").returncode == 0
 
 
 def test_requests_are_replayed_on_another_chip(batch, daemon):

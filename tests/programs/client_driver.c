@@ -60,6 +60,7 @@ static void write_plan(tl_buffer *out, const tl_plan *plan) {
     }
     tl_write_finding_ids(out, "findings", &plan->findings);
     tl_write_finding_ids(out, "repaired", &plan->repaired);
+    tl_json_bool(out, "is_repair", plan->is_repair);
     tl_json_bool(out, "audit_complete", plan->audit_complete);
 }
 

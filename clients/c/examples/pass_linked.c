@@ -24,7 +24,6 @@ int main(void) {
         tl_request request = {
             .op = tl_find_op("AscendQuantV2"),
             .target = &chip,
-            .policy = TL_SAFE,
             .input_count = 2,
             .inputs = {{.dtype = TL_FLOAT16, .rank = 2, .shape = {shape[0], shape[1]}},
                        {.dtype = TL_FLOAT16, .rank = 1, .shape = {shape[1]}}},

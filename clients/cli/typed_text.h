@@ -1,0 +1,19 @@
+/* Punctuation and lists of numbers, as people type and paste them. */
+#ifndef CLIENTS_CLI_TYPED_TEXT_H
+#define CLIENTS_CLI_TYPED_TEXT_H
+
+#include <cjson/cJSON.h>
+
+/* Rewrites, in place, the full-width characters of a Chinese keyboard. */
+void make_punctuation_ascii(char *text);
+
+/*
+ * "4x8" or "4,8", bare or as Python prints a list, a tuple or a torch.Size. "?" is -1. NULL if it
+ * is not that. Stops where a separator may be one of thousands.
+ */
+cJSON *parse_integers(const char *text);
+
+/* The same for a shape, whose dims are large enough to be written as in 14,336. */
+cJSON *parse_dims(const char *text);
+
+#endif
