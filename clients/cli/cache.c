@@ -82,7 +82,10 @@ static void show_dropped(const invocation *run, const cJSON *answer) {
 static bool holds_only_requests(tl_span text) {
     for (const char *at = text.data, *end = at + text.size; at < end;) {
         const char *newline = memchr(at, '\n', (size_t)(end - at));
-        cJSON *request = newline == NULL ? NULL : cJSON_ParseWithLength(at, (size_t)(newline - at));
+        if (newline == NULL) {
+            return false;
+        }
+        cJSON *request = cJSON_ParseWithLength(at, (size_t)(newline - at));
         bool is_request = tl_member(request, "op") != NULL;
         cJSON_Delete(request);
         if (!is_request) {

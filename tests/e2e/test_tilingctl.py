@@ -173,12 +173,14 @@ def test_decode_takes_a_key_in_hex_or_of_64_bits(ctl):
 def test_a_strict_decode_allows_only_padding(ctl):
     line = "decode AngleV2 -p 910B2 --key 2 --strict"
     assert "left over" not in ctl(f"{line} --data {'00' * 96}").stdout
-    assert "72 bytes are left over" in ctl(f"{line} --encoding int64 --data '{'0 ' * 18}'", 1).stdout
+    done = ctl(f"{line} --encoding int64 --data '{'0 ' * 18}'", 1)
+    assert "72 bytes are left over" in done.stdout
 
 
 def test_an_export_is_whole_or_fails(ctl):
     line = json.dumps(REQUEST).encode() + b"\n"
-    broken = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n" % (len(line), line)
+    broken = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+    broken += b"%x\r\n%s\r\n" % (len(line), line)
     with scripted(broken, http(200, line)) as server:
         done = ctl(f"cache export --url {server.url}", 3)
     assert "incomplete" in done.stderr and done.stdout == ""
