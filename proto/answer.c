@@ -117,7 +117,8 @@ bool tl_answer_request(tl_span text, const tl_context *context, unsigned options
                        tl_problem *problem) {
     tl_call call;
     tl_plan plan;
-    if (!tl_parse_call(text, context, &call, problem) || !tl_plan_call(&call, &plan, problem)) {
+    tl_context defaults = options & TL_WITH_EXPLANATION ? tl_diagnosis_context(context) : *context;
+    if (!tl_parse_call(text, &defaults, &call, problem) || !tl_plan_call(&call, &plan, problem)) {
         return false;
     }
     tl_answer_map map = tl_write_answer(out, &call.task, &plan);

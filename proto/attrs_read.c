@@ -1,29 +1,63 @@
 /* A request's attrs: an object, or CANN's list of {"name", "dtype", "value"}. */
 #include "proto/json_read.h"
 #include "proto/request_read.h"
+#include "proto/spelling.h"
 
 static tl_value other_value(const char *description) {
     return (tl_value){.kind = TL_OTHER_VALUE, .text = description};
 }
 
-static tl_value value_of(const cJSON *json) {
+/* A large number that is no int64 must not pass for the integer that its double rounds to. */
+static tl_value number_value(const cJSON *json, const tl_attr *attr) {
+    int64_t integer = 0;
+    if (attr->type == TL_REAL || cJSON_IsNumber(json)) {
+        return tl_real(json->valuedouble); /* the schema says whether it must be whole */
+    }
+    return tl_json_is_int64(json, &integer) ? tl_integer(integer) : other_value(json->valuestring);
+}
+
+/* An attr that holds CANN's number for a dtype, such as dst_type, also takes the dtype's name. */
+static tl_value string_value(const char *text, const tl_attr *attr) {
+    if (attr->type != TL_INTEGER || attr->choices == NULL) {
+        return tl_string(text);
+    }
+    const char *dtype = tl_dtype_name(tl_dtype_by_spelling(text));
+    for (const tl_choice *choice = attr->choices; choice->name != NULL; choice++) {
+        if (strcmp(choice->name, dtype) == 0) {
+            return tl_integer(choice->number);
+        }
+    }
+    return tl_string(text);
+}
+
+static tl_value list_value(const cJSON *json) {
+    tl_value list = {.kind = TL_INTEGERS};
+    for (const cJSON *item = json->child; item != NULL; item = item->next, list.count++) {
+        int64_t integer = 0;
+        if (!tl_json_is_int64(item, &integer)) {
+            return other_value("a list of other things than 64-bit integers");
+        }
+        if (list.count < TL_MAX_ATTR_ITEMS) {
+            list.items[list.count] = integer;
+        }
+    }
+    return list;
+}
+
+static tl_value value_of(const cJSON *json, const tl_attr *attr) {
     if (cJSON_IsBool(json)) {
         return tl_boolean(cJSON_IsTrue(json));
     }
-    if (cJSON_IsNumber(json)) {
-        return tl_real(json->valuedouble); /* the schema says whether it must be whole */
+    if (tl_json_is_number(json)) {
+        return number_value(json, attr);
     }
     if (cJSON_IsString(json)) {
-        return tl_string(json->valuestring);
+        return string_value(json->valuestring, attr);
     }
-    if (!cJSON_IsArray(json)) {
-        return other_value(cJSON_IsObject(json) ? "an object" : "null, infinite or NaN");
+    if (cJSON_IsArray(json)) {
+        return list_value(json);
     }
-    tl_value list = {.kind = TL_INTEGERS};
-    tl_problem ignored = {.terse = true};
-    return tl_read_integers(json, tl_at(NULL), list.items, TL_MAX_ATTR_ITEMS, &list.count, &ignored)
-               ? list
-               : other_value("a list of other things than integers");
+    return other_value(cJSON_IsObject(json) ? "an object" : "null, infinite or NaN");
 }
 
 static bool read_object(const cJSON *object, tl_request *request, tl_problem *problem) {
@@ -38,7 +72,8 @@ static bool read_object(const cJSON *object, tl_request *request, tl_problem *pr
             return tl_refuse_repeat(tl_at_key("attrs", member->string), member->string, problem);
         }
         seen |= UINT64_C(1) << attr;
-        request->attrs[attr] = cJSON_IsNull(member) ? (tl_value){0} : value_of(member);
+        request->attrs[attr] =
+            cJSON_IsNull(member) ? (tl_value){0} : value_of(member, &request->op->attrs[attr]);
     }
     return true;
 }
@@ -100,14 +135,27 @@ static bool is_capacity(const char *name) {
 }
 
 static void set_from_entry(tl_call *call, int attr, const list_entry *entry) {
-    call->request.attrs[attr] = value_of(entry->value);
+    call->request.attrs[attr] = value_of(entry->value, &call->request.op->attrs[attr]);
     call->attr_entries[attr] = entry->index + 1;
+}
+
+/* An entry of no declared name, at the position of an attr that no other entry sets. */
+static bool read_stranger(tl_call *call, int attr, const list_entry *entry, tl_problem *problem) {
+    const tl_op *op = call->request.op;
+    if (entry->name[0] != '\0') {
+        return TL_REFUSE(problem, &tl_bad_attr, ((tl_place){"attrs", entry->index, "name", -1}),
+                         "{} has no attr {}. CANN goes by position, and would read its value as "
+                         "{}; if that is meant, name it so",
+                         op->name, tl_show_quoted(entry->name), op->attrs[attr].name);
+    }
+    set_from_entry(call, attr, entry);
+    return true;
 }
 
 /*
  * The vendor's operators take attrs by position and never look at names. So a declared name sets
- * its attr, any other name sets the attr of its position if that is still unset, and the rest are
- * the graph's private attrs. A query has no such declaration, so there a strange name is a mistake.
+ * its attr, an empty name sets the attr of its position, and any other name must not stand in for
+ * an attr. The rest are the graph's private attrs. In a query, a strange name is a misspelling.
  */
 static bool read_list(const cJSON *list, tl_call *call, tl_problem *problem) {
     const tl_op *op = call->request.op;
@@ -128,7 +176,7 @@ static bool read_list(const cJSON *list, tl_call *call, tl_problem *problem) {
         }
         if (attr >= 0) {
             set_from_entry(call, attr, &entry);
-        } else if (!op->launches_kernel && op->attr_count > 0) {
+        } else if (!op->launches_kernel && position < op->attr_count && entry.name[0] != '\0') {
             tl_set_attr(&call->request, entry.name, (tl_value){0});
         } else if (position < op->attr_count) {
             strangers[position] = entry;
@@ -136,8 +184,9 @@ static bool read_list(const cJSON *list, tl_call *call, tl_problem *problem) {
         position++;
     }
     for (int attr = 0; attr < op->attr_count; attr++) {
-        if (strangers[attr].name != NULL && call->attr_entries[attr] == 0) {
-            set_from_entry(call, attr, &strangers[attr]);
+        if (strangers[attr].name != NULL && call->attr_entries[attr] == 0 &&
+            !read_stranger(call, attr, &strangers[attr], problem)) {
+            return false;
         }
     }
     return true;

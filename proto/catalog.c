@@ -127,18 +127,53 @@ static bool may_be_meant(const chip *entry, const char *name) {
     return is_in_family(entry, name) || tl_skip_prefix(entry->key, key_of(name)) != entry->key;
 }
 
-static void refuse_ambiguous(const tl_catalog *catalog, const char *name, tl_problem *problem) {
-    TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
-              "{} may mean several chips, which need different plans; give one's exact name:",
-              tl_show_quoted(name));
+/* A product's name does not say which chip of the family it has. NULL for any other name. */
+static const char *family_of_product(const char *name) {
+    static const struct {
+        const char *family;
+        const char *products[6]; /* without "Atlas" */
+    } FAMILIES[] = {
+        {"Ascend910B", {"A2", "800I-A2", "800T-A2", "900-A2"}},
+        {"Ascend910_93", {"A3", "910C", "800I-A3", "800T-A3", "900-A3"}},
+        {"Ascend310P", {"300I-Duo", "300I-Pro"}},
+    };
+    const char *bare = tl_skip_prefix(key_of(name), "Atlas");
+    for (int i = 0; i < TL_COUNT(FAMILIES); i++) {
+        for (const char *const *product = FAMILIES[i].products; *product != NULL; product++) {
+            if (tl_same_letters(*product, bare)) {
+                return FAMILIES[i].family;
+            }
+        }
+    }
+    return NULL;
+}
+
+static void add_chips(const tl_catalog *catalog, bool (*test)(const chip *, const char *),
+                      const char *name, tl_problem *problem) {
     const char *separator = " ";
     for (int i = 0; i < catalog->count; i++) {
         const chip *entry = &catalog->chips[i];
-        if (may_be_meant(entry, name)) {
+        if (test(entry, name)) {
             TL_ADD_DETAIL(problem, "{}{}", separator, entry->target->platform.name);
             separator = ", ";
         }
     }
+}
+
+static void refuse_product(const tl_catalog *catalog, const char *sent, const char *family,
+                           tl_problem *problem) {
+    TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
+              "{} is a product, whose chips need different plans; give one's exact name:",
+              tl_show_quoted(sent));
+    add_chips(catalog, is_in_family, family, problem);
+}
+
+static void refuse_ambiguous(const tl_catalog *catalog, const char *sent, const char *name,
+                             tl_problem *problem) {
+    TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
+              "{} may mean several chips, which need different plans; give one's exact name:",
+              tl_show_quoted(sent));
+    add_chips(catalog, may_be_meant, name, problem);
     const chip *namesake = find(catalog, name);
     if (namesake != NULL && !is_in_family(namesake, name)) {
         TL_ADD_DETAIL(problem, ". The chip named {} belongs to another family, {}",
@@ -146,9 +181,10 @@ static void refuse_ambiguous(const tl_catalog *catalog, const char *name, tl_pro
     }
 }
 
-static void refuse_name(const tl_catalog *catalog, const char *name, tl_problem *problem) {
+static void refuse_name(const tl_catalog *catalog, const char *sent, const char *name,
+                        tl_problem *problem) {
     TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
-              "there is no chip {} among the {} that /v1/platforms lists", tl_show_quoted(name),
+              "there is no chip {} among the {} that /v1/platforms lists", tl_show_quoted(sent),
               catalog->count);
     tl_nearest nearest = {.sent = key_of(name)};
     for (int i = 0; i < catalog->count; i++) {
@@ -164,15 +200,23 @@ static void refuse_name(const tl_catalog *catalog, const char *name, tl_problem 
 
 const tl_target *tl_chip_by_spelling(const tl_catalog *catalog, const char *name,
                                      tl_problem *problem) {
+    char bare[2 * TL_MAX_NAME]; /* what is cut to this length is no chip's name */
     const chip *entry = find(catalog, name);
+    if (entry == NULL || entry->needs_exact_name) {
+        tl_copy_without_blanks(name, bare, sizeof bare);
+        entry = find(catalog, bare);
+    }
     if (entry != NULL &&
         (!entry->needs_exact_name || strcmp(entry->target->platform.name, name) == 0)) {
         return entry->target;
     }
-    if (count_chips(catalog, may_be_meant, name) > 1) {
-        refuse_ambiguous(catalog, name, problem);
+    const char *family = family_of_product(bare);
+    if (family != NULL) {
+        refuse_product(catalog, name, family, problem);
+    } else if (count_chips(catalog, may_be_meant, bare) > 1) {
+        refuse_ambiguous(catalog, name, bare, problem);
     } else {
-        refuse_name(catalog, name, problem);
+        refuse_name(catalog, name, bare, problem);
     }
     return NULL;
 }

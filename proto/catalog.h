@@ -19,7 +19,7 @@ bool tl_add_chip(tl_catalog *catalog, const tl_platform *platform, tl_problem *p
 /* In order of name; NULL past the last. */
 const tl_target *tl_chip_at(const tl_catalog *catalog, int index);
 
-/* Any letter case, with or without "Ascend". NULL with unknown_platform. */
+/* Any letter case, with or without "Ascend" and blanks. NULL with unknown_platform. */
 const tl_target *tl_chip_by_spelling(const tl_catalog *catalog, const char *name,
                                      tl_problem *problem);
 

@@ -6,20 +6,34 @@
 #include "proto/json_read.h"
 #include "proto/json_write.h"
 #include "proto/problem.h"
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <tiling/diagnose.h>
 
 static const char *const KEYS[] = {TL_REQUEST_KEYS, "tiling_key", "tiling_data",
                                    "encoding",      "offset",     NULL};
 enum { TILING_KEY = TL_REQUEST_KEY_COUNT, TILING_DATA, ENCODING, OFFSET, KEY_COUNT };
 
-static bool read_natural(const cJSON *value, const char *key, uint64_t *natural,
-                         tl_problem *problem) {
-    int64_t integer = 0;
-    if (!tl_json_is_integer(value, &integer) || integer < 0) {
-        return tl_refuse_type(value, tl_at(key), "an integer of at least 0", problem);
-    }
-    *natural = (uint64_t)integer;
-    return true;
+/* Logs print a key in decimal or in hex, and a string gets all its 64 bits through any client. */
+static bool parse_key(const char *text, uint64_t *key) {
+    char *end = NULL;
+    errno = 0;
+    *key = strtoull(text, &end, strpbrk(text, "xX") == NULL ? 10 : 16);
+    return isdigit((unsigned char)*text) && errno == 0 && *end == '\0';
+}
+
+static bool read_key(const cJSON *value, uint64_t *key, tl_problem *problem) {
+    return (cJSON_IsString(value) ? parse_key(value->valuestring, key)
+                                  : tl_json_is_uint64(value, key)) ||
+           tl_refuse_type(value, tl_at("tiling_key"),
+                          "an integer from 0 to 2^64 - 1, or a decimal or 0x string of one",
+                          problem);
+}
+
+static bool read_offset(const cJSON *value, uint64_t *offset, tl_problem *problem) {
+    return value == NULL || tl_json_is_uint64(value, offset) ||
+           tl_refuse_type(value, tl_at("offset"), "an integer from 0 to 2^64 - 1", problem);
 }
 
 static bool read_encoding(const cJSON *value, tl_encoding *encoding, tl_problem *problem) {
@@ -73,11 +87,10 @@ static bool decode_dump(const cJSON *const *members, tl_dump *dump, tl_decoded *
                         tl_problem *problem) {
     tl_buffer words = {0};
     uint64_t offset = 0;
-    bool read =
-        read_natural(members[TILING_KEY], "tiling_key", &dump->tiling_key, problem) &&
-        (members[OFFSET] == NULL || read_natural(members[OFFSET], "offset", &offset, problem)) &&
-        read_encoding(members[ENCODING], &dump->encoding, problem) &&
-        read_text(members[TILING_DATA], dump, &words, problem);
+    bool read = read_key(members[TILING_KEY], &dump->tiling_key, problem) &&
+                read_offset(members[OFFSET], &offset, problem) &&
+                read_encoding(members[ENCODING], &dump->encoding, problem) &&
+                read_text(members[TILING_DATA], dump, &words, problem);
     dump->offset = offset;
     bool done = read && tl_decode(dump, decoded, problem);
     tl_free_buffer(&words);
@@ -127,6 +140,12 @@ static bool answer(const cJSON *root, const tl_context *context, tl_buffer *out,
     tl_json_uint(out, "tiling_key", dump.tiling_key);
     tl_write_fields(out, "fields", decoded.layout, decoded.data);
     tl_json_uint(out, "trailing_bytes", decoded.trailing_bytes);
+    if (decoded.more_than_padding) {
+        tl_json_bool(out, "more_than_padding", true);
+    }
+    if (decoded.note != NULL) {
+        tl_json_text(out, "note", decoded.note);
+    }
     tl_json_text(out, "reference", tl_reference());
     if (compares) {
         write_differences(out, &dump, &decoded, &plan);
@@ -141,7 +160,8 @@ bool tl_answer_decode(tl_span text, const tl_context *context, tl_buffer *out,
     if (root == NULL) {
         return false;
     }
-    bool answered = answer(root, context, out, problem);
+    tl_context defaults = tl_diagnosis_context(context);
+    bool answered = answer(root, &defaults, out, problem);
     tl_json_release(root);
     return answered;
 }

@@ -1,5 +1,6 @@
 #include "proto/json_parse.h"
 
+#include "proto/exact_json.h"
 #include "proto/problem.h"
 #include <ctype.h>
 #include <limits.h>
@@ -192,6 +193,11 @@ cJSON *tl_json_parse(tl_span text, tl_problem *problem) {
     arena.out_of_memory = false;
     arena.parsing = true;
     cJSON *root = cJSON_ParseWithLengthOpts(text.data, text.size, &end, false);
+    if (root != NULL && !tl_keep_large_digits(root, text)) {
+        cJSON_Delete(root);
+        root = NULL;
+        arena.out_of_memory = true;
+    }
     arena.parsing = false;
     if (root == NULL) {
         refuse_parse(text, (size_t)(end - text.data), problem);

@@ -18,7 +18,10 @@ enum {
  */
 void tl_json_use_arenas(void);
 
-/* NULL with bad_json, too_large or overloaded. One byte after the text must be readable. */
+/*
+ * NULL with bad_json, too_large or overloaded. One byte after the text must be readable. Large
+ * numbers keep their digits, so read numbers through exact_json.h.
+ */
 cJSON *tl_json_parse(tl_span text, tl_problem *problem);
 void tl_json_release(cJSON *root);
 

@@ -15,6 +15,9 @@ tl_arg tl_show_json(const cJSON *value) {
     if (cJSON_IsString(value)) {
         return tl_show_quoted(value->valuestring);
     }
+    if (cJSON_IsRaw(value)) {
+        return tl_show_word(value->valuestring);
+    }
     if (cJSON_IsNumber(value)) {
         return tl_show_real(value->valuedouble);
     }
@@ -104,18 +107,15 @@ bool tl_read_members(const cJSON *object, tl_place place, const char *const *nam
     return true;
 }
 
-/* cJSON's own valueint saturates at 2^31 and truncates fractions. */
 bool tl_json_is_integer(const cJSON *value, int64_t *integer) {
-    if (!cJSON_IsNumber(value)) {
-        return false;
-    }
-    double number = value->valuedouble;
-    if (fabs(number) >= 0x1p63) {
-        *integer = number > 0 ? INT64_MAX : INT64_MIN;
+    if (tl_json_is_int64(value, integer)) {
         return true;
     }
-    *integer = (int64_t)number;
-    return (double)*integer == number;
+    if (!tl_json_is_number(value) || fabs(value->valuedouble) < 0x1p63) {
+        return false;
+    }
+    *integer = value->valuedouble > 0 ? INT64_MAX : INT64_MIN;
+    return true;
 }
 
 bool tl_read_integer(const cJSON *value, tl_place place, int64_t *integer, tl_problem *problem) {

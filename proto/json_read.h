@@ -3,7 +3,7 @@
 #define PROTO_JSON_READ_H
 
 #include "core/refuse.h"
-#include <cjson/cJSON.h>
+#include "proto/exact_json.h"
 
 typedef enum { TL_IGNORE_OTHERS, TL_REFUSE_OTHERS } tl_other_keys;
 
@@ -31,7 +31,7 @@ bool tl_refuse_repeat(tl_place place, const char *key, tl_problem *problem);
 
 tl_arg tl_show_json(const cJSON *value);
 
-/* 4096, 4096.0 and 4.096e3 alike. A size beyond 64 bits saturates, for a later rule to refuse. */
+/* As tl_json_is_int64, but a size beyond 64 bits saturates, for a later rule to refuse. */
 bool tl_json_is_integer(const cJSON *value, int64_t *integer);
 
 bool tl_read_integer(const cJSON *value, tl_place place, int64_t *integer, tl_problem *problem);

@@ -2,6 +2,7 @@
 
 #include "proto/json_parse.h"
 #include "proto/json_read.h"
+#include "proto/op_names.h"
 #include "proto/spelling.h"
 
 const char *const tl_policy_names[] = {
@@ -86,6 +87,17 @@ static bool read_platform(const cJSON *value, const tl_context *context, tl_chip
     return true;
 }
 
+/* CANN's form for an input of variable length is a list. With one tensor, it works as that. */
+static const cJSON *lone_tensor(const cJSON *value) {
+    return cJSON_IsArray(value) && cJSON_IsObject(value->child) && value->child->next == NULL
+               ? value->child
+               : value;
+}
+
+static bool has_third_output(const cJSON *outputs) {
+    return outputs != NULL && cJSON_IsObject(lone_tensor(cJSON_GetArrayItem(outputs, 2)));
+}
+
 bool tl_read_subject(const cJSON *const *members, const tl_context *context, tl_call *call,
                      tl_problem *problem) {
     const cJSON *op = members[TL_KEY_OP];
@@ -93,15 +105,15 @@ bool tl_read_subject(const cJSON *const *members, const tl_context *context, tl_
         return tl_refuse_type(op, tl_at("op"), "an operator's name, as /v1/ops lists them",
                               problem);
     }
-    call->request =
-        (tl_request){.op = tl_op_by_spelling(op->valuestring, problem), .policy = context->policy};
+    bool chip_is_sound = read_platform(members[TL_KEY_PLATFORM], context, &call->chip, problem);
+    tl_call_site site = {.target = chip_is_sound ? call->chip.target : NULL,
+                         .has_third_output = has_third_output(members[TL_KEY_OUTPUTS])};
+    /* If both are unknown, this replaces the chip's problem with the operator's. */
+    call->request = (tl_request){.op = tl_op_launched_by(op->valuestring, site, problem),
+                                 .target = site.target,
+                                 .policy = context->policy};
     memset(call->attr_entries, 0, sizeof call->attr_entries);
-    if (call->request.op == NULL ||
-        !read_platform(members[TL_KEY_PLATFORM], context, &call->chip, problem)) {
-        return false;
-    }
-    call->request.target = call->chip.target;
-    return true;
+    return call->request.op != NULL && chip_is_sound;
 }
 
 static bool read_dtype_and_format(const cJSON *dtype, const cJSON *format, tl_place place,
@@ -124,20 +136,40 @@ static bool read_dtype_and_format(const cJSON *dtype, const cJSON *format, tl_pl
     return true;
 }
 
+/* Unknown keys are ignored, so "Format" would get the plan for the default format. */
+static bool check_letter_case(const cJSON *member, tl_place place, tl_problem *problem) {
+    static const char *const KEYS[] = {"shape",     "dtype",   "format", "const_value",
+                                       "ori_shape", "is_view", "stride"};
+    for (int i = 0; i < TL_COUNT(KEYS); i++) {
+        if (tl_same_name(KEYS[i], member->string) && strcmp(KEYS[i], member->string) != 0) {
+            return TL_REFUSE(problem, &tl_bad_request, tl_place_in(place, member->string),
+                             "a tensor has the key {}, but it must be in lower case: \"{}\"",
+                             tl_show_quoted(member->string), KEYS[i]);
+        }
+    }
+    return true;
+}
+
 static bool read_tensor(const cJSON *value, tl_place place, bool constant, tl_tensor *tensor,
                         tl_problem *problem) {
     enum { SHAPE, DTYPE, FORMAT, CONST_VALUE, KEY_COUNT };
     const char *const keys[] = {"shape", "dtype", "format", constant ? "const_value" : NULL, NULL};
     const cJSON *members[KEY_COUNT] = {0};
-    /* CANN's form for an input of variable length, which with one tensor works as that tensor. */
-    if (cJSON_IsArray(value) && cJSON_IsObject(value->child) && value->child->next == NULL) {
-        value = value->child;
-    }
+    value = lone_tensor(value);
     if (cJSON_IsNull(value)) {
         return true;
     }
-    if (!tl_read_members(value, place, keys, TL_IGNORE_OTHERS, members, problem) ||
-        !tl_read_integers(members[SHAPE], tl_place_in(place, "shape"), tensor->shape, TL_MAX_RANK,
+    if (!tl_read_members(value, place, keys, TL_IGNORE_OTHERS, members, problem)) {
+        return false;
+    }
+    for (const cJSON *member = value->child; member != NULL; member = member->next) {
+        bool is_read =
+            member == members[SHAPE] || member == members[DTYPE] || member == members[FORMAT];
+        if (!is_read && !check_letter_case(member, place, problem)) {
+            return false;
+        }
+    }
+    if (!tl_read_integers(members[SHAPE], tl_place_in(place, "shape"), tensor->shape, TL_MAX_RANK,
                           &tensor->rank, problem) ||
         !read_dtype_and_format(members[DTYPE], members[FORMAT], place, tensor, problem)) {
         return false;

@@ -27,6 +27,13 @@ typedef struct {
     tl_policy policy;
 } tl_context;
 
+/* For whatever tells what the vendor's runtime will do, and hands out no plan to launch. */
+static inline tl_context tl_diagnosis_context(const tl_context *context) {
+    tl_context diagnosis = *context;
+    diagnosis.policy = TL_REFERENCE;
+    return diagnosis;
+}
+
 /* One request on its way. It points into itself, so it must not be copied. */
 typedef struct {
     tl_request request; /* its strings belong to the document */

@@ -1,32 +1,31 @@
 #include "proto/spelling.h"
 
-#include "core/nearest.h"
-#include "core/refuse.h"
+#include "core/arith.h"
+#include <ctype.h>
 
-static bool same_name(const char *a, const char *b) {
-    return tl_may_be_same_letter(*a, *b) && strcasecmp(a, b) == 0;
+static const char *skip_separators(const char *name) {
+    return name + strspn(name, "_-");
 }
 
-const tl_op *tl_op_by_spelling(const char *name, tl_problem *problem) {
-    const char *bare = tl_skip_prefix(name, "aclnn");
-    for (int i = 0; tl_op_at(i) != NULL; i++) {
-        if (same_name(tl_op_at(i)->name, bare)) {
-            return tl_op_at(i);
+bool tl_same_letters(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a = skip_separators(a);
+        b = skip_separators(b);
+        if (*a == '\0' || tolower((unsigned char)*a) != tolower((unsigned char)*b)) {
+            return *a == *b;
         }
     }
-    TL_REFUSE(problem, &tl_unknown_op, tl_at("op"), "tilingd has no operator {}; it has ",
-              tl_show_quoted(name));
-    tl_nearest nearest = {.sent = bare};
-    for (int i = 0; tl_op_at(i) != NULL; i++) {
-        TL_ADD_DETAIL(problem, "{}{}", i == 0 ? "" : ", ", tl_op_at(i)->name);
-        tl_offer_name(&nearest, tl_op_at(i)->name);
+}
+
+bool tl_copy_without_blanks(const char *name, char *copy, size_t size) {
+    size_t length = 0;
+    for (; *name != '\0' && length + 1 < size; name++) {
+        if (!isspace((unsigned char)*name)) {
+            copy[length++] = *name;
+        }
     }
-    if (nearest.best != NULL) {
-        TL_ADD_DETAIL(problem,
-                      ". The nearest name is {}, but a near name may be a different operator",
-                      nearest.best);
-    }
-    return NULL;
+    copy[length] = '\0';
+    return *name == '\0';
 }
 
 tl_dtype tl_dtype_by_spelling(const char *name) {
@@ -39,12 +38,12 @@ tl_dtype tl_dtype_by_spelling(const char *name) {
     };
     const char *bare = tl_skip_prefix(tl_skip_prefix(name, "DT_"), "torch.");
     for (tl_dtype dtype = TL_ABSENT + 1; dtype < TL_OTHER_DTYPE; dtype++) {
-        if (same_name(tl_dtype_name(dtype), bare)) {
+        if (tl_same_name(tl_dtype_name(dtype), bare)) {
             return dtype;
         }
     }
     for (int i = 0; i < TL_COUNT(ALIASES); i++) {
-        if (same_name(ALIASES[i].name, bare)) {
+        if (tl_same_name(ALIASES[i].name, bare)) {
             return ALIASES[i].dtype;
         }
     }
@@ -52,8 +51,9 @@ tl_dtype tl_dtype_by_spelling(const char *name) {
 }
 
 tl_format tl_format_by_spelling(const char *name) {
+    const char *bare = tl_skip_prefix(name, "FORMAT_");
     tl_format format = TL_ND;
-    while (format < TL_OTHER_FORMAT && !same_name(tl_format_name(format), name)) {
+    while (format < TL_OTHER_FORMAT && !tl_same_name(tl_format_name(format), bare)) {
         format++;
     }
     return format;

@@ -1,4 +1,4 @@
-/* Operators, dtypes and formats as people and logs spell them. Chips are in catalog.h. */
+/* Names as people and logs spell them. Operators are in op_names.h, and chips in catalog.h. */
 #ifndef PROTO_SPELLING_H
 #define PROTO_SPELLING_H
 
@@ -6,17 +6,25 @@
 #include <strings.h>
 #include <tiling/schema.h>
 
-/* Any letter case, with or without "aclnn". NULL with unknown_op. */
-const tl_op *tl_op_by_spelling(const char *name, tl_problem *problem);
-
 /* Any letter case, with or without "DT_" or "torch.", and "fp16" and its like. */
 tl_dtype tl_dtype_by_spelling(const char *name);
 
+/* Any letter case, with or without "FORMAT_". */
 tl_format tl_format_by_spelling(const char *name);
+
+/* The same but for letter case, '_' and '-', as are "rms_norm" and "RmsNorm". */
+bool tl_same_letters(const char *a, const char *b);
+
+/* False if the copy had to be cut. */
+bool tl_copy_without_blanks(const char *name, char *copy, size_t size);
 
 /* Bit 5 is all that sets the cases apart, so this rules out most names without a call. */
 static inline bool tl_may_be_same_letter(char a, char b) {
     return ((a ^ b) & ~0x20) == 0;
+}
+
+static inline bool tl_same_name(const char *a, const char *b) {
+    return tl_may_be_same_letter(*a, *b) && strcasecmp(a, b) == 0;
 }
 
 /* `name` after `prefix` in any letter case, or all of it if it has no such prefix. */

@@ -43,8 +43,9 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
         return false;
     }
     tl_sweep_range range = {0};
+    tl_context defaults = tl_diagnosis_context(context);
     bool accepted = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
-                    tl_read_subject(members, context, &answer->call, problem) &&
+                    tl_read_subject(members, &defaults, &answer->call, problem) &&
                     tl_read_arguments(members, &answer->call, problem) &&
                     read_range(members[TL_REQUEST_KEY_COUNT], &range, problem) &&
                     check_points(range, problem) &&

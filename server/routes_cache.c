@@ -2,9 +2,9 @@
 #include "core/arith.h"
 #include "core/nearest.h"
 #include "proto/json_write.h"
+#include "proto/op_names.h"
 #include "proto/problem.h"
 #include "proto/signature.h"
-#include "proto/spelling.h"
 #include "server/cache_walk.h"
 #include "server/routes.h"
 

@@ -1,9 +1,8 @@
 /* The daemon's JSON back to the plan or the problem that tl_tile would have given. */
-#include "clients/c/exact_json.h"
 #include "clients/c/state.h"
 #include "core/name.h"
 #include "core/op.h"
-#include <errno.h>
+#include "proto/exact_json.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,13 +42,13 @@ static bool read_problem(tl_client *client, const tl_op *op, const cJSON *root,
 
 /* A negative number gives its two's complement. */
 static bool read_bits(const cJSON *number, uint64_t *bits) {
-    if (!cJSON_IsRaw(number)) {
-        return false;
+    int64_t negative = 0;
+    if (tl_json_is_uint64(number, bits)) {
+        return true;
     }
-    char *end = NULL;
-    errno = 0;
-    *bits = strtoull(number->valuestring, &end, 10);
-    return errno == 0 && *end == '\0';
+    bool fits = tl_json_is_int64(number, &negative);
+    *bits = (uint64_t)negative;
+    return fits;
 }
 
 /* The items are ids, or objects that have one. */

@@ -5,6 +5,7 @@
 #include "proto/batch.h"
 #include "proto/decode.h"
 #include "proto/describe.h"
+#include "proto/op_names.h"
 #include "proto/problem.h"
 #include "proto/spelling.h"
 #include "proto/sweep.h"

@@ -54,7 +54,7 @@ void tl_explain_core(const tl_task *task, const tl_plan *plan, int64_t core, tl_
 /* ---- Decoding a dump ---- */
 
 typedef enum {
-    TL_HEX,         /* the bytes in order, with blanks anywhere and at most one leading 0x */
+    TL_HEX,         /* the bytes in order: "5a28", with blanks anywhere, or "0x5a 0x28" */
     TL_INT32_WORDS, /* little-endian words: signed, unsigned or 0x hex, between blanks, */
     TL_INT64_WORDS, /* commas and brackets */
 } tl_encoding;
@@ -73,6 +73,8 @@ typedef struct {
     const tl_layout *layout;
     unsigned char data[TL_MAX_TILING_BYTES];
     size_t trailing_bytes;
+    bool more_than_padding; /* so many trail that the word size, offset or key is likely wrong */
+    const char *note;       /* how else the text might have been meant, or NULL */
 } tl_decoded;
 
 bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem);
