@@ -65,11 +65,16 @@ static word_survey survey_words(const char *text, const char *separators) {
     return words;
 }
 
-/* As %08x or %016x prints them. Eight decimal digits in every word would have no zero in front. */
-static bool are_padded_hex_words(const word_survey *words) {
-    return words->count > 1 && words->hex_numbers == words->count &&
-           words->decimals < words->count && words->shortest == words->longest &&
+/* As %08x or %016x prints them. */
+static bool have_word_width(const word_survey *words) {
+    return words->count > 1 && words->shortest == words->longest &&
            (words->longest == 8 || words->longest == 16);
+}
+
+/* Decimal words of one width would have neither a letter nor a zero in front. */
+static bool are_padded_hex_words(const word_survey *words) {
+    return have_word_width(words) && words->hex_numbers == words->count &&
+           words->decimals < words->count;
 }
 
 /* "48 0 4096": these are hex digits too, but nobody groups bytes like that. */
@@ -154,7 +159,7 @@ static bool read_hex(const char *text, byte_sink *sink, tl_problem *problem) {
                          "the dump {} is decimal numbers, not bytes in hex; {}",
                          tl_show_quoted(text), USE_WORDS);
     }
-    if (words.count > 1 && (words.longest == 8 || words.longest == 16)) {
+    if (have_word_width(&words)) {
         sink->decoded->note = "The groups of digits were read as bytes in order. Words printed "
                               "with %08x need the encoding int32, and with %016x int64.";
     }

@@ -48,12 +48,8 @@ static inline bool is_repaired(const cJSON *answer) {
     return tl_member(answer, "repaired") != NULL;
 }
 
-/*
- * Padding only fills up the 32-byte block in which the tiling data ends. More than that is a sign
- * of the wrong word size, offset or release.
- */
 static inline bool has_unread_bytes(const cJSON *decoded) {
-    return number_at(decoded, "trailing_bytes") >= 32;
+    return cJSON_IsTrue(tl_member(decoded, "more_than_padding"));
 }
 
 static inline bool is_truncated(const cJSON *sweep) {

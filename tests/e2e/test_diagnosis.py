@@ -46,7 +46,7 @@ def test_an_explanation_is_consistent_with_its_plan(daemon, path):
 def test_the_explanation_of_a_quantisation(daemon):
     answer = daemon.answer(quant_request(), "/v1/explain")
     explain = answer.pop("explain")
-    assert answer == daemon.answer(quant_request())
+    assert answer == daemon.answer(quant_request(policy="reference"))
     assert explain["summary"] == (
         "There is a scale for each column, so x is seen as 4096 rows by 5120 columns. The cores "
         "share whole rows, the split that keeps most of them busy. A pass through the unified "
@@ -76,22 +76,35 @@ def without_identity(answer):
 
 
 @each_file
-def test_safe_keeps_a_clean_plan_and_never_returns_a_finding(daemon, path):
-    requests = [vector["request"] for vector in answered(path)]
-    results = daemon.batch([{**request, "policy": "safe"} for request in requests])
-    for plain, safe in zip(daemon.batch(requests), results, strict=True):
-        found = ids(plain)
-        if not plain.get("audit_complete", True):
-            assert safe["code"] == "unsafe_plan"
-        elif not found:
-            assert without_identity(safe) == without_identity(plain)
-        elif "code" in safe:
-            assert safe["code"] == "unsafe_plan"
-            assert all(finding in safe["detail"] for finding in found)
-            assert "output_clobbered" not in found or "axis_ignored" in found
+@pytest.mark.parametrize("policy", ["repair", "safe"])
+def test_a_clean_plan_is_kept_and_any_other_is_repaired_or_refused(daemon, path, policy):
+    plain, results = (
+        daemon.batch([{**vector["request"], "policy": each} for vector in answered(path)])
+        for each in ["reference", policy]
+    )
+    for vendors, result in zip(plain, results, strict=True):
+        found = ids(vendors)
+        if not found and (policy == "repair" or vendors.get("audit_complete", True)):
+            assert without_identity(result) == without_identity(vendors)
+        elif "code" in result:
+            assert result["code"] == "unsafe_plan"
+            assert all(finding in result["detail"] for finding in found)
         else:
-            assert (safe["findings"], safe["repaired"]) == ([], found)
-            assert "audit_complete" not in safe
+            assert (result["findings"], result["repaired"]) == ([], found)
+            assert policy == "repair" or "audit_complete" not in result
+
+
+def test_diagnosis_shows_the_vendors_plan_unless_a_policy_is_given(daemon):
+    request = {"op": "DynamicQuant", "platform": "910B3", "inputs": [tensor("bf16", [64, 17408])]}
+    repaired = daemon.answer(request)
+    assert repaired["repaired"] == ["wrong_scale"]
+    dump = dump_of(request, repaired, inputs=request["inputs"])
+    swept = {**with_dim(request, 64, -1), "sweep": {"from": 64, "to": 64}}
+    for policy, found in [(None, ["wrong_scale"]), ("repair", [])]:
+        given = {"policy": policy}
+        assert ids(daemon.answer(request | given, "/v1/explain")) == found
+        assert list(daemon.answer(swept | given, "/v1/sweep")["findings"]) == found
+        assert bool(daemon.answer(dump | given, "/v1/decode")["differences"]) == bool(found)
 
 
 def test_a_request_at_fault_is_told_what_to_change(daemon):
@@ -140,6 +153,10 @@ def test_a_dump_is_read_as_logs_print_it(daemon, dump):
     for encoding, text in [
         (None, " 0X" + data.hex(" ", 3).upper() + "\r\n"),
         ("int32", "{" + ",\n".join(f"0x{word:08X}" for word in as_words(data, "I")) + "}"),
+        ("hex", " ".join(f"0x{byte:02x}" for byte in data)),
+        ("hex", " ".join(hex(byte) if byte else "0" for byte in data)),
+        ("int32", " ".join(f"{word:08x}" for word in as_words(data, "I"))),
+        ("int64", " ".join(f"{word:016x}" for word in as_words(data, "Q"))),
         ("int32", as_words(data, "i")),
         ("int64", str(tuple(as_words(data, "q")))),
     ]:
@@ -147,7 +164,34 @@ def test_a_dump_is_read_as_logs_print_it(daemon, dump):
         decoded = daemon.answer(body, "/v1/decode")
         assert decoded["fields"] == daemon.answer(quant_request())["fields"]
         assert decoded["trailing_bytes"] == 16 and "ops-nn" in decoded["reference"]
-        assert "differences" not in decoded
+        assert not {"differences", "note", "more_than_padding"} & decoded.keys()
+
+
+@pytest.mark.parametrize("group, encoding", [(4, "int32"), (8, "int64")])
+def test_groups_that_may_be_words_are_bytes_in_order_with_a_note(daemon, dump, group, encoding):
+    text = bytes.fromhex(dump["tiling_data"]).hex(" ", group)
+    decoded = daemon.answer({**dump, "tiling_data": text}, "/v1/decode")
+    assert encoding in decoded.pop("note")
+    assert decoded == daemon.answer(dump, "/v1/decode")
+
+
+def test_words_of_the_wrong_size_leave_more_than_padding(daemon, dump):
+    words = as_words(bytes.fromhex(dump["tiling_data"]), "i")
+    decoded = daemon.answer({**dump, "tiling_data": words, "encoding": "int64"}, "/v1/decode")
+    assert (decoded["trailing_bytes"], decoded["more_than_padding"]) == (120, True)
+
+
+@pytest.mark.parametrize("key", [2, 2**53 + 1, 10000000000022420943, 2**64 - 1])
+def test_a_tiling_key_has_64_bits_and_may_be_a_string(daemon, dump, key):
+    for form in [key, str(key), hex(key)]:
+        result = daemon.post("/v1/decode", {**dump, "tiling_key": form}).json
+        assert result.get("tiling_key") == key or f"no tiling key {key} " in result["detail"]
+
+
+@pytest.mark.parametrize("key", [2**64, str(2**64), -1, "-1", 0.5, "", "0x", "1b", " 1", None])
+def test_what_is_no_tiling_key_is_refused(daemon, dump, key):
+    problem = daemon.problem({**dump, "tiling_key": key}, "/v1/decode")
+    assert (problem["code"], problem["pointer"]) == ("bad_request", "/tiling_key")
 
 
 def test_a_dump_for_another_core_count_shows_in_the_differences(daemon, dump):
@@ -168,7 +212,11 @@ def test_a_dump_for_another_core_count_shows_in_the_differences(daemon, dump):
     ({"offset": 1}, "/tiling_data", "after an offset of 1"),
     ({"offset": 2**63}, "/tiling_data", "120 bytes"),
     ({"tiling_data": "00 0g"}, "/tiling_data", 'character 5 is not a hex digit, at "g"'),
-    ({"tiling_data": "0x00 0x00"}, "/tiling_data", "character 7"),
+    ({"tiling_data": "0x00 0x0000"}, "/tiling_data", "character 7"),
+    ({"tiling_data": "48 0 4096 0 " * 40}, "/tiling_data", "is decimal numbers"),
+    *(({"tiling_data": words}, "/tiling_data", "set encoding to int32 or int64")
+      for words in ["48 0 4096", "48 40", "48, 0", "1 0 1", "0x00000030 0x00000000"]),
+    ({"tiling_data": "1 " * 15, "encoding": "int32"}, "/tiling_data", "set encoding to int64"),
     ({"tiling_data": "000"}, "/tiling_data", "3 hex digits"),
     ({"tiling_data": [1]}, "/tiling_data", "with the encoding int32"),
     ({"tiling_data": "1 4294967296", "encoding": "int32"}, "/tiling_data", "word 2 is"),
@@ -255,7 +303,7 @@ def test_a_sweep_says_why_its_first_point_is_refused(daemon):
 
 def test_an_incomplete_audit_shows_in_a_summary_the_cache_and_a_sweep(daemon):
     chip = {"base": "Ascend950PR_9599", "ub_size": 1 << 20}
-    request = {**daemon.get("/v1/ops/Transpose")["example"], "platform": chip}
+    request = {**daemon.get("/v1/ops/Transpose")["example"], "platform": chip, "policy": None}
     assert "may have faults" in daemon.answer(request, "/v1/explain")["explain"]["summary"]
     daemon.batch([request, quant_request()])
     items = daemon.get("/v1/cache?limit=2")["items"]

@@ -28,21 +28,25 @@ SPELLINGS = [
     changed("4096", "4096.0"),
     changed("4096", "4.096e3"),
     changed("4096", "\x0b004096."),  # not JSON, but cJSON takes it, and it has one meaning
-    changed("AscendQuantV2", "aclnnAscendQuantV2"),
-    changed("AscendQuantV2", "ASCENDQUANTV2"),
-    changed("Ascend910B2", "910B2"),
-    changed("Ascend910B2", "ascend910b2"),
+    *(changed("AscendQuantV2", name) for name in [
+        "ASCENDQUANTV2", " AscendQuantV2 ", "aclnnAscendQuant", "aclnnAscendQuantV2",
+        "aclnnAscendQuantV3",
+    ]),
+    *(changed("Ascend910B2", name)
+      for name in ["910B2", "ascend910b2", "Ascend 910B2", "910B2 ", " Ascend910B2\\t"]),
     *(changed("float16", name)
       for name in ["fp16", "half", "FLOAT16", "DT_FLOAT16", "torch.float16", "torch.half"]),
     changed('"dtype"', '"format": "nd", "dtype"'),
+    changed('"dtype"', '"format": "FORMAT_ND", "Range": 1, "dtype"'),
     changed('"dtype"', '"format": null, "dtype"'),
     quant_request(platform={"base": "910b2"}),
     quant_request(platform={"base": "Ascend910B2", "vector_cores": 48, "ub_size": None}),
-    quant_request(name="layer 3 \u00e9 \\u0000", policy="reference", outputs=None, attrs=None),
+    quant_request(name="layer 3 \u00e9 \\u0000", policy="repair", outputs=None, attrs=None),
     quant_request(outputs=[tensor("int8", [4096, 5120])]),
     quant_request(inputs=[tensor("fp16", [4096, 5120], **COMPILERS_KEYS),
                           [tensor("fp16", [5120])], None]),
     quant_request(attrs={"axis": -1.0, "dst_type": 2, "round_mode": None, "sqrt_mode": False}),
+    *(quant_request(attrs={"dst_type": name}) for name in ["int8", "torch.int8", "DT_INT8"]),
     quant_request(attrs=[]),
     quant_request(attrs=[attr("sqrt_mode", "bool", False), attr("round_mode", "str", "round"),
                          attr("dst_type", "int", 2), attr("axis", "int", -1), CAPACITY,
@@ -66,14 +70,14 @@ def test_all_spellings_get_one_body_and_one_entry():
 def test_the_signature_is_readable_and_holds_what_matters(daemon):
     request = quant_request(platform={"base": "910B2", "ub_size": 65536, "vector_cores": 8})
     assert daemon.answer(request)["signature"] == (
-        "AscendQuantV2 Ascend910B2{vector_cores=8,ub_size=65536} reference x=float16[4096,5120]:ND "
+        "AscendQuantV2 Ascend910B2{vector_cores=8,ub_size=65536} repair x=float16[4096,5120]:ND "
         "scale=float16[5120]:ND sqrt_mode=false round_mode=round dst_type=2 axis=-1"
     )
 
 
 def test_the_list_form_goes_by_name_first_and_then_by_position(daemon):
-    listed = [CAPACITY, attr("sqrt", "bool", True), attr("axis", "int", 1),
-              attr("dstType", "int", 29), attr("other", "int", 0), attr("mode", "str", "floor")]
+    listed = [CAPACITY, attr("", "bool", True), attr("axis", "int", 1),
+              attr("", "int", 29), attr("other", "int", 0), attr("mode", "str", "floor")]
     named = {"sqrt_mode": True, "axis": 1, "dst_type": 29}
     assert daemon.answer(quant_request(attrs=listed)) == daemon.answer(quant_request(attrs=named))
 
@@ -81,6 +85,75 @@ def test_the_list_form_goes_by_name_first_and_then_by_position(daemon):
 def test_integers_keep_all_their_digits(daemon):
     request = {"op": "AngleV2", "platform": "910B2", "inputs": [tensor("fp16", [4503599627370495])]}
     assert b'"totalLength":4503599627370495,' in daemon.post("/v1/tile", request).body
+
+
+@pytest.mark.parametrize("digits, value", [
+    ("9223372036854775807", 2**63 - 1), ("9223372036854775807.0", 2**63 - 1),
+    ("9.007199254740993e15", 2**53 + 1), ("-9223372036854775808", -2**63),
+])
+def test_a_large_attr_is_read_exactly(daemon, digits, value):
+    body = CLEAN[:-1] + ',"name":"1 \\" 2e3","attrs":{"axis":' + digits + "}}"
+    problem = daemon.problem(body)
+    assert problem["code"] == "bad_attr" and f"axis is {value}," in problem["detail"]
+
+
+@pytest.mark.parametrize("digits", [str(2**63), str(-2**63 - 1), "9007199254740993.5"])
+def test_an_attr_that_is_no_int64_is_not_rounded_to_one(daemon, digits):
+    problem = daemon.problem(CLEAN[:-1] + ',"attrs":{"axis":' + digits + "}}")
+    assert problem["code"] == "bad_attr" and f"axis is {digits}," in problem["detail"]
+
+
+HASH = "0f3c5e7a9b1d2c4e6f8091a2b3c4d5e6"
+
+
+def launched(daemon, name, **request):
+    """The operator that a name stands for, whether or not tilingd has it."""
+    result = daemon.post("/v1/tile", {"op": name, "inputs": [], **request}).json
+    assert result["code"] in ("unknown_op", "bad_arity"), result
+    if result["code"] == "unknown_op":
+        return re.search(r'launches the operator "(\w+)"', result["detail"]).group(1)
+    return daemon.get(f"/v1/ops/{result['detail'].partition(' takes')[0].split()[-1]}")["name"]
+
+
+@pytest.mark.parametrize("op, names", {
+    "RmsNorm": [
+        "aclnnRmsNorm", "aclnnRmsNormGetWorkspaceSize", "aclnnRmsNorm_12", "npu_rms_norm",
+        "torch_npu.npu_rms_norm", "torch.ops.npu.npu_rms_norm.default", "npu::npu_rms_norm",
+        "RmsNorm_HASH_high_performance_0", f"RmsNorm_{HASH}_high_precision_0__kernel0",
+        f"RmsNorm_{HASH}_10000000000022420943_mix_aiv",
+    ],
+    "AddRmsNorm": ["npu_add_rms_norm", "ACLNNADDRMSNORM"],
+    "SwiGlu": ["aclnnSwiGlu", "npu_swiglu"],
+    "DynamicQuant": ["aclnnDynamicQuant", "aclnnDynamicQuantV2", "npu_dynamic_quant"],
+    "Transpose": ["aclnnMatmul_TransposeAiCore_Transpose", "aclnnPermute_3_TransposeAiCore"],
+    "MoeInitRoutingV3": ["npu_moe_init_routing_v2"],
+    "GatherV3": [f"GatherV3_{HASH}_high_performance_10330"],
+}.items())
+def test_a_call_or_a_kernel_stands_for_the_operator_that_it_launches(daemon, op, names):
+    assert {launched(daemon, name, platform="910B2") for name in names} == {op}
+
+
+@pytest.mark.parametrize("name", ["aclnnDynamicQuant", "aclnnDynamicQuantV4", "npu_dynamic_quant"])
+def test_a_dynamic_quant_call_takes_v2_on_ascend950_and_for_an_offset(daemon, name):
+    outputs = [tensor("int8", [8, 64]), tensor("fp32", [8]), tensor("fp32", [8])]
+    assert launched(daemon, name, platform="950PR_9599") == "DynamicQuantV2"
+    assert launched(daemon, name, platform="910B2", outputs=outputs) == "DynamicQuantV2"
+    assert launched(daemon, name, platform="910B2", outputs=outputs[:2]) == "DynamicQuant"
+    assert launched(daemon, "DynamicQuant", platform="950PR_9599") == "DynamicQuant"
+
+
+@pytest.mark.parametrize("family, products", {
+    "Ascend910B": ["A2", "Atlas 800I A2", "atlas-800t-a2"],
+    "Ascend910_93": ["A3", "910C", "Ascend 910C", "Atlas A3"],
+    "Ascend310P": ["300I DUO", "Atlas 300I Duo"],
+}.items())
+def test_a_products_name_gets_the_chips_that_it_has(daemon, family, products):
+    chips = {chip["name"] for chip in daemon.get("/v1/platforms")["platforms"]
+             if chip["family"] == family}
+    for product in products:
+        problem = daemon.problem(quant_request(platform=product))
+        assert problem["code"] == "unknown_platform"
+        assert set(problem["detail"].partition(": ")[2].split(", ")) == chips
 
 
 def test_fields_can_be_left_out_of_a_miss_and_of_a_hit(daemon):
@@ -149,9 +222,19 @@ def with_x(**keys):
     (quant_request(attrs=[CAPACITY, attr("axis", "int", None)]), "bad_attr", "/attrs/1/value",
      "axis is null"),
     (quant_request(attrs=[attr("axis", "int", 5)]), "axis_out_of_range", "/attrs/0/value", "5"),
-    (quant_request(op="AscendQuant"), "unknown_op", "/op",
-     "The nearest name is AscendQuantV2, but a near name may be a different operator"),
-    (quant_request(op="x" * 500), "unknown_op", "/op", f'"{"x" * 64}"...; it has '),
+    (quant_request(attrs=[CAPACITY, attr("div_mode", "bool", True)]), "bad_attr", "/attrs/1/name",
+     'no attr "div_mode". CANN goes by position, and would read its value as sqrt_mode'),
+    (quant_request(attrs={"dst_type": "torch.float16"}), "bad_attr", "/attrs/dst_type", "2 (int8)"),
+    *((with_x(shape=[8, 1], dtype="fp16", **{key: "FRACTAL_NZ"}), "bad_request", f"/inputs/0/{key}",
+       f'"{key.lower()}"') for key in ["Format", "SHAPE", "Const_Value", "Ori_shape", "Is_View"]),
+    (with_x(shape=[2**63 - 2], dtype="int8"), "shape_too_large", "/inputs/0/shape", str(2**63 - 2)),
+    (quant_request(op="AscendQuant"), "unknown_op", "/op", '". The nearest: AscendQuantV2'),
+    (quant_request(op="Add_Rms_Norm"), "unknown_op", "/op", "may be a different operator. /v1/ops"),
+    (quant_request(op="x" * 500), "unknown_op", "/op", f'"{"x" * 64}".... /v1/ops lists'),
+    (quant_request(op="aclnnMatmul"), "unknown_op", "/op", "MatMulV2, MatMulV3 or BatchMatMulV2"),
+    (quant_request(op="aclnnPermute"), "unknown_op", "/op", "launch Transpose or TransposeV2"),
+    (quant_request(op="Nothing", platform="nowhere"), "unknown_op", "/op", '"Nothing"'),
+    (quant_request(platform="Ascend 910B"), "unknown_platform", "/platform", "Ascend910B4"),
     (quant_request(platform="Ascend910B22"), "unknown_platform", "/platform", "mean Ascend910B2?"),
     (quant_request(platform={"base": "910C"}), "unknown_platform", "/platform/base", '"910C"'),
     (quant_request(platform="ascend910b"), "unknown_platform", "/platform",
@@ -264,5 +347,5 @@ def test_unknown_paths_and_names_are_404(daemon):
 
 def test_every_operators_example_is_answered(daemon):
     for op in daemon.get("/v1/ops")["ops"]:
-        schema = daemon.get(f"/v1/ops/aclnn{op['name'].lower()}")
+        schema = daemon.get(f"/v1/ops/{op['name'].lower()}")
         assert daemon.answer(schema["example"])["op"] == op["name"]

@@ -21,7 +21,7 @@ def outcome(result, keys):
 @each_file
 def test_every_vector_cold_warm_and_uncached(path):
     vectors = read_lines(path)
-    requests = [vector["request"] for vector in vectors]
+    requests = [{**vector["request"], "policy": "reference"} for vector in vectors]
     with Daemon() as cached, Daemon("--cache-entries", 0) as uncached:
         cold = cached.batch(requests)
         for vector, result in zip(vectors, cold, strict=True):
@@ -30,6 +30,19 @@ def test_every_vector_cold_warm_and_uncached(path):
         assert cached.get("/v1/cache")["hits"] >= sum("code" not in result for result in cold)
         assert uncached.batch(requests) == cold
         assert uncached.get("/v1/cache")["entries"] == 0
+
+
+@each_file
+def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, path):
+    vectors = [vector for vector in read_lines(path) if vector["expect"].get("findings")]
+    requests = [vector["request"] for vector in vectors]
+    singles = [daemon.post("/v1/tile", request).json for request in requests]
+    assert daemon.batch(requests) == singles
+    for vector, result in zip(vectors, singles, strict=True):
+        if "code" in result:
+            assert result["code"] == "unsafe_plan", vector["id"]
+        else:
+            assert (result["findings"], result["repaired"]) == ([], vector["expect"]["findings"])
 
 
 @each_file
@@ -66,7 +79,8 @@ def test_the_conformance_tool_agrees(daemon):
     assert run.returncode == 0, run.stdout.decode()
 
 
-def test_every_request_of_real_models_gets_a_plan(daemon):
-    requests = workload(daemon)
+@pytest.mark.parametrize("policy", [None, "safe"])
+def test_every_request_of_real_models_gets_a_plan(daemon, policy):
+    requests = [{**request, "policy": policy} for request in workload(daemon)]
     assert len(requests) >= 222
     assert [result for result in daemon.batch(requests) if "tiling_data" not in result] == []
