@@ -11,6 +11,7 @@ typedef struct {
     /* Its name is also that of a family of several chips, so only the exact name finds it. */
     bool needs_exact_name;
     tl_target *target;
+    char *fault; /* what is wrong with its platform file, or NULL. A chip with one is refused */
 } chip;
 
 struct tl_catalog {
@@ -93,6 +94,7 @@ void tl_free_catalog(tl_catalog *catalog) {
     }
     for (int i = 0; i < catalog->count; i++) {
         free(catalog->chips[i].target);
+        free(catalog->chips[i].fault);
     }
     free(catalog->chips);
     free(catalog);
@@ -118,8 +120,41 @@ bool tl_add_chip(tl_catalog *catalog, const tl_platform *platform, tl_problem *p
     return true;
 }
 
+bool tl_withdraw_chip(tl_catalog *catalog, const char *name, const char *fault) {
+    if (strlen(name) >= TL_MAX_NAME) {
+        return true; /* no chip has such a name */
+    }
+    if (find(catalog, name) == NULL) {
+        tl_platform placeholder = {0};
+        memcpy(placeholder.name, name, strlen(name) + 1);
+        if (!append(catalog, &placeholder)) {
+            return false;
+        }
+        index_chips(catalog);
+    }
+    chip *entry = find(catalog, name);
+    free(entry->fault);
+    entry->fault = strdup(fault);
+    return entry->fault != NULL;
+}
+
 const tl_target *tl_chip_at(const tl_catalog *catalog, int index) {
-    return index < catalog->count ? catalog->chips[index].target : NULL;
+    for (int i = 0; i < catalog->count; i++) {
+        if (catalog->chips[i].fault == NULL && index-- == 0) {
+            return catalog->chips[i].target;
+        }
+    }
+    return NULL;
+}
+
+static const tl_target *target_unless_withdrawn(const chip *entry, tl_problem *problem) {
+    if (entry->fault == NULL) {
+        return entry->target;
+    }
+    TL_REFUSE(problem, &tl_bad_platform, tl_at("platform"),
+              "the file for {} in --platform-dir could not be loaded: {}",
+              tl_show_quoted(entry->target->platform.name), entry->fault);
+    return NULL;
 }
 
 /* A member of the family of that name, or a chip whose name starts like it. */
@@ -208,7 +243,7 @@ const tl_target *tl_chip_by_spelling(const tl_catalog *catalog, const char *name
     }
     if (entry != NULL &&
         (!entry->needs_exact_name || strcmp(entry->target->platform.name, name) == 0)) {
-        return entry->target;
+        return target_unless_withdrawn(entry, problem);
     }
     const char *family = family_of_product(bare);
     if (family != NULL) {

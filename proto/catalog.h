@@ -16,6 +16,12 @@ void tl_free_catalog(tl_catalog *catalog);
 /* Checks a chip, then adds it or replaces the one of its name. Earlier lookups become void. */
 bool tl_add_chip(tl_catalog *catalog, const tl_platform *platform, tl_problem *problem);
 
+/*
+ * The chip's platform file is bad. From now on it is not listed, and is refused with bad_platform
+ * and `fault`, so that no built-in chip stands in for it. False without memory.
+ */
+bool tl_withdraw_chip(tl_catalog *catalog, const char *name, const char *fault);
+
 /* In order of name; NULL past the last. */
 const tl_target *tl_chip_at(const tl_catalog *catalog, int index);
 

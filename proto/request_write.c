@@ -145,11 +145,19 @@ static void write_request(tl_buffer *out, const tl_request *request, const tl_pl
     write_attrs(out, request);
 }
 
-void tl_write_request(tl_buffer *out, const tl_request *request) {
+static void write_with_policy(tl_buffer *out, const tl_request *request, bool with_outputs) {
     write_request(out, request, request->target == NULL ? NULL : &request->target->platform,
-                  request->outputs_given || request->output_count > 0);
+                  with_outputs);
     tl_json_text(out, "policy", tl_policy_names[request->policy]);
     tl_json_end_object(out);
+}
+
+void tl_write_request(tl_buffer *out, const tl_request *request) {
+    write_with_policy(out, request, request->outputs_given || request->output_count > 0);
+}
+
+void tl_write_checked_request(tl_buffer *out, const tl_task *task) {
+    write_with_policy(out, &task->request, task->outputs_matter);
 }
 
 void tl_write_example(tl_buffer *out, const char *key, const tl_op *op) {

@@ -4,7 +4,7 @@
  *
  *     Op Ascend910B2{vector_cores=8} reference x=float16[8,64]:ND scale=float16[64]:ND axis=-1
  *
- * It has no character that JSON must escape. signature_read.c reads what is written here.
+ * It has no character that JSON must escape.
  */
 #ifndef PROTO_SIGNATURE_H
 #define PROTO_SIGNATURE_H

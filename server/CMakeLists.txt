@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd libuv inih)
+pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd libuv)
 
 # All but main(), so that unit tests can link it.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
@@ -27,7 +27,7 @@ if(optimise_whole)
     endforeach()
   endforeach()
   target_link_libraries(tilingd PRIVATE PkgConfig::SERVER_LIBRARIES PkgConfig::CJSON
-                        PkgConfig::XXHASH Threads::Threads m)
+                        PkgConfig::INIH PkgConfig::XXHASH Threads::Threads m)
 else()
   target_link_libraries(tilingd PRIVATE tilingd_server)
 endif()

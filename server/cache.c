@@ -27,6 +27,7 @@ struct cache {
     cache_entry *newest, *oldest;
     uint64_t clock;
     cache_stats stats;
+    LIST_HEAD(, cache_scan) scans; /* those in progress */
 };
 
 static size_t bucket_count(const cache *store) {
@@ -103,15 +104,20 @@ static void link_as_newest(cache *store, cache_entry *entry) {
     entry->last_use = ++store->clock;
 }
 
-static bool is_for(const cache_entry *entry, uint64_t id, tl_span signature) {
-    return entry->map.id == id && entry->map.signature.size == signature.size &&
-           memcmp(cache_signature(entry).data, signature.data, signature.size) == 0;
+static bool has_bytes(const char *bytes, size_t size, tl_span wanted) {
+    return size == wanted.size && (size == 0 || memcmp(bytes, wanted.data, size) == 0);
+}
+
+static bool is_for(const cache_entry *entry, const cache_key *key) {
+    return entry->map.id == key->id &&
+           has_bytes(cache_signature(entry).data, entry->map.signature.size, key->signature) &&
+           has_bytes(entry->text + entry->map.size, entry->constants_size, key->constants);
 }
 
 /* The link to the entry, or else the NULL that ends its chain. */
-static cache_entry **look_up(const cache *store, uint64_t id, tl_span signature) {
-    cache_entry **link = bucket_of(store, id);
-    while (*link != NULL && !is_for(*link, id, signature)) {
+static cache_entry **look_up(const cache *store, const cache_key *key) {
+    cache_entry **link = bucket_of(store, key->id);
+    while (*link != NULL && !is_for(*link, key)) {
         link = &(*link)->next_in_bucket;
     }
     return link;
@@ -121,10 +127,10 @@ void cache_prefetch(const cache *store, uint64_t id) {
     __builtin_prefetch(bucket_of(store, id));
 }
 
-bool cache_find(cache *store, uint64_t id, tl_span signature, tl_buffer *out, tl_answer_map *map,
-                cache_facts *facts) {
+bool cache_find(cache *store, const cache_key *key, tl_buffer *out, tl_answer_map *map,
+                answer_summary *summary) {
     pthread_mutex_lock(&store->lock);
-    cache_entry *entry = *look_up(store, id, signature);
+    cache_entry *entry = *look_up(store, key);
     if (entry == NULL) {
         store->stats.misses++;
     } else {
@@ -134,16 +140,27 @@ bool cache_find(cache *store, uint64_t id, tl_span signature, tl_buffer *out, tl
         link_as_newest(store, entry);
         tl_put_bytes(out, entry->text, entry->map.size);
         *map = entry->map;
-        *facts = entry->facts;
+        *summary = entry->summary;
     }
     pthread_mutex_unlock(&store->lock);
     return entry != NULL;
 }
 
-/* Adds the oldest entry to `evicted`, to be freed outside the lock. */
-static void evict_oldest(cache *store, cache_entry **evicted) {
-    cache_entry *entry = store->oldest;
+static void offer_to_scan(const cache_scan *scan, const cache_entry *entry) {
+    if (entry->added <= scan->began) {
+        scan->visit(entry, scan->context);
+    }
+}
+
+/* Moves the entry to the list `removed`, which is freed outside the lock. */
+static void remove_entry(cache *store, cache_entry *entry, cache_entry **removed) {
     cache_entry **link = bucket_of(store, entry->map.id);
+    for (const cache_scan *scan = LIST_FIRST(&store->scans); scan != NULL;
+         scan = LIST_NEXT(scan, links)) {
+        if (link >= store->buckets + scan->next_bucket) {
+            offer_to_scan(scan, entry);
+        }
+    }
     while (*link != entry) {
         link = &(*link)->next_in_bucket;
     }
@@ -151,9 +168,9 @@ static void evict_oldest(cache *store, cache_entry **evicted) {
     unlink_from_order(store, entry);
     store->stats.entries--;
     store->stats.bytes -= cache_entry_bytes(entry);
-    store->stats.evictions++;
-    entry->newer = *evicted;
-    *evicted = entry;
+    store->stats.request_bytes -= entry->request_size;
+    entry->newer = *removed;
+    *removed = entry;
 }
 
 /*
@@ -170,20 +187,23 @@ __attribute__((always_inline)) static inline void prefetch_oldest(const cache *s
 }
 
 /* Returns the entries to free. */
-static cache_entry *insert(cache *store, cache_entry *entry) {
-    cache_entry **link = look_up(store, entry->map.id, cache_signature(entry));
+static cache_entry *insert(cache *store, const cache_key *key, cache_entry *entry) {
+    cache_entry **link = look_up(store, key);
     if (*link != NULL) {
         return entry; /* another thread missed at the same time */
     }
     *link = entry;
     link_as_newest(store, entry);
+    entry->added = entry->last_use;
     cache_stats *stats = &store->stats;
     stats->entries++;
     stats->bytes += cache_entry_bytes(entry);
+    stats->request_bytes += entry->request_size;
     cache_entry *evicted = NULL;
     while (store->oldest != entry &&
            (stats->entries > stats->capacity || stats->bytes > stats->capacity_bytes)) {
-        evict_oldest(store, &evicted);
+        remove_entry(store, store->oldest, &evicted);
+        stats->evictions++;
     }
     if (evicted != NULL) {
         prefetch_oldest(store);
@@ -191,9 +211,12 @@ static cache_entry *insert(cache *store, cache_entry *entry) {
     return evicted;
 }
 
-void cache_keep(cache *store, const cache_facts *facts, const tl_answer_map *map,
-                const char *answer) {
-    cache_entry heading = {.facts = *facts, .map = *map};
+void cache_keep(cache *store, const cache_key *key, tl_span request, const char *answer,
+                const tl_answer_map *map, const answer_summary *summary) {
+    cache_entry heading = {.map = *map,
+                           .constants_size = (uint32_t)key->constants.size,
+                           .request_size = (uint32_t)request.size,
+                           .summary = *summary};
     bool fits =
         store->stats.capacity > 0 && cache_entry_bytes(&heading) <= store->stats.capacity_bytes;
     cache_entry *entry =
@@ -202,24 +225,35 @@ void cache_keep(cache *store, const cache_facts *facts, const tl_answer_map *map
         return;
     }
     *entry = heading;
-    memcpy(entry->text, answer, map->size);
+    char *end = mempcpy(entry->text, answer, map->size);
+    if (key->constants.size > 0) {
+        end = mempcpy(end, key->constants.data, key->constants.size);
+    }
+    memcpy(end, request.data, request.size);
     pthread_mutex_lock(&store->lock);
-    cache_entry *unwanted = insert(store, entry);
+    cache_entry *unwanted = insert(store, key, entry);
     pthread_mutex_unlock(&store->lock);
     free_entries(unwanted);
 }
 
+/* Other threads wait for the lock no longer than it takes to go through the buckets up to here. */
+static size_t end_of_step(const cache *store, size_t first_bucket) {
+    return (size_t)tl_min((int64_t)first_bucket + BUCKETS_AT_A_TIME, (int64_t)bucket_count(store));
+}
+
 int64_t cache_clear(cache *store) {
-    pthread_mutex_lock(&store->lock);
-    cache_entry *dropped = store->oldest;
-    int64_t count = store->stats.entries;
-    if (count > 0) {
-        memset(store->buckets, 0, table_bytes(store));
+    int64_t count = 0;
+    for (size_t bucket = 0; bucket < bucket_count(store);) {
+        cache_entry *removed = NULL;
+        pthread_mutex_lock(&store->lock);
+        for (size_t end = end_of_step(store, bucket); bucket < end; bucket++) {
+            for (; store->buckets[bucket] != NULL; count++) {
+                remove_entry(store, store->buckets[bucket], &removed);
+            }
+        }
+        pthread_mutex_unlock(&store->lock);
+        free_entries(removed);
     }
-    store->oldest = store->newest = NULL;
-    store->stats.entries = store->stats.bytes = 0;
-    pthread_mutex_unlock(&store->lock);
-    free_entries(dropped);
     return count;
 }
 
@@ -249,44 +283,36 @@ bool cache_visit(cache *store, uint64_t id, cache_visitor *visit, void *context)
     return entry != NULL;
 }
 
-bool cache_scan(cache *store, size_t *position, cache_visitor *visit, void *context) {
-    size_t end =
-        (size_t)tl_min((int64_t)*position + BUCKETS_AT_A_TIME, (int64_t)bucket_count(store));
-    /* The chains' heads are gathered first, so that their reads from main memory overlap. */
-    const cache_entry *heads[BUCKETS_AT_A_TIME];
-    size_t count = 0;
+cache_stats cache_begin_scan(cache *store, cache_scan *scan, cache_visitor *visit, void *context) {
     pthread_mutex_lock(&store->lock);
-    for (; *position < end; ++*position) {
-        heads[count] = store->buckets[*position];
-        count += heads[count] != NULL;
-    }
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(heads[i]);
-        __builtin_prefetch(&heads[i]->map);
-    }
-    for (size_t i = 0; i < count; i++) {
-        for (const cache_entry *entry = heads[i]; entry != NULL; entry = entry->next_in_bucket) {
-            visit(entry, context);
+    *scan = (cache_scan){.visit = visit, .context = context, .began = store->clock};
+    LIST_INSERT_HEAD(&store->scans, scan, links);
+    cache_stats stats = store->stats;
+    pthread_mutex_unlock(&store->lock);
+    return stats;
+}
+
+bool cache_continue_scan(cache *store, cache_scan *scan) {
+    size_t end = end_of_step(store, scan->next_bucket);
+    pthread_mutex_lock(&store->lock);
+    for (; scan->next_bucket < end; scan->next_bucket++) {
+        for (const cache_entry *entry = store->buckets[scan->next_bucket]; entry != NULL;
+             entry = entry->next_in_bucket) {
+            offer_to_scan(scan, entry);
         }
     }
     pthread_mutex_unlock(&store->lock);
+    if (end == bucket_count(store)) {
+        cache_end_scan(store, scan);
+    }
     return end < bucket_count(store);
 }
 
-uint32_t cache_pack_findings(const tl_op *op, const tl_findings *findings) {
-    uint32_t bits = 0;
-    for (int i = 0; i < findings->count; i++) {
-        bits |= 1U << tl_find_finding(op, findings->rules[i]);
+void cache_end_scan(cache *store, cache_scan *scan) {
+    if (scan->visit != NULL) {
+        pthread_mutex_lock(&store->lock);
+        LIST_REMOVE(scan, links);
+        scan->visit = NULL;
+        pthread_mutex_unlock(&store->lock);
     }
-    return bits;
-}
-
-tl_findings cache_unpack_findings(const cache_facts *facts) {
-    tl_findings findings = {0};
-    for (int i = 0; facts->findings >> i != 0; i++) {
-        if (facts->findings & (1U << i)) {
-            findings.rules[findings.count++] = facts->subject.op->findings[i];
-        }
-    }
-    return findings;
 }

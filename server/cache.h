@@ -3,38 +3,48 @@
  *
  * A single lock guards all entries. None is seen outside it: a hit is copied out, which costs
  * less than counting references would, so eviction never has to ask who is still reading.
- * The id only finds the bucket; the whole signature decides a hit. If an allocation fails, the
- * answer is just not kept.
+ * The id only finds the bucket; the whole key decides a hit. If an allocation fails, the answer is
+ * just not kept.
  */
 #ifndef SERVER_CACHE_H
 #define SERVER_CACHE_H
 
 #include "core/arith.h"
 #include "proto/answer.h"
-#include "proto/signature_read.h"
+#include <sys/queue.h>
 
-/* What a listing shows of an answer, beside its signature. The strings outlive the cache. */
+/* All that an answer depends on. */
 typedef struct {
-    tl_subject subject;
-    const char *strategy; /* NULL if there is none */
+    uint64_t id; /* the signature's hash */
+    tl_span signature;
+    tl_span constants; /* the values that the signature shows only as a digest; usually none */
+} cache_key;
+
+/* What listings and metrics show of an answer. The pointers outlive the cache. */
+typedef struct {
+    const tl_op *op;
+    const char *chip;     /* NULL if there is none */
+    const char *strategy; /* likewise */
     int32_t block_dim;
-    uint32_t findings; /* a bit for each of the operator's findings */
-    bool audit_complete;
-} cache_facts;
+    bool audit_complete, is_repair;
+    tl_findings findings, repaired;
+} answer_summary;
 
 typedef struct cache_entry {
     struct cache_entry *next_in_bucket;
     struct cache_entry *newer, *older;
-    uint64_t last_use; /* on a clock that ticks once for each use of the cache */
+    uint64_t added, last_use; /* on a clock that ticks once for each use of the cache */
     uint64_t hits;
-    cache_facts facts;
     tl_answer_map map;
-    char text[]; /* the answer, which holds the signature, and so the request */
+    uint32_t constants_size, request_size;
+    answer_summary summary;
+    char text[]; /* the answer, which holds the signature; the key's constants; the request */
 } cache_entry;
 
 typedef struct {
     int64_t capacity, capacity_bytes;
     int64_t entries, bytes;
+    int64_t request_bytes; /* the part of `bytes` that an export writes */
     int64_t hits, misses, evictions;
 } cache_stats;
 
@@ -48,11 +58,12 @@ void cache_free(cache *store);
 void cache_prefetch(const cache *store, uint64_t id);
 
 /* A use. On a hit it appends the answer to `out`. */
-bool cache_find(cache *store, uint64_t id, tl_span signature, tl_buffer *out, tl_answer_map *map,
-                cache_facts *facts);
+bool cache_find(cache *store, const cache_key *key, tl_buffer *out, tl_answer_map *map,
+                answer_summary *summary);
 
-void cache_keep(cache *store, const cache_facts *facts, const tl_answer_map *map,
-                const char *answer);
+/* `request` is the checked request as JSON. */
+void cache_keep(cache *store, const cache_key *key, tl_span request, const char *answer,
+                const tl_answer_map *map, const answer_summary *summary);
 
 /* Returns the number of entries dropped. The counters go on. */
 int64_t cache_clear(cache *store);
@@ -69,17 +80,33 @@ typedef void cache_visitor(const cache_entry *entry, void *context);
 bool cache_visit(cache *store, uint64_t id, cache_visitor *visit, void *context);
 
 /*
- * Visits the next few entries; false once none are left. Start `position` at 0. An entry that stays
- * in the cache is visited exactly once, however much the cache is used in between.
+ * A scan visits exactly the entries that the cache held when it began, each once, a few buckets at
+ * a time. An entry that is evicted or cleared before the scan reaches it is visited just before it
+ * goes, by the thread that removes it. So the context is the cache's until the scan ends.
  */
-bool cache_scan(cache *store, size_t *position, cache_visitor *visit, void *context);
+typedef struct cache_scan {
+    LIST_ENTRY(cache_scan) links;
+    cache_visitor *visit; /* NULL unless it is in progress */
+    void *context;
+    uint64_t began; /* on the cache's clock */
+    size_t next_bucket;
+} cache_scan;
+
+/* Returns the totals of the entries that it will visit. */
+cache_stats cache_begin_scan(cache *store, cache_scan *scan, cache_visitor *visit, void *context);
+
+/* Visits the next few entries. False once none are left, and the scan has then ended. */
+bool cache_continue_scan(cache *store, cache_scan *scan);
+
+/* Does nothing to a scan that has ended, or is zeroed. */
+void cache_end_scan(cache *store, cache_scan *scan);
 
 static inline tl_span cache_signature(const cache_entry *entry) {
     return (tl_span){entry->text + entry->map.signature.at, entry->map.signature.size};
 }
 
-static inline void cache_write_request(tl_buffer *out, const cache_entry *entry) {
-    tl_write_request_of(out, cache_signature(entry).data, &entry->facts.subject);
+static inline tl_span cache_request(const cache_entry *entry) {
+    return (tl_span){entry->text + entry->map.size + entry->constants_size, entry->request_size};
 }
 
 /*
@@ -88,11 +115,9 @@ static inline void cache_write_request(tl_buffer *out, const cache_entry *entry)
  */
 enum { ALLOCATOR_BYTES = 16, ENTRY_SIZE_STEP = 128 };
 static inline int64_t cache_entry_bytes(const cache_entry *entry) {
-    int64_t used = (int64_t)sizeof *entry + entry->map.size;
+    int64_t used =
+        (int64_t)sizeof *entry + entry->map.size + entry->constants_size + entry->request_size;
     return tl_round_up(used + ALLOCATOR_BYTES, ENTRY_SIZE_STEP);
 }
-
-uint32_t cache_pack_findings(const tl_op *op, const tl_findings *findings);
-tl_findings cache_unpack_findings(const cache_facts *facts);
 
 #endif

@@ -13,49 +13,47 @@ static bool has_text(tl_span signature, const char *text) {
     return false;
 }
 
-static bool has_finding(const cache_facts *facts, const char *wanted) {
-    if (facts->findings == 0) {
-        return strcmp(wanted, "none") == 0;
-    }
-    tl_findings findings = cache_unpack_findings(facts);
-    bool found = strcmp(wanted, "any") == 0;
-    for (int i = 0; i < findings.count; i++) {
-        found = found || strcmp(findings.rules[i]->id, wanted) == 0;
+static bool has_finding(const answer_summary *summary, const char *wanted) {
+    const tl_findings *findings = &summary->findings;
+    bool found = strcmp(wanted, findings->count > 0 ? "any" : "none") == 0 ||
+                 (summary->is_repair && strcmp(wanted, "repaired") == 0);
+    for (int i = 0; i < findings->count; i++) {
+        found = found || strcmp(findings->rules[i]->id, wanted) == 0;
     }
     return found;
 }
 
 static bool matches(const cache_query *query, const cache_entry *entry) {
-    const cache_facts *facts = &entry->facts;
-    return (query->op == NULL || query->op == facts->subject.op) &&
+    const answer_summary *summary = &entry->summary;
+    return (query->op == NULL || query->op == summary->op) &&
            (query->chip == NULL ||
-            (facts->subject.chip != NULL && strcmp(query->chip, facts->subject.chip) == 0)) &&
-           (query->finding == NULL || has_finding(facts, query->finding)) &&
+            (summary->chip != NULL && strcmp(query->chip, summary->chip) == 0)) &&
+           (query->finding == NULL || has_finding(summary, query->finding)) &&
            (query->text == NULL || has_text(cache_signature(entry), query->text));
 }
 
-static cache_key key_of(cache_sort sort, const cache_entry *entry) {
-    const cache_facts *facts = &entry->facts;
-    cache_key key = {.last_use = entry->last_use, .id = entry->map.id};
+static walk_item item_of(cache_sort sort, const cache_entry *entry) {
+    const answer_summary *summary = &entry->summary;
+    walk_item item = {.last_use = entry->last_use, .id = entry->map.id};
     if (sorts_by_name(sort)) {
-        const char *const names[] = {[SORT_OP] = facts->subject.op->name,
-                                     [SORT_PLATFORM] = facts->subject.chip,
-                                     [SORT_STRATEGY] = facts->strategy};
-        key.name = names[sort] == NULL ? "" : names[sort];
+        const char *const names[] = {[SORT_OP] = summary->op->name,
+                                     [SORT_PLATFORM] = summary->chip,
+                                     [SORT_STRATEGY] = summary->strategy};
+        item.name = names[sort] == NULL ? "" : names[sort];
     } else {
         const uint64_t numbers[] = {
             [SORT_RECENT] = entry->last_use,
             [SORT_HITS] = entry->hits,
-            [SORT_CORES] = (uint64_t)facts->block_dim,
-            [SORT_FINDINGS] = (uint64_t)__builtin_popcount(facts->findings),
+            [SORT_CORES] = (uint64_t)summary->block_dim,
+            [SORT_FINDINGS] = (uint64_t)summary->findings.count,
             [SORT_BYTES] = (uint64_t)cache_entry_bytes(entry),
         };
-        key.number = numbers[sort];
+        item.number = numbers[sort];
     }
-    return key;
+    return item;
 }
 
-static bool comes_before(const cache_walk *walk, const cache_key *a, const cache_key *b) {
+static bool comes_before(const cache_walk *walk, const walk_item *a, const walk_item *b) {
     int order = 0;
     if (!sorts_by_name(walk->query.sort)) {
         order = (a->number > b->number) - (a->number < b->number);
@@ -65,56 +63,73 @@ static bool comes_before(const cache_walk *walk, const cache_key *a, const cache
     return order == 0 ? a->last_use > b->last_use : (order < 0) == walk->query.ascending;
 }
 
-static cache_key *keys_of(const cache_walk *walk) {
-    return (cache_key *)(void *)walk->heap.data;
+static walk_item *items_of(const cache_walk *walk) {
+    return (walk_item *)(void *)walk->heap.data;
 }
 
-static size_t key_count(const cache_walk *walk) {
-    return walk->heap.size / sizeof(cache_key);
+size_t cache_walk_count(const cache_walk *walk) {
+    return walk->heap.size / sizeof(walk_item);
 }
 
-/* Fills the hole with `key`, which first rises past the parents that come after it. */
-static void place(const cache_walk *walk, size_t hole, cache_key key) {
-    cache_key *keys = keys_of(walk);
-    for (; hole > 0 && comes_before(walk, &key, &keys[(hole - 1) / 2]); hole = (hole - 1) / 2) {
-        keys[hole] = keys[(hole - 1) / 2];
+/* Fills the hole with `item`, which first rises past the parents that come after it. */
+static void place(const cache_walk *walk, size_t hole, walk_item item) {
+    walk_item *items = items_of(walk);
+    for (; hole > 0 && comes_before(walk, &item, &items[(hole - 1) / 2]); hole = (hole - 1) / 2) {
+        items[hole] = items[(hole - 1) / 2];
     }
-    keys[hole] = key;
+    items[hole] = item;
 }
 
 static void push_if_matching(const cache_entry *entry, void *context) {
     cache_walk *walk = context;
-    if (!matches(&walk->query, entry) || !tl_reserve(&walk->heap, sizeof(cache_key))) {
+    if (!matches(&walk->query, entry) || !tl_reserve(&walk->heap, sizeof(walk_item))) {
         return;
     }
-    place(walk, key_count(walk), key_of(walk->query.sort, entry));
-    walk->heap.size += sizeof(cache_key);
-    walk->matches++;
+    walk_item item = item_of(walk->query.sort, entry);
+    if (walk->keeps_copies) {
+        item.copy_at = walk->copies.size;
+        tl_put_bytes(&walk->copies, cache_request(entry).data, entry->request_size);
+        tl_put_char(&walk->copies, '\n');
+    }
+    place(walk, cache_walk_count(walk), item);
+    walk->heap.size += sizeof(walk_item);
 }
 
-bool cache_walk_scan(cache_walk *walk, cache *store) {
-    return cache_scan(store, &walk->position, push_if_matching, walk);
+cache_stats cache_walk_begin(cache_walk *walk, cache *store) {
+    walk->store = store;
+    return cache_begin_scan(store, &walk->scan, push_if_matching, walk);
 }
 
-bool cache_walk_next(cache_walk *walk, uint64_t *id) {
-    if (key_count(walk) == 0) {
+bool cache_walk_scan(cache_walk *walk) {
+    return cache_continue_scan(walk->store, &walk->scan);
+}
+
+bool cache_walk_next(cache_walk *walk, walk_item *first) {
+    if (cache_walk_count(walk) == 0) {
         return false;
     }
-    cache_key *keys = keys_of(walk);
-    *id = keys[0].id;
-    walk->heap.size -= sizeof(cache_key);
-    size_t count = key_count(walk);
-    /* The last key belongs near the leaves, so it is cheaper to sink the hole all the way first. */
+    walk_item *items = items_of(walk);
+    *first = items[0];
+    walk->heap.size -= sizeof(walk_item);
+    size_t count = cache_walk_count(walk);
+    /* The last item belongs near the leaves, so it is cheaper to sink the hole all the way first.
+     */
     size_t hole = 0;
     for (size_t child = 1; child < count; child = 2 * hole + 1) {
         /* Two levels ahead, since the heap is larger than the processor's nearest caches. */
         for (size_t ahead = 4 * child + 3; ahead < 4 * child + 11 && ahead < count; ahead += 2) {
-            __builtin_prefetch(&keys[ahead]);
+            __builtin_prefetch(&items[ahead]);
         }
-        child += child + 1 < count && comes_before(walk, &keys[child + 1], &keys[child]);
-        keys[hole] = keys[child];
+        child += child + 1 < count && comes_before(walk, &items[child + 1], &items[child]);
+        items[hole] = items[child];
         hole = child;
     }
-    place(walk, hole, keys[count]);
+    place(walk, hole, items[count]);
     return true;
+}
+
+void cache_walk_end(cache_walk *walk) {
+    cache_end_scan(walk->store, &walk->scan);
+    tl_free_buffer(&walk->heap);
+    tl_free_buffer(&walk->copies);
 }

@@ -1,7 +1,7 @@
 /*
  * The cache's entries in a chosen order, found in steps that are each too short to hold anyone up.
- * A walk first scans the cache into a heap of small keys, then takes the ids off it in order. It
- * pins nothing, so an entry may be gone by the time that its id comes up.
+ * A walk first scans the cache into a heap of small items, then takes them off it in order. It pins
+ * nothing, so an entry may be gone by the time that its item comes up; only a copy is sure to last.
  */
 #ifndef SERVER_CACHE_WALK_H
 #define SERVER_CACHE_WALK_H
@@ -28,7 +28,7 @@ typedef struct {
     const tl_op *op;
     const char *chip;
     const char *text;    /* in the signature, in any letter case */
-    const char *finding; /* an id, "any" or "none" */
+    const char *finding; /* an id, "any", "none" or "repaired" */
     cache_sort sort;
     bool ascending;
 } cache_query;
@@ -39,20 +39,30 @@ typedef struct {
         uint64_t number;
     };
     uint64_t last_use, id;
-} cache_key;
+    size_t copy_at; /* where its line starts in the walk's copies */
+} walk_item;
 
-/* Set the query in a zeroed walk. */
+/* Starts zeroed, and must not be copied. Its buffers fail like any other. */
 typedef struct {
+    cache *store;
     cache_query query;
-    size_t position;
-    tl_buffer heap; /* of cache_key; it fails like any buffer */
-    int64_t matches;
+    bool keeps_copies;
+    cache_scan scan;
+    tl_buffer heap;   /* of walk_item */
+    tl_buffer copies; /* if it keeps copies: the request of each match, as a line */
 } cache_walk;
 
-/* One step of the scan; false once it is complete. */
-bool cache_walk_scan(cache_walk *walk, cache *store);
+/* Set `query` and `keeps_copies` first. Returns the totals of the entries that it will look at. */
+cache_stats cache_walk_begin(cache_walk *walk, cache *store);
 
-/* After the scan; false when no match is left. */
-bool cache_walk_next(cache_walk *walk, uint64_t *id);
+/* One step of the scan; false once it is complete. Until then, other threads write to the walk. */
+bool cache_walk_scan(cache_walk *walk);
+
+/* After the scan: how many matches are left, and the first of them. False if there is none. */
+size_t cache_walk_count(const cache_walk *walk);
+bool cache_walk_next(cache_walk *walk, walk_item *item);
+
+/* At any time. */
+void cache_walk_end(cache_walk *walk);
 
 #endif

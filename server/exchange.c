@@ -13,7 +13,7 @@ static int64_t charge_for(int64_t held) {
     return tl_max(held - FREE_BYTES, 0);
 }
 
-bool exchange_hold(exchange *current, int64_t bytes, tl_problem *problem) {
+bool exchange_try_hold(exchange *current, int64_t bytes) {
     service *shared = current->shared;
     int64_t held = current->held + bytes;
     int64_t charge = charge_for(held) - charge_for(current->held);
@@ -22,13 +22,18 @@ bool exchange_hold(exchange *current, int64_t bytes, tl_problem *problem) {
     int64_t limit = held > 2 * (int64_t)TL_MAX_REQUEST_BYTES ? budget - budget / 8 : budget;
     if (charge > 0 && atomic_fetch_add(&shared->buffered_bytes, charge) + charge > limit) {
         atomic_fetch_sub(&shared->buffered_bytes, charge);
-        return TL_REFUSE(problem, &tl_overloaded, tl_at(NULL),
-                         "bodies and answers in flight have used up --max-buffered-bytes ({}); "
-                         "send the request again shortly",
-                         budget);
+        return false;
     }
     current->held = held;
     return true;
+}
+
+bool exchange_hold(exchange *current, int64_t bytes, tl_problem *problem) {
+    return exchange_try_hold(current, bytes) ||
+           TL_REFUSE(problem, &tl_overloaded, tl_at(NULL),
+                     "bodies and answers in flight have used up --max-buffered-bytes ({}); "
+                     "send the request again shortly",
+                     current->shared->options.max_buffered_bytes);
 }
 
 void exchange_let_go(exchange *current) {

@@ -16,6 +16,7 @@ typedef struct exchange {
     unsigned status;
     const char *content_type;
     const char *cache_status;
+    int64_t content_length; /* of a job's answer; -1 if it is not known beforehand */
 } exchange;
 
 typedef struct {
@@ -53,6 +54,7 @@ typedef struct route {
  * The first 64 KiB are free, so that small requests are served whatever the large ones hold.
  */
 bool exchange_hold(exchange *current, int64_t bytes, tl_problem *problem);
+bool exchange_try_hold(exchange *current, int64_t bytes);
 void exchange_let_go(exchange *current);
 
 /* Refuses a parameter that the route does not read: ?policy=safe must not pass unheeded. */

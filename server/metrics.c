@@ -32,8 +32,8 @@ typedef struct {
 } id_counters;
 
 struct metrics {
-    id_counters refusals, findings;
-    counter timeouts;
+    id_counters refusals, findings, repaired;
+    counter repairs, timeouts;
     route_counters routes[]; /* and one more, for paths without a route */
 };
 
@@ -81,6 +81,7 @@ metrics *metrics_new(void) {
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         add_ids(&counters->refusals, tl_op_at(i)->refusals);
         add_ids(&counters->findings, tl_op_at(i)->findings);
+        add_ids(&counters->repaired, tl_op_at(i)->findings);
     }
     return counters;
 }
@@ -105,12 +106,17 @@ void metrics_count_request(metrics *counters, const route *row, unsigned status,
     add(&own->nanoseconds, nanoseconds);
 }
 
-void metrics_count_answer(metrics *counters, const cache_facts *facts) {
-    if (facts->findings != 0) {
-        tl_findings findings = cache_unpack_findings(facts);
-        for (int i = 0; i < findings.count; i++) {
-            count_id(&counters->findings, findings.rules[i]->id);
-        }
+static void count_findings(id_counters *table, const tl_findings *findings) {
+    for (int i = 0; i < findings->count; i++) {
+        count_id(table, findings->rules[i]->id);
+    }
+}
+
+void metrics_count_answer(metrics *counters, const answer_summary *summary) {
+    count_findings(&counters->findings, &summary->findings);
+    count_findings(&counters->repaired, &summary->repaired);
+    if (summary->is_repair) {
+        add(&counters->repairs, 1);
     }
 }
 
@@ -207,6 +213,10 @@ void metrics_write(service *shared, tl_buffer *out) {
               out);
     write_ids(&counters->findings, "findings_total", "id",
               "Findings in the answers of /v1/tile and /v1/batch.", out);
+    write_single(out, "repairs_total", "Answers of /v1/tile and /v1/batch that are repairs.",
+                 (int64_t)counters->repairs);
+    write_ids(&counters->repaired, "repaired_findings_total", "id",
+              "Findings of the vendor's plans that those repairs replace.", out);
     write_cache(cache_read_stats(shared->cache), out);
     write_single(out, "connections", "Open connections.", shared->connections);
     write_single(out, "jobs", "Batches, sweeps and cache listings in progress.", shared->jobs);

@@ -13,7 +13,7 @@ void metrics_free(metrics *counters);
 /* Any thread may count. `row` is NULL for a path that has no route. */
 void metrics_count_request(metrics *counters, const route *row, unsigned status,
                            uint64_t nanoseconds);
-void metrics_count_answer(metrics *counters, const cache_facts *facts);
+void metrics_count_answer(metrics *counters, const answer_summary *summary);
 void metrics_count_refusal(metrics *counters, const tl_rule *rule);
 void metrics_count_timeout(metrics *counters);
 

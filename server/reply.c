@@ -93,7 +93,8 @@ static void run_slice(connection *client, tl_buffer *out, size_t wanted) {
         turn->spent = uv_hrtime() - origin;
     }
     /* Only a write tells a client that has left from one that has just finished sending. */
-    if (out->size == 0 && !client->job_done && connection_is_half_closed(client)) {
+    if (out->size == 0 && !client->job_done && client->current.content_length < 0 &&
+        connection_is_half_closed(client)) {
         tl_put_char(out, ' ');
     }
 }
@@ -156,9 +157,10 @@ static bool take_job_slot(connection *client) {
 
 /* The library would send a last chunk even after HEAD, where the client takes it for a status. */
 static struct MHD_Response *response_from_job(connection *client) {
+    int64_t length = client->current.content_length;
     struct MHD_Response *response = MHD_create_response_from_callback(
-        MHD_SIZE_UNKNOWN, JOB_BLOCK_BYTES, read_job, client, NULL);
-    if (response != NULL && strcmp(client->method, "HEAD") == 0) {
+        length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)length, JOB_BLOCK_BYTES, read_job, client, NULL);
+    if (response != NULL && length < 0 && strcmp(client->method, "HEAD") == 0) {
         MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
     }
     return response;
@@ -198,6 +200,7 @@ enum MHD_Result reply_by_route(connection *client) {
     current->status = MHD_HTTP_OK;
     current->content_type = JSON;
     current->cache_status = NULL;
+    current->content_length = -1;
     if (current->route->job != NULL) {
         return reply_by_job(client);
     }

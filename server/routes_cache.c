@@ -10,50 +10,38 @@
 
 enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000, SKIPS_AT_A_TIME = 128 };
 
+/* The state of a listing or an export. */
 typedef struct {
     cache_walk walk;
     bool scanned;
-    int64_t to_skip, to_write, written;
+    int64_t to_skip, to_write, skipped, written;
     tl_buffer *out; /* during a visit */
 } walk_job;
 
 static void release_walk(void *job) {
-    tl_free_buffer(&((walk_job *)job)->walk.heap);
+    cache_walk_end(&((walk_job *)job)->walk);
 }
 
-static bool hold_keys(exchange *current, tl_problem *problem) {
-    int64_t entries = cache_read_stats(current->shared->cache).entries;
-    return exchange_hold(current, entries * (int64_t)sizeof(cache_key), problem);
+static bool hold_items(exchange *current, cache_stats stats, tl_problem *problem) {
+    return exchange_hold(current, stats.entries * (int64_t)sizeof(walk_item), problem);
 }
 
-/* One step: it scans, skips, or has `write` append an entry. False at the end. */
-static bool advance_walk(exchange *current, cache_visitor *write, tl_buffer *out) {
-    walk_job *job = current->job;
-    if (!job->scanned) {
-        job->scanned = !cache_walk_scan(&job->walk, current->shared->cache);
-        out->failed = out->failed || job->walk.heap.failed;
-        return true;
-    }
-    uint64_t id = 0;
-    if (job->to_skip > 0) {
-        int64_t skips = tl_min(job->to_skip, SKIPS_AT_A_TIME);
-        job->to_skip -= skips;
-        while (skips > 0 && cache_walk_next(&job->walk, &id)) {
-            skips--;
-        }
-        return skips == 0;
-    }
-    if (job->written == job->to_write || !cache_walk_next(&job->walk, &id)) {
+/* Takes a step of the scan, and is true, unless the scan is complete. */
+static bool continue_scan(walk_job *job, tl_buffer *out) {
+    if (job->scanned) {
         return false;
     }
-    job->out = out;
-    job->written += cache_visit(current->shared->cache, id, write, job);
+    job->scanned = !cache_walk_scan(&job->walk);
+    if (job->scanned && (job->walk.heap.failed || job->walk.copies.failed)) {
+        out->failed = true;
+    }
     return true;
 }
 
 /* A misspelt id would match nothing, which reads as good news. */
 static bool check_finding(const char *sent, tl_problem *problem) {
-    bool known = strcmp(sent, "any") == 0 || strcmp(sent, "none") == 0;
+    bool known =
+        strcmp(sent, "any") == 0 || strcmp(sent, "none") == 0 || strcmp(sent, "repaired") == 0;
     tl_nearest nearest = {.sent = sent};
     for (int i = 0; tl_op_at(i) != NULL && !known; i++) {
         for (const tl_rule *const *rule = tl_op_at(i)->findings; rule != NULL && *rule != NULL;
@@ -63,9 +51,10 @@ static bool check_finding(const char *sent, tl_problem *problem) {
         }
     }
     if (!known) {
-        TL_REFUSE(problem, &tl_bad_request, tl_at(NULL),
-                  "the parameter finding is {}, but it must be any, none or a finding's id",
-                  tl_show_quoted(sent));
+        TL_REFUSE(
+            problem, &tl_bad_request, tl_at(NULL),
+            "the parameter finding is {}, but it must be any, none, repaired or a finding's id",
+            tl_show_quoted(sent));
         tl_suggest(&nearest, problem);
     }
     return known;
@@ -107,7 +96,13 @@ static bool read_order(const exchange *current, cache_query *query, tl_problem *
 static bool handle_list(exchange *current, tl_buffer *out, tl_problem *problem) {
     walk_job *job = current->job;
     job->to_write = DEFAULT_LIMIT;
-    cache_stats stats = cache_read_stats(current->shared->cache);
+    if (!read_filters(current, &job->walk.query, problem) ||
+        !read_order(current, &job->walk.query, problem) ||
+        !exchange_integer(current, "limit", LARGEST_LIMIT, &job->to_write, problem) ||
+        !exchange_integer(current, "offset", INT32_MAX, &job->to_skip, problem)) {
+        return false;
+    }
+    cache_stats stats = cache_walk_begin(&job->walk, current->shared->cache);
     tl_json_object(out, NULL);
     tl_json_int(out, "capacity", stats.capacity);
     tl_json_int(out, "capacity_bytes", stats.capacity_bytes);
@@ -117,40 +112,60 @@ static bool handle_list(exchange *current, tl_buffer *out, tl_problem *problem) 
     tl_json_int(out, "misses", stats.misses);
     tl_json_int(out, "evictions", stats.evictions);
     tl_json_list(out, "items");
-    return read_filters(current, &job->walk.query, problem) &&
-           read_order(current, &job->walk.query, problem) &&
-           exchange_integer(current, "limit", LARGEST_LIMIT, &job->to_write, problem) &&
-           exchange_integer(current, "offset", INT32_MAX, &job->to_skip, problem) &&
-           hold_keys(current, problem);
+    return hold_items(current, stats, problem);
 }
 
 static void write_item(const cache_entry *entry, void *context) {
     const walk_job *job = context;
     tl_buffer *out = job->out;
-    tl_findings findings = cache_unpack_findings(&entry->facts);
+    const answer_summary *summary = &entry->summary;
     tl_put(out, job->written > 0 ? "," : "");
     tl_json_object(out, NULL);
     tl_json_id(out, "id", entry->map.id);
     tl_json_plain(out, "signature", cache_signature(entry));
-    tl_json_text(out, "op", entry->facts.subject.op->name);
-    tl_json_text(out, "platform", entry->facts.subject.chip);
-    tl_json_text(out, "strategy", entry->facts.strategy);
-    if (entry->facts.subject.op->launches_kernel) {
-        tl_json_int(out, "block_dim", entry->facts.block_dim);
+    tl_json_text(out, "op", summary->op->name);
+    tl_json_text(out, "platform", summary->chip);
+    tl_json_text(out, "strategy", summary->strategy);
+    if (summary->op->launches_kernel) {
+        tl_json_int(out, "block_dim", summary->block_dim);
     }
-    tl_write_finding_ids(out, "findings", &findings);
-    tl_mark_incomplete_audit(out, entry->facts.audit_complete);
+    tl_write_finding_ids(out, "findings", &summary->findings);
+    if (summary->is_repair) {
+        tl_write_finding_ids(out, "repaired", &summary->repaired);
+    }
+    tl_mark_incomplete_audit(out, summary->audit_complete);
     tl_json_uint(out, "hits", entry->hits);
     tl_json_int(out, "bytes", cache_entry_bytes(entry));
     tl_json_end_object(out);
 }
 
+/* Skips a few matches, or writes one. False once the page is whole. */
+static bool continue_page(walk_job *job, tl_buffer *out) {
+    walk_item item;
+    if (job->skipped < job->to_skip) {
+        int64_t goal = tl_min(job->to_skip, job->skipped + SKIPS_AT_A_TIME);
+        while (job->skipped < goal && cache_walk_next(&job->walk, &item)) {
+            job->skipped++;
+        }
+        return job->skipped == goal;
+    }
+    if (job->written == job->to_write || !cache_walk_next(&job->walk, &item)) {
+        return false;
+    }
+    job->out = out;
+    job->written += cache_visit(job->walk.store, item.id, write_item, job);
+    return true;
+}
+
 static bool advance_list(exchange *current, tl_buffer *out) {
-    if (advance_walk(current, write_item, out)) {
+    walk_job *job = current->job;
+    if (continue_scan(job, out) || continue_page(job, out)) {
         return true;
     }
     tl_json_end_list(out);
-    tl_json_int(out, "matches", ((walk_job *)current->job)->walk.matches);
+    /* Entries that turned out to be gone do not count, so a short page is always the last. */
+    tl_json_int(out, "matches",
+                job->skipped + job->written + (int64_t)cache_walk_count(&job->walk));
     tl_put(out, "}\n");
     return false;
 }
@@ -164,23 +179,60 @@ static const char *const LIST_PARAMETERS[] = {"op",    "platform", "q",      "fi
 const route ROUTE_CACHE_LIST = {"GET", "/v1/cache", handle_list, .job = &LIST_JOB,
                                 .parameters = LIST_PARAMETERS};
 
-static bool handle_export(exchange *current, tl_buffer *out, tl_problem *problem) {
-    (void)out;
-    walk_job *job = current->job;
-    job->walk.query = (cache_query){.sort = SORT_RECENT, .ascending = true};
-    job->to_write = INT64_MAX;
-    current->content_type = "application/x-ndjson";
-    return hold_keys(current, problem);
+static int64_t export_size(cache_stats stats) {
+    return stats.request_bytes + stats.entries; /* a line end for each */
 }
 
-static void write_request_line(const cache_entry *entry, void *context) {
-    const walk_job *job = context;
-    cache_write_request(job->out, entry);
-    tl_put_char(job->out, '\n');
+/*
+ * An export has the entries that were there when it began. It copies their requests during its
+ * scan, so that neither evictions nor a clear can shorten it while the client reads. Where the
+ * copies do not fit --max-buffered-bytes, it reads each request from the cache when its turn comes,
+ * and breaks off if one is gone. Its Content-Length lets any client tell.
+ */
+static bool handle_export(exchange *current, tl_buffer *out, tl_problem *problem) {
+    (void)out;
+    cache_walk *walk = &((walk_job *)current->job)->walk;
+    cache_stats stats = cache_read_stats(current->shared->cache);
+    if (!hold_items(current, stats, problem)) {
+        return false;
+    }
+    walk->query = (cache_query){.sort = SORT_RECENT, .ascending = true};
+    walk->keeps_copies = exchange_try_hold(current, export_size(stats));
+    if (walk->keeps_copies && !tl_reserve(&walk->copies, (size_t)export_size(stats))) {
+        return tl_refuse_for_memory(problem);
+    }
+    current->content_length = export_size(cache_walk_begin(walk, current->shared->cache));
+    current->content_type = "application/x-ndjson";
+    return true;
+}
+
+static void write_line_if_original(const cache_entry *entry, void *context) {
+    walk_job *job = context;
+    if (entry->added <= job->walk.scan.began) {
+        tl_put_bytes(job->out, cache_request(entry).data, entry->request_size);
+        tl_put_char(job->out, '\n');
+    }
 }
 
 static bool advance_export(exchange *current, tl_buffer *out) {
-    return advance_walk(current, write_request_line, out);
+    walk_job *job = current->job;
+    walk_item item;
+    if (continue_scan(job, out)) {
+        return true;
+    }
+    if (!cache_walk_next(&job->walk, &item)) {
+        return false;
+    }
+    if (job->walk.keeps_copies) {
+        const char *line = job->walk.copies.data + item.copy_at;
+        tl_put_bytes(out, line, (size_t)((const char *)rawmemchr(line, '\n') + 1 - line));
+    } else {
+        size_t size_before = out->size;
+        job->out = out;
+        cache_visit(job->walk.store, item.id, write_line_if_original, job);
+        out->failed = out->failed || out->size == size_before;
+    }
+    return true;
 }
 
 static const job_type EXPORT_JOB = {
@@ -192,7 +244,7 @@ static void write_entry(const cache_entry *entry, void *context) {
     tl_buffer *out = context;
     tl_json_object(out, NULL);
     tl_json_key(out, "request");
-    cache_write_request(out, entry);
+    tl_put_bytes(out, cache_request(entry).data, entry->request_size);
     tl_json_key(out, "answer");
     tl_put_bytes(out, entry->text, entry->map.size);
     tl_json_end_object(out);

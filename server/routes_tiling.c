@@ -30,7 +30,7 @@ static bool handle_tile(exchange *current, tl_buffer *out, tl_problem *problem) 
                       &outcome, problem)) {
         return false;
     }
-    metrics_count_answer(current->shared->metrics, &outcome.facts);
+    metrics_count_answer(current->shared->metrics, &outcome.summary);
     current->cache_status = outcome.hit ? "tilingd; hit" : "tilingd; fwd=miss";
     return true;
 }
@@ -100,7 +100,7 @@ static int read_group(const exchange *current, batch_job *job, tile_request *gro
 static void answer_item(exchange *current, tile_request *item, bool with_fields, tl_buffer *out) {
     tile_outcome outcome;
     if (service_answer(current->shared, item, with_fields, out, &outcome)) {
-        metrics_count_answer(current->shared->metrics, &outcome.facts);
+        metrics_count_answer(current->shared->metrics, &outcome.summary);
     } else {
         metrics_count_refusal(current->shared->metrics, item->problem->rule);
         tl_write_problem(out, item->problem);

@@ -1,5 +1,6 @@
 #include "server/service.h"
 
+#include "proto/platform_dir.h"
 #include "server/access.h"
 #include "server/log.h"
 #include "server/metrics.h"
@@ -44,7 +45,7 @@ bool service_open(service *shared) {
            read_file("--tls-cert", chosen->tls_cert, &shared->tls_cert) &&
            read_file("--tls-key", chosen->tls_key, &shared->tls_key) &&
            (chosen->platform_dir == NULL ||
-            load_platform_dir(chosen->platform_dir, shared->catalog)) &&
+            tl_load_platform_dir(shared->catalog, chosen->platform_dir, log_line)) &&
            (chosen->warm == NULL || warm_cache(shared, chosen->warm));
 }
 

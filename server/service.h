@@ -29,7 +29,7 @@ void service_close(service *shared);
 
 typedef struct {
     bool hit;
-    cache_facts facts;
+    answer_summary summary;
     tl_answer_map map;
 } tile_outcome;
 
@@ -61,8 +61,7 @@ void service_read(service *shared, tl_span text, const tl_context *context, tl_p
 bool service_answer(service *shared, tile_request *request, bool with_fields, tl_buffer *out,
                     tile_outcome *outcome);
 
-/* The steps of service_open. */
-bool load_platform_dir(const char *path, tl_catalog *catalog);
+/* The last step of service_open. */
 bool warm_cache(service *shared, const char *path);
 
 #endif

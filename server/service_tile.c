@@ -1,5 +1,6 @@
 /* A request's way through the memo, the cache and the planner. */
 #include "proto/problem.h"
+#include "proto/request_write.h"
 #include "proto/signature.h"
 #include "server/service.h"
 
@@ -25,11 +26,36 @@ void service_read(service *shared, tl_span text, const tl_context *context, tl_p
     cache_prefetch(shared->cache, request->id);
 }
 
-static tl_subject subject_of(const tl_call *call) {
-    const tl_chip_choice *chip = &call->chip;
-    return chip->base == NULL ? (tl_subject){.op = call->request.op}
-                              : (tl_subject){call->request.op, chip->base->platform.name,
-                                             chip->target->platform.overridden};
+static answer_summary summarise(const tl_call *call, const tl_plan *plan) {
+    return (answer_summary){
+        .op = call->request.op,
+        .chip = call->chip.base == NULL ? NULL : call->chip.base->platform.name,
+        .strategy = plan->strategy,
+        .block_dim = (int32_t)plan->block_dim,
+        .audit_complete = plan->audit_complete,
+        .is_repair = plan->is_repair,
+        .findings = plan->findings,
+        .repaired = plan->repaired,
+    };
+}
+
+/* Keeps the answer that ends `out`. The room after it serves to write the request. */
+static void keep(cache *store, const cache_key *key, const tl_task *task, tl_buffer *out,
+                 const tile_outcome *outcome) {
+    size_t end = out->size;
+    tl_put_char(out, '\n');
+    tl_write_checked_request(out, task);
+    if (!out->failed) {
+        tl_span request = {out->data + end + 1, out->size - end - 1};
+        cache_keep(store, key, request, out->data + end - outcome->map.size, &outcome->map,
+                   &outcome->summary);
+    }
+    out->size = end;
+    out->failed = false; /* the answer is whole even if the request did not fit */
+}
+
+static cache_key key_of(const tile_request *request) {
+    return (cache_key){.id = request->id, .signature = tl_span_of(&request->signature)};
 }
 
 static bool plan_and_keep(service *shared, const tile_request *request, tl_buffer *out,
@@ -41,16 +67,10 @@ static bool plan_and_keep(service *shared, const tile_request *request, tl_buffe
     }
     outcome->map = tl_write_signed_answer(out, &call->task, &plan, tl_span_of(&request->signature),
                                           request->id);
-    outcome->facts = (cache_facts){
-        .subject = subject_of(call),
-        .strategy = plan.strategy,
-        .block_dim = (int32_t)plan.block_dim,
-        .findings = cache_pack_findings(call->request.op, &plan.findings),
-        .audit_complete = plan.audit_complete,
-    };
+    outcome->summary = summarise(call, &plan);
     if (!out->failed) {
-        cache_keep(shared->cache, &outcome->facts, &outcome->map,
-                   tl_end_of(out) - outcome->map.size);
+        cache_key key = key_of(request);
+        keep(shared->cache, &key, &call->task, out, outcome);
     }
     return true;
 }
@@ -61,8 +81,8 @@ static bool find_or_plan(service *shared, tile_request *request, tl_buffer *out,
         return tl_refuse_for_memory(request->problem);
     }
     tl_span signature = tl_span_of(&request->signature);
-    outcome->hit =
-        cache_find(shared->cache, request->id, signature, out, &outcome->map, &outcome->facts);
+    cache_key key = key_of(request);
+    outcome->hit = cache_find(shared->cache, &key, out, &outcome->map, &outcome->summary);
     if (!outcome->hit) {
         return (!request->recalled || parse(request)) &&
                plan_and_keep(shared, request, out, outcome);

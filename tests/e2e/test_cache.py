@@ -1,9 +1,12 @@
+import http.client
 import itertools
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
-from harness import Daemon, quant_request, tensor
+from harness import Daemon, metric, quant_request, tensor, wait_until
 
 
 def rows_of(items):
@@ -90,7 +93,8 @@ def test_looking_is_no_use_and_clearing_drops_all():
 
 @pytest.fixture(scope="module")
 def filled():
-    empty = {"op": "AngleV2", "platform": "910B3", "inputs": [tensor("int8", [0, 1])]}
+    empty = {"op": "AngleV2", "platform": "910B3", "inputs": [tensor("int8", [0, 1])],
+             "policy": "reference"}
     requests = [quant_request(7), empty, quant_request(300), quant_request(5, platform="310P3")]
     with Daemon() as daemon:
         daemon.batch([requests[0]] * 3 + requests[1:])
@@ -128,6 +132,85 @@ def test_a_page_says_how_many_match(filled):
 ])
 def test_a_wrong_parameter_is_refused(filled, query, status):
     assert filled.call("GET", f"/v1/cache?{query}").status == status
+
+
+def test_a_repair_shows_in_its_item_and_in_the_metrics():
+    faulty = {"op": "DynamicQuant", "platform": "910B3", "inputs": [tensor("bf16", [64, 17408])]}
+    with Daemon() as daemon:
+        daemon.batch([faulty, faulty, quant_request(), {**faulty, "policy": "reference"}])
+        items = daemon.get("/v1/cache")["items"]
+        assert [(item["findings"], item.get("repaired")) for item in items] == [
+            (["wrong_scale"], None), ([], None), ([], ["wrong_scale"])]
+        assert daemon.get("/v1/cache?finding=repaired")["items"] == items[2:]
+        assert metric(daemon, "repairs_total") == 2
+        assert metric(daemon, 'repaired_findings_total{id="wrong_scale"}') == 2
+        assert metric(daemon, 'findings_total{id="wrong_scale"}') == 1
+
+
+MANY = 4000
+
+
+def fill(daemon, first=1):
+    daemon.batch([quant_request(rows) for rows in range(first, first + MANY)])
+
+
+def clear(daemon):
+    daemon.call("DELETE", "/v1/cache")
+
+
+def evict_all(daemon):
+    fill(daemon, MANY + 1)
+
+
+def send(daemon, data):
+    client = socket.socket(socket.AF_UNIX)
+    client.connect(daemon.url.removeprefix("unix:"))
+    client.sendall(data)
+    return client
+
+
+def paused(daemon, path):
+    """A response whose headers have come. A Unix socket buffers little, so the daemon waits."""
+    with send(daemon, f"GET {path} HTTP/1.0\r\n\r\n".encode()) as client:
+        response = http.client.HTTPResponse(client)
+    response.begin()
+    return response
+
+
+@pytest.mark.parametrize("disturb", [clear, evict_all])
+def test_an_export_has_every_entry_of_its_start(tmp_path, disturb):
+    with Daemon("--listen", f"unix:{tmp_path}/s", "--cache-entries", MANY) as daemon:
+        fill(daemon)
+        export = paused(daemon, "/v1/cache/export")
+        disturb(daemon)
+        assert metric(daemon, "jobs") == 1
+        rows = [json.loads(line)["inputs"][0]["shape"][0] for line in export.read().splitlines()]
+        assert rows == list(range(1, MANY + 1))
+
+
+def test_an_export_without_room_for_copies_is_whole_or_breaks_off(tmp_path):
+    size = (512 + 64) << 10  # the first 64 KiB are free
+    upload = f"POST /v1/tile HTTP/1.0\r\nContent-Length: {size + 1}\r\n\r\n".encode() + b" " * size
+    flags = ["--listen", f"unix:{tmp_path}/s", "--max-buffered-bytes", "32M"]
+    with Daemon(*flags) as daemon, ExitStack() as stack:
+        fill(daemon)
+        for _ in range(63):
+            stack.enter_context(send(daemon, upload))
+        wait_until(lambda: metric(daemon, "buffered_bytes") >= 63 * 512 << 10)
+        assert paused(daemon, "/v1/cache/export").read().count(b"\n") == MANY
+        export = paused(daemon, "/v1/cache/export")
+        clear(daemon)
+        with pytest.raises(http.client.IncompleteRead):
+            export.read()
+
+
+def test_a_listing_during_a_clear_counts_only_what_it_can_show(tmp_path):
+    with Daemon("--listen", f"unix:{tmp_path}/s") as daemon:
+        fill(daemon)
+        listing = paused(daemon, "/v1/cache?limit=1000")
+        clear(daemon)
+        page = json.load(listing)
+        assert page["matches"] == len(page["items"]) < 1000
 
 
 def test_threads_that_fight_over_a_tiny_cache_give_the_same_answers(daemon):

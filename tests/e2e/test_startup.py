@@ -24,8 +24,12 @@ ai_core_cnt=3
 cube_core_cnt=4
   vector_core_cnt = 8
 core_type_list=CubeCore,VectorCore
+l2_size=201326592 bytes  # of 1 chip
 memory_type=
 a line that says nothing
+
+[AICoreMemoryRates]
+ddr_rate=32
 
 [VectorCoreSpec]
 ub_size=999968
@@ -33,6 +37,8 @@ ub_size=999968
 [AICoreSpec]
 intrinsics=""" + "f16," * 2000 + """
 l1_size=
+ub_size: 32
+cube_freq=1800MHz
 ub_size=196608
 ub_size=65536
 l1_size=524288
@@ -59,6 +65,7 @@ def test_the_built_in_chips(daemon):
 SAVED_AS = {
     "unchanged": lambda text: text,
     "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "cr": lambda text: text.replace(b"\n", b"\r"),
     "bom": lambda text: b"\xef\xbb\xbf" + text,
 }
 
@@ -109,18 +116,51 @@ def test_an_export_has_the_requests_overrides_and_not_the_files(tmp_path, name):
     ("l0_c_size=131072", "", "l0_c_size in [AICoreSpec] is missing"),
     ("= 8", "= 0", "vector_cores is 0, but it must be from 1 to 1024"),
     ("= 8", "= -8", 'vector_core_cnt in [SoCInfo] is "-8"'),
-    ("=196608", "=192K", 'from ub_size in [AICoreSpec], which is "192K"'),
-    ("=196608", "=" + "9" * 30, "must be from 32768 to 16777216"),
+    ("=196608", "=192", 'from ub_size in [AICoreSpec], which is "192"'),
+    ("=196608", "=192K", '"192K", but it must be a decimal number without K, M or G'),
+    ("=196608", "=196,608", '"196,608", but it must be a decimal number without a comma'),
+    ("=196608", "=196 608", "nothing between its digits"),
+    ("=196608", "=0x30000", "nothing between its digits"),
+    ("=201326592", "=201.326.592", "nothing between its digits"),
+    ("=1800MHz", "=2GHz", "without K, M or G"),
+    ("=196608", "=" + "9" * 30, "must be smaller"),
     ("=2201", "=3510", "the arch is 3510, but family Ascend910B has arch 2201"),
     ("=Custom1", "=Custom2", "the file's name without .ini"),
     ("=Ascend910B", "=<b>", 'the family is "<b>"'),
-    (CHIP_FILE, "\0\xff", "SoC_version in [version] is missing"),
-], ids=range(9))
-def test_a_bad_file_is_reported_by_name_and_left_out(tmp_path, old, new, words):
-    (tmp_path / "Custom1.ini").write_text(CHIP_FILE.replace(old, new))
+    (CHIP_FILE, "", "SoC_version in [version] is missing"),
+    (CHIP_FILE, "\0".join(CHIP_FILE), "save it as UTF-8"),
+], ids=range(16))
+def test_a_bad_file_is_reported_and_its_chip_refused(tmp_path, old, new, words):
+    names = ["Custom1", "Ascend910B2"]
+    for name in names:
+        (tmp_path / f"{name}.ini").write_text(CHIP_FILE.replace(old, new).replace("Custom1", name))
     with Daemon("--platform-dir", tmp_path) as daemon:
         assert "Custom1.ini: not loaded" in daemon.log and words in daemon.log
-        assert values_of(daemon) == PLATFORMS
+        assert set(PLATFORMS) - set(values_of(daemon)) == {"Ascend910B2"}
+        for platform in *names, "910b2", {"base": "910B2", "vector_cores": 8}:
+            problem = daemon.problem(quant_request(platform=platform))
+            assert problem["code"] == "bad_platform" and words in problem["detail"]
+        daemon.answer(quant_request(platform="910B3"))
+
+
+@pytest.mark.parametrize("file_name", ["Ascend910B2.INI", "ascend910b2.ini"])
+def test_the_letter_case_of_a_files_name_does_not_matter(tmp_path, file_name):
+    text = CHIP_FILE.replace("Custom1", "Ascend910B2")
+    (tmp_path / file_name).write_text(text)
+    (tmp_path / "Custom1.ini.txt").write_text(CHIP_FILE)
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        assert daemon.answer(quant_request())["block_dim"] == 8
+        assert "Custom1.ini.txt: skipped: its name does not end in .ini" in daemon.log
+    (tmp_path / "Ascend910B2.ini").write_text(text)
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        assert "is for the same chip" in daemon.problem(quant_request())["detail"]
+
+
+def test_a_file_may_lack_what_few_operators_read_and_repeat_a_section_in_vain(tmp_path):
+    text = CHIP_FILE.replace("cube_freq=1800MHz", "") + "\n[AICoreSpec]\ncube_freq=7"
+    (tmp_path / "Custom1.ini").write_text(text)
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        assert daemon.get("/v1/platforms/Custom1")["cube_freq"] == 0
 
 
 @pytest.mark.parametrize("flags, words", [

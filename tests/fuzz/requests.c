@@ -6,7 +6,7 @@
 #include "core/op.h"
 #include "proto/answer.h"
 #include "proto/json_parse.h"
-#include "proto/signature_read.h"
+#include "proto/request_write.h"
 #include "support.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,11 +65,8 @@ static void must_survive_export(const tl_task *task, const tl_plan *plan) {
     tl_buffer answer = {0};
     tl_buffer exported = {0};
     tl_buffer again = {0};
-    tl_answer_map map = tl_write_answer(&answer, task, plan);
-    const tl_target *target = task->request.target;
-    tl_subject subject = {task->request.op, target == NULL ? NULL : target->platform.name,
-                          target == NULL ? 0 : target->platform.overridden};
-    tl_write_request_of(&exported, answer.data + map.signature.at, &subject);
+    tl_write_answer(&answer, task, plan);
+    tl_write_checked_request(&exported, task);
 
     /* Other garbage than the first time, so that a member that is never set shows. */
     tl_call call;

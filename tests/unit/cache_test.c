@@ -1,36 +1,49 @@
 #include "proto/signature.h"
 #include "server/cache.h"
 #include "support.h"
+#include <stdio.h>
+#include <stdlib.h>
 
-/* An answer that is nothing but its signature, filed under the id of `alias`. */
-static void keep_as(cache *store, const char *text, const char *alias) {
-    uint32_t size = (uint32_t)strlen(text);
-    tl_answer_map map = {.id = tl_signature_id((tl_span){alias, strlen(alias)}),
-                         .size = size,
-                         .signature = {0, size}};
-    cache_keep(store, &(cache_facts){0}, &map, text);
+static tl_span span(const char *text) {
+    return (tl_span){text, strlen(text)};
 }
 
-static bool finds(cache *store, const char *text) {
+static cache_key key_for(const char *signature) {
+    return (cache_key){.id = tl_signature_id(span(signature)), .signature = span(signature)};
+}
+
+/* An answer that is nothing but its signature. */
+static void keep(cache *store, cache_key key) {
+    uint32_t size = (uint32_t)key.signature.size;
+    tl_answer_map map = {.id = key.id, .size = size, .signature = {0, size}};
+    cache_keep(store, &key, span("{}"), key.signature.data, &map, &(answer_summary){0});
+}
+
+static bool finds(cache *store, cache_key key) {
     tl_buffer out = {0};
     tl_answer_map map;
-    cache_facts facts;
-    tl_span signature = {text, strlen(text)};
-    bool hit = cache_find(store, tl_signature_id(signature), signature, &out, &map, &facts);
+    answer_summary summary;
+    const char *text = key.signature.data;
+    bool hit = cache_find(store, &key, &out, &map, &summary);
     bool right = !hit || strcmp(tl_buffer_text(&out), text) == 0;
     tl_free_buffer(&out);
     cr_assert(right);
     return hit;
 }
 
-Test(cache, the_whole_signature_decides_a_hit) {
-    cache *store = cache_new(4, 1 << 20);
-    keep_as(store, "other", "asked");
-    cr_assert_not(finds(store, "asked"));
-    keep_as(store, "asked", "asked");
-    keep_as(store, "asked", "asked");
-    cr_assert(finds(store, "asked"));
-    cr_assert_eq(cache_read_stats(store).entries, 2);
+Test(cache, the_whole_key_decides_a_hit) {
+    cache_key keys[] = {key_for("asked"), key_for("asked"), key_for("asked"), key_for("asked")};
+    keys[1].signature = span("other");
+    keys[2].constants = span("1234");
+    keys[3].constants = span("1235");
+    cache *store = cache_new(8, 1 << 20);
+    for (int i = 0; i < TL_COUNT(keys); i++) {
+        cr_assert_not(finds(store, keys[i]));
+        keep(store, keys[i]);
+        keep(store, keys[i]);
+        cr_assert(finds(store, keys[i]));
+    }
+    cr_assert_eq(cache_read_stats(store).entries, TL_COUNT(keys));
     cache_free(store);
 }
 
@@ -41,9 +54,9 @@ Test(cache, it_holds_what_a_plain_list_in_order_of_use_holds) {
     for (int round = 0; round < 3000; round++) {
         char text[] = {(char)random_between('a', 'n'), '\0'};
         const char *known = strchr(model, text[0]);
-        cr_assert_eq(finds(store, text), known != NULL);
+        cr_assert_eq(finds(store, key_for(text)), known != NULL);
         if (known == NULL) {
-            keep_as(store, text, text);
+            keep(store, key_for(text));
         }
         memmove(model + 1, model, known == NULL ? CAPACITY - 1 : (size_t)(known - model));
         model[0] = text[0];
@@ -52,21 +65,38 @@ Test(cache, it_holds_what_a_plain_list_in_order_of_use_holds) {
 }
 
 static void count_visit(const cache_entry *entry, void *context) {
-    ((int *)context)[entry->text[0] - 'A']++;
+    ((int *)context)[strtol(entry->text, NULL, 10)]++;
 }
 
-Test(cache, a_scan_meets_each_entry_once_however_the_order_changes) {
-    int visits[32] = {0};
-    cache *store = cache_new(1 << 14, 1 << 30);
-    for (int i = 0; i < 32; i++) {
-        char text[] = {(char)('A' + i), '\0'};
-        keep_as(store, text, text);
+static void use(cache *store, int64_t number) {
+    char text[24];
+    snprintf(text, sizeof text, "%d", (int)number);
+    if (!finds(store, key_for(text))) {
+        keep(store, key_for(text));
     }
-    for (size_t position = 0; cache_scan(store, &position, count_visit, visits);) {
-        cr_assert(finds(store, (char[]){(char)random_between('A', 'A' + 31), '\0'}));
+}
+
+Test(cache, a_scan_meets_just_the_entries_of_its_start_through_uses_evictions_and_a_clear) {
+    enum { CAPACITY = 2048, STEP_OF_CLEAR = 8 };
+    int visits[2 * CAPACITY] = {0};
+    cache *store = cache_new(CAPACITY, 1 << 30);
+    for (int i = 0; i < CAPACITY; i++) {
+        use(store, i);
     }
-    for (int i = 0; i < 32; i++) {
-        cr_assert_eq(visits[i], 1);
+    cache_scan scan;
+    cr_assert_eq(cache_begin_scan(store, &scan, count_visit, visits).entries, CAPACITY);
+    int steps = 0;
+    while (cache_continue_scan(store, &scan)) {
+        for (int i = 0; i < 200; i++) {
+            use(store, random_between(0, 2 * CAPACITY - 1));
+        }
+        if (++steps == STEP_OF_CLEAR) {
+            cr_assert_eq(cache_clear(store), CAPACITY);
+        }
+    }
+    cr_assert(steps > STEP_OF_CLEAR && cache_read_stats(store).evictions > 0);
+    for (int i = 0; i < 2 * CAPACITY; i++) {
+        cr_assert_eq(visits[i], i < CAPACITY);
     }
     cache_free(store);
 }
