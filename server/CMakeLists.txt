@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd libuv)
 
 # All but main(), so that unit tests can link it.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c cache/*.c http/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(tilingd_server STATIC EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(tilingd_server PUBLIC tiling_proto PkgConfig::SERVER_LIBRARIES Threads::Threads

@@ -1,8 +1,8 @@
 /* tilingd: starts the workers, waits for a signal, and stops them. */
 #include "proto/json_parse.h"
-#include "server/connection.h"
-#include "server/linger.h"
-#include "server/listener.h"
+#include "server/http/connection.h"
+#include "server/http/linger.h"
+#include "server/http/listener.h"
 #include "server/log.h"
 #include "server/routes.h"
 #include <malloc.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_METRICS_H
 #define SERVER_METRICS_H
 
-#include "server/exchange.h"
+#include "server/http/exchange.h"
 
 typedef struct metrics metrics;
 

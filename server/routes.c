@@ -2,7 +2,7 @@
 
 #include "core/nearest.h"
 #include "proto/problem.h"
-#include "server/listener.h"
+#include "server/http/listener.h"
 
 /* The first row that has the path decides it. */
 static const route *const ROUTES[] = {

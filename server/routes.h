@@ -3,7 +3,7 @@
 #define SERVER_ROUTES_H
 
 #include "core/text.h"
-#include "server/exchange.h"
+#include "server/http/exchange.h"
 
 /* NULL past the last. */
 const route *route_at(int index);

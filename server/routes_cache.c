@@ -5,7 +5,7 @@
 #include "proto/op_names.h"
 #include "proto/problem.h"
 #include "proto/signature.h"
-#include "server/cache_walk.h"
+#include "server/cache/cache_walk.h"
 #include "server/routes.h"
 
 enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000, SKIPS_AT_A_TIME = 128 };

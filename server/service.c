@@ -1,7 +1,7 @@
 #include "server/service.h"
 
 #include "proto/platform_dir.h"
-#include "server/access.h"
+#include "server/http/access.h"
 #include "server/log.h"
 #include "server/metrics.h"
 #include <errno.h>

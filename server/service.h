@@ -2,8 +2,8 @@
 #ifndef SERVER_SERVICE_H
 #define SERVER_SERVICE_H
 
-#include "server/cache.h"
-#include "server/memo.h"
+#include "server/cache/cache.h"
+#include "server/cache/memo.h"
 #include "server/options.h"
 #include <stdatomic.h>
 

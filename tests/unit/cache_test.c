@@ -1,5 +1,5 @@
 #include "proto/signature.h"
-#include "server/cache.h"
+#include "server/cache/cache.h"
 #include "support.h"
 #include <stdio.h>
 #include <stdlib.h>

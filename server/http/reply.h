@@ -1,8 +1,8 @@
 /* Answers: whole ones, problems, and those that a job writes as the client reads. */
-#ifndef SERVER_REPLY_H
-#define SERVER_REPLY_H
+#ifndef SERVER_HTTP_REPLY_H
+#define SERVER_HTTP_REPLY_H
 
-#include "server/connection.h"
+#include "server/http/connection.h"
 
 /* Runs the route's handler. MHD_NO closes the connection: there was no memory even for a problem.
  */

@@ -1,4 +1,4 @@
-#include "server/cache_walk.h"
+#include "server/cache/cache_walk.h"
 
 #include "proto/spelling.h"
 

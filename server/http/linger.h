@@ -3,10 +3,10 @@
  * body would see a broken pipe in place of our 413. So such a socket is kept for a moment after the
  * HTTP library lets go of it, and what arrives is thrown away.
  */
-#ifndef SERVER_LINGER_H
-#define SERVER_LINGER_H
+#ifndef SERVER_HTTP_LINGER_H
+#define SERVER_HTTP_LINGER_H
 
-#include "server/worker.h"
+#include "server/http/worker.h"
 
 enum { MOST_LINGERERS = 16 }; /* for each worker; further sockets are just closed */
 

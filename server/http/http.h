@@ -1,6 +1,6 @@
 /* A request's life: its headers, its body, its route's answer, and its end. */
-#ifndef SERVER_HTTP_H
-#define SERVER_HTTP_H
+#ifndef SERVER_HTTP_HTTP_H
+#define SERVER_HTTP_HTTP_H
 
 #include <microhttpd.h>
 

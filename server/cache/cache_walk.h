@@ -3,10 +3,10 @@
  * A walk first scans the cache into a heap of small items, then takes them off it in order. It pins
  * nothing, so an entry may be gone by the time that its item comes up; only a copy is sure to last.
  */
-#ifndef SERVER_CACHE_WALK_H
-#define SERVER_CACHE_WALK_H
+#ifndef SERVER_CACHE_CACHE_WALK_H
+#define SERVER_CACHE_CACHE_WALK_H
 
-#include "server/cache.h"
+#include "server/cache/cache.h"
 
 typedef enum {
     SORT_RECENT,

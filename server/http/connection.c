@@ -1,7 +1,7 @@
-#include "server/connection.h"
+#include "server/http/connection.h"
 
 #include "core/arith.h"
-#include "server/linger.h"
+#include "server/http/linger.h"
 #include "server/metrics.h"
 #include <poll.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "server/linger.h"
+#include "server/http/linger.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
  * epoll descriptor. (The library's own epoll thread stalls when exactly 128 sockets are ready.)
  * A connection stays with its worker, so nothing here needs a lock.
  */
-#ifndef SERVER_WORKER_H
-#define SERVER_WORKER_H
+#ifndef SERVER_HTTP_WORKER_H
+#define SERVER_HTTP_WORKER_H
 
 #include "server/service.h"
 #include <pthread.h>

@@ -6,8 +6,8 @@
  * The id only finds the bucket; the whole key decides a hit. If an allocation fails, the answer is
  * just not kept.
  */
-#ifndef SERVER_CACHE_H
-#define SERVER_CACHE_H
+#ifndef SERVER_CACHE_CACHE_H
+#define SERVER_CACHE_CACHE_H
 
 #include "core/arith.h"
 #include "proto/answer.h"

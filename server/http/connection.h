@@ -4,11 +4,11 @@
  * --timeout-seconds for each request's headers, and as long again for its body and for its answer;
  * those two earn more time only by moving at a useful rate.
  */
-#ifndef SERVER_CONNECTION_H
-#define SERVER_CONNECTION_H
+#ifndef SERVER_HTTP_CONNECTION_H
+#define SERVER_HTTP_CONNECTION_H
 
-#include "server/exchange.h"
-#include "server/worker.h"
+#include "server/http/exchange.h"
+#include "server/http/worker.h"
 #include <microhttpd.h>
 
 /* Beyond --max-connections, this many more are accepted just to be told 503. */

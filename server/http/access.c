@@ -1,8 +1,8 @@
-#include "server/access.h"
+#include "server/http/access.h"
 
 #include "proto/problem.h"
 #include "proto/spelling.h"
-#include "server/listener.h"
+#include "server/http/listener.h"
 #include "server/log.h"
 #include <arpa/inet.h>
 #include <ctype.h>

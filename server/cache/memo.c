@@ -1,4 +1,4 @@
-#include "server/memo.h"
+#include "server/cache/memo.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

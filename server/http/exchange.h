@@ -1,6 +1,6 @@
 /* One request and its answer, as a route sees them. An exchange stays on one thread. */
-#ifndef SERVER_EXCHANGE_H
-#define SERVER_EXCHANGE_H
+#ifndef SERVER_HTTP_EXCHANGE_H
+#define SERVER_HTTP_EXCHANGE_H
 
 #include "server/service.h"
 

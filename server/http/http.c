@@ -1,12 +1,12 @@
-#include "server/http.h"
+#include "server/http/http.h"
 
 #include "proto/json_parse.h"
 #include "proto/problem.h"
-#include "server/access.h"
-#include "server/connection.h"
+#include "server/http/access.h"
+#include "server/http/connection.h"
+#include "server/http/reply.h"
 #include "server/log.h"
 #include "server/metrics.h"
-#include "server/reply.h"
 #include "server/routes.h"
 #include <netdb.h>
 #include <stdlib.h>

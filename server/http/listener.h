@@ -1,6 +1,6 @@
 /* The listening sockets: one for each worker thread. */
-#ifndef SERVER_LISTENER_H
-#define SERVER_LISTENER_H
+#ifndef SERVER_HTTP_LISTENER_H
+#define SERVER_HTTP_LISTENER_H
 
 #include "server/options.h"
 #include <sys/socket.h>

@@ -1,6 +1,6 @@
 /* What a request's headers say, and whether they let it in. */
-#ifndef SERVER_ACCESS_H
-#define SERVER_ACCESS_H
+#ifndef SERVER_HTTP_ACCESS_H
+#define SERVER_HTTP_ACCESS_H
 
 #include "server/service.h"
 #include <microhttpd.h>

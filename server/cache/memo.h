@@ -5,8 +5,8 @@
  *
  * Each text has one slot, which a later text may take. No call waits for another thread.
  */
-#ifndef SERVER_MEMO_H
-#define SERVER_MEMO_H
+#ifndef SERVER_CACHE_MEMO_H
+#define SERVER_CACHE_MEMO_H
 
 #include "proto/request_read.h"
 

@@ -1,8 +1,8 @@
-#include "server/worker.h"
+#include "server/http/worker.h"
 
-#include "server/connection.h"
-#include "server/http.h"
-#include "server/linger.h"
+#include "server/http/connection.h"
+#include "server/http/http.h"
+#include "server/http/linger.h"
 #include "server/log.h"
 #include <microhttpd.h>
 #include <poll.h>
