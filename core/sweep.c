@@ -121,6 +121,7 @@ static void add_to_totals(tl_sweep *sweep, const tl_plan *plan) {
     if (op->launches_kernel) {
         add_key(sweep, plan->tiling_key);
     }
+    sweep->repaired_points += plan->is_repair;
     for (int i = 0; i < plan->findings.count; i++) {
         sweep->finding_points[tl_find_finding(op, plan->findings.rules[i])]++;
     }

@@ -83,6 +83,9 @@ static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
         tl_write_problem(out, &sweep->first_problem);
     }
     tl_json_int(out, "points", sweep->points);
+    if (sweep->repaired_points > 0) {
+        tl_json_int(out, "repaired", sweep->repaired_points);
+    }
     tl_json_list(out, "tiling_keys");
     for (int i = 0; i < sweep->key_count; i++) {
         tl_json_uint(out, NULL, sweep->tiling_keys[i]);

@@ -89,9 +89,9 @@ static bool is_refusal(const cJSON *result) {
 /* The segments that a truncated sweep leaves out may be refused or incompletely audited. */
 static bool is_doubtful(const cJSON *result) {
     return first_at(result, "findings") != NULL || has_incomplete_audit(result) ||
-           is_repaired(result) || count_segments(result, is_repaired) > 0 ||
-           has_unread_bytes(result) || first_at(result, "differences") != NULL ||
-           is_truncated(result) || count_segments(result, is_refused_segment) > 0 ||
+           is_repaired(result) || has_unread_bytes(result) ||
+           first_at(result, "differences") != NULL || is_truncated(result) ||
+           count_segments(result, is_refused_segment) > 0 ||
            count_segments(result, has_incomplete_audit) > 0;
 }
 

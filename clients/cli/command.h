@@ -44,6 +44,7 @@ static inline bool has_incomplete_audit(const cJSON *answer) {
     return cJSON_IsFalse(tl_member(answer, "audit_complete"));
 }
 
+/* Of an answer, or of any point of a sweep. */
 static inline bool is_repaired(const cJSON *answer) {
     return tl_member(answer, "repaired") != NULL;
 }

@@ -48,6 +48,7 @@ static void show_sweep(const invocation *run, const cJSON *answer) {
     print_heading("Over all points");
     table totals = {.align = "", .indent = 2};
     add_pair(&totals, "points", tl_member(answer, "points"));
+    add_pair(&totals, "repaired", tl_member(answer, "repaired"));
     if (first_at(answer, "tiling_keys") != NULL) {
         add_pair(&totals, "tiling keys", tl_member(answer, "tiling_keys"));
     }

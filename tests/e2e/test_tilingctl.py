@@ -133,6 +133,11 @@ def test_sweep(ctl):
     assert ["16", "16", "answered"] in rows(ctl("sweep AscendQuantTmpSize fp16:-1 --to 20"))
 
 
+def test_a_sweep_counts_its_repairs(ctl):
+    line = "sweep DynamicQuant -p 910B3 bf16:-1x17408 --from 64 --to 65 --policy repair --strict"
+    assert ["repaired", "2"] in rows(ctl(line, 1))
+
+
 def test_a_sweep_says_why_it_starts_refused_and_fails_if_it_ends_so(ctl):
     line = f"sweep {QUANT} fp16:8x-1 fp16:64 --from 2"
     for last, status in [(64, 0), (63, 1)]:

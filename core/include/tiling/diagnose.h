@@ -106,6 +106,7 @@ typedef struct {
     int key_count;
     uint64_t tiling_keys[TL_MAX_SWEEP_KEYS]; /* ascending */
     int64_t finding_points[TL_MAX_FINDINGS]; /* for each of the operator's findings */
+    int64_t repaired_points;
     /* The library's own. */
     tl_sweep_range range;
     int64_t done;
