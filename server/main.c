@@ -1,8 +1,7 @@
 /* tilingd: starts the workers, waits for a signal, and stops them. */
 #include "proto/json_parse.h"
-#include "server/http/connection.h"
-#include "server/http/linger.h"
 #include "server/http/listener.h"
+#include "server/http/worker.h"
 #include "server/log.h"
 #include "server/routes.h"
 #include <malloc.h>
@@ -25,7 +24,7 @@ static void share_one_heap(void) {
 
 /* Out of descriptors, the HTTP library would spin on accept, so the limit must come first. */
 static bool fit_descriptor_limit(options *chosen) {
-    const int64_t for_each_worker = MOST_LINGERERS + 8;
+    const int64_t for_each_worker = MOST_LINGERING_SOCKETS + 8;
     int64_t reserved = SPARE_CONNECTIONS + 16 + chosen->threads * for_each_worker;
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);

@@ -8,15 +8,37 @@
 #define SERVER_HTTP_CONNECTION_H
 
 #include "server/http/exchange.h"
-#include "server/http/worker.h"
+#include "server/http/linger.h"
 #include <microhttpd.h>
 
 /* Beyond --max-connections, this many more are accepted just to be told 503. */
 enum { SPARE_CONNECTIONS = 64 };
 
+/*
+ * Jobs share a fixed time in each turn of the loop, so others wait no longer however many there
+ * are. They take it in rounds, which may span several turns: no job runs twice while another waits.
+ */
+typedef struct {
+    uint64_t round;
+    uint64_t spent_ns;   /* in this turn */
+    bool job_is_waiting; /* it found this turn's time used up */
+} time_share;
+
+/* The connections of one loop, and what they share. */
+typedef struct {
+    service *shared;
+    uv_loop_t *loop;
+    uv_timer_t deadline_timer; /* runs only while there is a socket to watch */
+    LIST_HEAD(, connection) connections;
+    linger_list lingering;
+    uint64_t stop_deadline; /* 0 until the daemon stops */
+    time_share job_time;
+    tl_buffer job_output; /* where each job writes its slice, so that none needs its own */
+} connection_set;
+
 typedef struct connection {
     LIST_ENTRY(connection) links;
-    worker *owner;
+    connection_set *set;
     int socket;
     uint64_t deadline; /* on the loop's clock */
     bool over_limit;
@@ -39,10 +61,10 @@ typedef struct connection {
     /* The answer of a job. */
     bool runs_job; /* it counts against --max-jobs */
     bool job_done;
-    uint64_t last_round; /* see job_turn */
+    uint64_t last_round; /* see time_share */
 } connection;
 
-/* The HTTP library's callbacks; their context is the worker. */
+/* The HTTP library's callbacks; their context is the connection_set. */
 enum MHD_Result connection_may_open(void *context, const struct sockaddr *address, socklen_t size);
 void connection_on_change(void *context, struct MHD_Connection *http, void **own,
                           enum MHD_ConnectionNotificationCode change);
@@ -55,10 +77,13 @@ void connection_extend_deadline(connection *client, size_t bytes);
 
 bool connection_is_half_closed(const connection *client);
 
-/* Ends those that are past their deadline. */
-void connections_expire(worker *owner);
+/* Returns 0 or an error of libuv. The set's timer is closed with the loop's other handles. */
+int connections_init(connection_set *set, service *shared, uv_loop_t *loop);
 
-/* The worker is stopping: an idle connection gets a moment for a request that is on its way. */
-void connections_wind_down(worker *owner);
+/*
+ * The daemon is stopping. Requests in flight have `grace_ms` to finish, and an idle connection gets
+ * a moment for a request that is on its way.
+ */
+void connections_wind_down(connection_set *set, uint64_t grace_ms);
 
 #endif

@@ -7,29 +7,29 @@
 
 enum { LINGER_MS = 2000, DISCARD_BYTES = 65536 };
 
-typedef struct lingerer {
+typedef struct lingering_socket {
     uv_poll_t readable;
-    LIST_ENTRY(lingerer) links;
+    LIST_ENTRY(lingering_socket) links;
+    linger_list *list;
     int socket;
     uint64_t deadline;
-} lingerer;
+} lingering_socket;
 
 static void on_closed(uv_handle_t *handle) {
-    lingerer *self = handle->data;
+    lingering_socket *self = handle->data;
     close(self->socket);
     free(self);
 }
 
-static void end(lingerer *self) {
-    worker *owner = self->readable.loop->data;
-    owner->lingerer_count--;
+static void end(lingering_socket *self) {
+    self->list->count--;
     LIST_REMOVE(self, links);
     uv_close((uv_handle_t *)&self->readable, on_closed);
 }
 
 static void on_readable(uv_poll_t *handle, int status, int events) {
     (void)events;
-    lingerer *self = handle->data;
+    lingering_socket *self = handle->data;
     char discarded[DISCARD_BYTES];
     ssize_t size = read(self->socket, discarded, sizeof discarded);
     if (status != 0 || size == 0 || (size < 0 && errno != EAGAIN)) {
@@ -37,27 +37,28 @@ static void on_readable(uv_poll_t *handle, int status, int events) {
     }
 }
 
-void linger_on(worker *owner, int socket) {
-    lingerer *self = owner->lingerer_count < MOST_LINGERERS ? malloc(sizeof *self) : NULL;
+void linger_on(linger_list *list, uv_loop_t *loop, int socket) {
+    lingering_socket *self = list->count < MOST_LINGERING_SOCKETS ? malloc(sizeof *self) : NULL;
     if (self == NULL) {
         return;
     }
     self->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-    if (self->socket < 0 || uv_poll_init(&owner->loop, &self->readable, self->socket) != 0) {
+    if (self->socket < 0 || uv_poll_init(loop, &self->readable, self->socket) != 0) {
         close(self->socket);
         free(self);
         return;
     }
     self->readable.data = self;
-    self->deadline = uv_now(&owner->loop) + LINGER_MS;
-    owner->lingerer_count++;
-    LIST_INSERT_HEAD(&owner->lingerers, self, links);
+    self->list = list;
+    self->deadline = uv_now(loop) + LINGER_MS;
+    list->count++;
+    LIST_INSERT_HEAD(&list->sockets, self, links);
     uv_poll_start(&self->readable, UV_READABLE, on_readable);
-    worker_watch_deadlines(owner);
 }
 
-void linger_expire(worker *owner, uint64_t time) {
-    for (lingerer *self = LIST_FIRST(&owner->lingerers), *next = NULL; self != NULL; self = next) {
+void linger_expire(linger_list *list, uint64_t time) {
+    for (lingering_socket *self = LIST_FIRST(&list->sockets), *next = NULL; self != NULL;
+         self = next) {
         next = LIST_NEXT(self, links);
         if (self->deadline <= time) {
             end(self);

@@ -6,14 +6,21 @@
 #ifndef SERVER_HTTP_LINGER_H
 #define SERVER_HTTP_LINGER_H
 
-#include "server/http/worker.h"
+#include <sys/queue.h>
+#include <uv.h>
 
-enum { MOST_LINGERERS = 16 }; /* for each worker; further sockets are just closed */
+enum { MOST_LINGERING_SOCKETS = 16 }; /* in one list; further sockets are just closed */
+
+/* The lingering sockets of one loop. Starts zeroed. */
+typedef struct {
+    LIST_HEAD(, lingering_socket) sockets;
+    int count;
+} linger_list;
 
 /* Works on a duplicate, so the caller still closes `socket`. */
-void linger_on(worker *owner, int socket);
+void linger_on(linger_list *list, uv_loop_t *loop, int socket);
 
 /* Closes those that are due at `time` on the loop's clock. */
-void linger_expire(worker *owner, uint64_t time);
+void linger_expire(linger_list *list, uint64_t time);
 
 #endif

@@ -28,7 +28,7 @@ static enum MHD_Result queue(connection *client, struct MHD_Response *response,
     bool complete =
         add_header(response, "Content-Type", current->content_type) &&
         add_header(response, "Cache-Status", current->cache_status) &&
-        add_header(response, "Connection", client->owner->last_deadline != 0 ? "close" : NULL);
+        add_header(response, "Connection", client->set->stop_deadline != 0 ? "close" : NULL);
     for (; headers != NULL && headers->name != NULL; headers++) {
         complete = complete && add_header(response, headers->name, headers->value);
     }
@@ -71,26 +71,26 @@ enum MHD_Result reply_with_problem(connection *client) {
 }
 
 static bool take_turn(connection *client) {
-    job_turn *turn = &client->owner->jobs;
-    if (client->last_round == turn->round) {
+    time_share *share = &client->set->job_time;
+    if (client->last_round == share->round) {
         return false;
     }
-    if (turn->spent >= TURN_NANOSECONDS) {
-        turn->one_waits = true;
+    if (share->spent_ns >= TURN_NANOSECONDS) {
+        share->job_is_waiting = true;
         return false;
     }
-    client->last_round = turn->round;
+    client->last_round = share->round;
     return true;
 }
 
 /* Advances the job until `out` has `wanted` bytes or the time is up. */
 static void run_slice(connection *client, tl_buffer *out, size_t wanted) {
-    job_turn *turn = &client->owner->jobs;
-    uint64_t origin = uv_hrtime() - turn->spent;
+    time_share *share = &client->set->job_time;
+    uint64_t origin = uv_hrtime() - share->spent_ns;
     while (!client->job_done && !out->failed && out->size < wanted &&
-           turn->spent < TURN_NANOSECONDS) {
+           share->spent_ns < TURN_NANOSECONDS) {
         client->job_done = !client->current.route->job->advance(&client->current, out);
-        turn->spent = uv_hrtime() - origin;
+        share->spent_ns = uv_hrtime() - origin;
     }
     /* Only a write tells a client that has left from one that has just finished sending. */
     if (out->size == 0 && !client->job_done && client->current.content_length < 0 &&
@@ -102,7 +102,7 @@ static void run_slice(connection *client, tl_buffer *out, size_t wanted) {
 /* Returns the bytes that it has put into `block`. What does not fit stays in client->out. */
 static size_t fill_block(connection *client, char *block, size_t room) {
     tl_buffer *left_over = &client->out;
-    tl_buffer *slice = &client->owner->slice;
+    tl_buffer *slice = &client->set->job_output;
     tl_reset_buffer(slice, KEPT_SLICE_BYTES);
     if (left_over->size > 0) {
         tl_put_bytes(slice, left_over->data, left_over->size);

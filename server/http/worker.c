@@ -1,8 +1,6 @@
 #include "server/http/worker.h"
 
-#include "server/http/connection.h"
 #include "server/http/http.h"
-#include "server/http/linger.h"
 #include "server/log.h"
 #include <microhttpd.h>
 #include <poll.h>
@@ -12,7 +10,6 @@ enum {
     /* The library zeroes all of it for every request. This much still takes 15 KB of headers. */
     CONNECTION_POOL_BYTES = 16384,
     ACCEPTS_IN_A_RUN = 10,
-    TICK_MS = 100,
     STOP_MS = 8000, /* for requests in flight, so that the process ends within ten seconds */
 };
 
@@ -26,10 +23,12 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 }
 
 static void run_daemon(worker *self) {
-    self->jobs = (job_turn){.round = self->jobs.round + !self->jobs.one_waits};
+    connection_set *clients = &self->clients;
+    time_share *share = &clients->job_time;
+    *share = (time_share){.round = share->round + !share->job_is_waiting};
     MHD_run(self->daemon);
-    if (self->last_deadline != 0 && LIST_EMPTY(&self->connections)) {
-        linger_expire(self, UINT64_MAX);
+    if (clients->stop_deadline != 0 && LIST_EMPTY(&clients->connections)) {
+        linger_expire(&clients->lingering, UINT64_MAX);
         uv_walk(&self->loop, close_handle, NULL);
         return;
     }
@@ -52,21 +51,6 @@ static void on_ready(uv_poll_t *handle, int status, int events) {
     run_daemon(handle->loop->data);
 }
 
-static void on_tick(uv_timer_t *handle) {
-    worker *self = handle->loop->data;
-    connections_expire(self);
-    linger_expire(self, uv_now(&self->loop));
-    if (LIST_EMPTY(&self->connections) && LIST_EMPTY(&self->lingerers)) {
-        uv_timer_stop(handle);
-    }
-}
-
-void worker_watch_deadlines(worker *self) {
-    if (!uv_is_active((uv_handle_t *)&self->tick)) {
-        uv_timer_start(&self->tick, on_tick, TICK_MS, TICK_MS);
-    }
-}
-
 /* Closing the listener would reset the clients that wait in it, and one run accepts only a few. */
 static void accept_backlog(worker *self) {
     int listener = MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd;
@@ -80,8 +64,7 @@ static void on_stop(uv_async_t *handle) {
     worker *self = handle->loop->data;
     accept_backlog(self);
     close(MHD_quiesce_daemon(self->daemon));
-    self->last_deadline = uv_now(&self->loop) + STOP_MS;
-    connections_wind_down(self);
+    connections_wind_down(&self->clients, STOP_MS);
     run_daemon(self);
 }
 
@@ -91,8 +74,8 @@ static void *run_loop(void *context) {
     return NULL;
 }
 
-static struct MHD_Daemon *start_daemon(worker *self, int listening_socket) {
-    const service *shared = self->shared;
+static struct MHD_Daemon *start_daemon(connection_set *clients, const service *shared,
+                                       int listening_socket) {
     bool tls = shared->options.tls_cert != NULL;
     struct MHD_OptionItem tls_options[] = {
         {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, shared->tls_cert.data},
@@ -100,28 +83,27 @@ static struct MHD_Daemon *start_daemon(worker *self, int listening_socket) {
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL},
     };
-    /* Its own limit would leave clients waiting in the backlog; connection_may_open refuses them.
-     */
+    /* The library's limit would leave clients in the backlog, so connection_may_open has ours. */
     /* clang-format off */
     return MHD_start_daemon(MHD_USE_EPOLL | (tls ? MHD_USE_TLS : 0), 0,
-                            connection_may_open, self, http_on_request, self,
+                            connection_may_open, clients, http_on_request, NULL,
                             MHD_OPTION_LISTEN_SOCKET, listening_socket,
                             MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT32_MAX,
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_POOL_BYTES,
-                            MHD_OPTION_NOTIFY_CONNECTION, connection_on_change, self,
-                            MHD_OPTION_NOTIFY_COMPLETED, http_on_completed, self,
+                            MHD_OPTION_NOTIFY_CONNECTION, connection_on_change, clients,
+                            MHD_OPTION_NOTIFY_COMPLETED, http_on_completed, NULL,
                             MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
                             MHD_OPTION_ARRAY, tls_options,
                             MHD_OPTION_END);
     /* clang-format on */
 }
 
-static int start_loop(worker *self) {
+static int start_loop(worker *self, service *shared) {
     int events = MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     int error = uv_loop_init(&self->loop);
     self->loop.data = self;
     error = error != 0 ? error : uv_idle_init(&self->loop, &self->busy);
-    error = error != 0 ? error : uv_timer_init(&self->loop, &self->tick);
+    error = error != 0 ? error : connections_init(&self->clients, shared, &self->loop);
     error = error != 0 ? error : uv_async_init(&self->loop, &self->stop, on_stop);
     error = error != 0 ? error : uv_poll_init(&self->loop, &self->ready, events);
     error = error != 0 ? error : uv_poll_start(&self->ready, UV_READABLE, on_ready);
@@ -129,8 +111,8 @@ static int start_loop(worker *self) {
 }
 
 bool worker_start(worker *self, service *shared, int listening_socket) {
-    *self = (worker){.shared = shared};
-    self->daemon = start_daemon(self, listening_socket);
+    *self = (worker){0};
+    self->daemon = start_daemon(&self->clients, shared, listening_socket);
     if (self->daemon == NULL) {
         const options *chosen = &shared->options;
         return chosen->tls_cert == NULL
@@ -139,7 +121,7 @@ bool worker_start(worker *self, service *shared, int listening_socket) {
                           "unencrypted private key",
                           chosen->tls_cert, chosen->tls_key);
     }
-    int error = start_loop(self);
+    int error = start_loop(self, shared);
     if (error != 0) {
         MHD_stop_daemon(self->daemon);
         return FAIL("cannot start a worker thread: {}", uv_strerror(error));
@@ -155,5 +137,5 @@ void worker_join(worker *self) {
     pthread_join(self->thread, NULL);
     MHD_stop_daemon(self->daemon);
     uv_loop_close(&self->loop);
-    tl_free_buffer(&self->slice);
+    tl_free_buffer(&self->clients.job_output);
 }
