@@ -2,7 +2,6 @@
 
 #include "proto/problem.h"
 #include "server/routes.h"
-#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -13,7 +12,6 @@ static const uint64_t BUCKET_MICROSECONDS[] = {25,   50,    100,    250,     100
 enum {
     STATUS_COUNT = TL_COUNT(STATUSES),
     BUCKET_COUNT = TL_COUNT(BUCKET_MICROSECONDS) + 1, /* the last has no bound */
-    MOST_IDS = 256,
 };
 
 typedef atomic_uint_least64_t counter;
@@ -24,11 +22,16 @@ typedef struct {
     counter nanoseconds;
 } route_counters;
 
-/* Operators have rules of their own with the same id, which count as one. */
 typedef struct {
-    int count;
-    const char *ids[MOST_IDS];
-    counter totals[MOST_IDS];
+    const char *id;
+    counter total;
+} id_counter;
+
+/* A counter for each id that a schema lists. Rules of several operators with one id count as one.
+ */
+typedef struct {
+    tl_buffer sorted; /* of id_counter, by id; fixed once the daemon serves */
+    counter unlisted; /* ids that no schema lists, which are shown as "other" */
 } id_counters;
 
 struct metrics {
@@ -41,17 +44,25 @@ static void add(counter *total, uint64_t amount) {
     atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
 }
 
-static int find_id(const id_counters *table, const char *id) {
-    int index = 0;
-    while (index < table->count && strcmp(table->ids[index], id) != 0) {
-        index++;
-    }
-    return index;
+static size_t id_count(const id_counters *table) {
+    return table->sorted.size / sizeof(id_counter);
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return strcmp(((const id_counter *)a)->id, ((const id_counter *)b)->id);
+}
+
+static id_counter *find_id(const id_counters *table, const char *id) {
+    return id_count(table) == 0 ? NULL
+                                : bsearch(&(id_counter){.id = id}, table->sorted.data,
+                                          id_count(table), sizeof(id_counter), compare_ids);
 }
 
 static void add_id(id_counters *table, const char *id) {
-    if (find_id(table, id) == table->count && table->count < MOST_IDS) {
-        table->ids[table->count++] = id;
+    id_counter added = {.id = id};
+    if (find_id(table, id) == NULL && tl_reserve(&table->sorted, sizeof added)) {
+        tl_put_bytes(&table->sorted, (const char *)&added, sizeof added);
+        qsort(table->sorted.data, id_count(table), sizeof added, compare_ids);
     }
 }
 
@@ -62,11 +73,8 @@ static void add_ids(id_counters *table, const tl_rule *const *rules) {
 }
 
 static void count_id(id_counters *table, const char *id) {
-    int index = find_id(table, id);
-    assert(index < table->count && "a rule is missing from its operator's schema");
-    if (index < table->count) {
-        add(&table->totals[index], 1);
-    }
+    id_counter *found = find_id(table, id);
+    add(found != NULL ? &found->total : &table->unlisted, 1);
 }
 
 metrics *metrics_new(void) {
@@ -83,11 +91,21 @@ metrics *metrics_new(void) {
         add_ids(&counters->findings, tl_op_at(i)->findings);
         add_ids(&counters->repaired, tl_op_at(i)->findings);
     }
+    if (counters->refusals.sorted.failed || counters->findings.sorted.failed ||
+        counters->repaired.sorted.failed) {
+        metrics_free(counters);
+        return NULL;
+    }
     return counters;
 }
 
 void metrics_free(metrics *counters) {
-    free(counters);
+    if (counters != NULL) {
+        tl_free_buffer(&counters->refusals.sorted);
+        tl_free_buffer(&counters->findings.sorted);
+        tl_free_buffer(&counters->repaired.sorted);
+        free(counters);
+    }
 }
 
 void metrics_count_request(metrics *counters, const route *row, unsigned status,
@@ -184,12 +202,20 @@ static void write_durations(metrics *counters, tl_buffer *out) {
     }
 }
 
+static void write_labelled(tl_buffer *out, const char *name, const char *label, const char *id,
+                           uint64_t total) {
+    tl_putf(out, "tilingd_%s{%s=\"%s\"} %" PRIu64 "\n", name, label, id, total);
+}
+
 static void write_ids(id_counters *table, const char *name, const char *label, const char *help,
                       tl_buffer *out) {
     write_heading(out, name, "counter", help);
-    for (int i = 0; i < table->count; i++) {
-        tl_putf(out, "tilingd_%s{%s=\"%s\"} %" PRIu64 "\n", name, label, table->ids[i],
-                (uint64_t)table->totals[i]);
+    const id_counter *each = (const id_counter *)(void *)table->sorted.data;
+    for (size_t i = 0; i < id_count(table); i++) {
+        write_labelled(out, name, label, each[i].id, each[i].total);
+    }
+    if (table->unlisted > 0) {
+        write_labelled(out, name, label, "other", table->unlisted);
     }
 }
 
