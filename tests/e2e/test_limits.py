@@ -320,7 +320,8 @@ def test_a_stuck_client_does_not_keep_it_from_stopping():
 
 
 def test_metrics_count_requests_refusals_and_findings():
-    empty = {"op": "AngleV2", "platform": "910B2", "inputs": [tensor("int8", [0])]}
+    empty = {"op": "AngleV2", "platform": "910B2", "inputs": [tensor("int8", [0])],
+             "policy": "reference"}
     with Daemon() as daemon:
         daemon.batch([empty, empty, quant_request(-1)])
         daemon.problem(quant_request(-1))
