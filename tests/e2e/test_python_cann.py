@@ -6,7 +6,7 @@ import warnings
 
 import numpy
 import pytest
-from harness import quant_request, tensor, workload
+from harness import quant_request, read_lines, tensor, vector_files, workload
 
 from tilingd import Client, TilingWarning, cann
 from tilingd.cann import configure, do_op_tiling, set_current_compile_soc_info
@@ -116,7 +116,7 @@ def test_every_operator_and_the_workload(daemon):
             warnings.simplefilter("always")
             result = do_op_tiling(request["op"], {}, request["inputs"], outputs, attrs=attrs)
         assert_same_plan(result, answer)
-        assert [each.message.id for each in caught] == [each["id"] for each in answer["findings"]]
+        assert bool(caught) == ("repaired" in answer or "audit_complete" in answer)
         modes.add(result["schedule_mode"])
     assert modes == {0, 1}
 
@@ -124,6 +124,7 @@ def test_every_operator_and_the_workload(daemon):
 def test_forms_of_a_tensor():
     for inputs in ([[X]], [(None, X)], [X, None], [X, []], [{**X, "format": "nd:0"}],
                    [{**X, "shape": numpy.array(X["shape"])}],
+                   [{**X, "dtype": numpy.int8, "ori_shape": None}],
                    [{**X, "is_view": True, "offset": 3}]):
         assert angle(inputs) == angle()
     for outputs in ([None, Y], [[Y]], [{"shape": Y["shape"]}], []):
@@ -136,6 +137,8 @@ def test_forms_of_a_tensor():
     ({"inputs": [{**X, "dtype": None}]}, "bad_request"),
     ({"inputs": [{**X, "format": None}]}, "the format of inputs[0] is None"),
     ({"inputs": [{**X, "stride": [1001, 1]}]}, "inputs[0] has 'stride'"),
+    ({"inputs": [{**X, "Format": "FRACTAL_NZ"}]}, "bad_request: inputs[0] has the key 'Format'"),
+    ({"outputs": [{**Y, "DType": "int8"}]}, "write 'dtype'"),
     ({"inputs": [[X, X]]}, "inputs[0] has 2 tensors"),
     ({"inputs": ["x"]}, "inputs[0] is 'x'"),
     ({"inputs": X}, "must be a list"),
@@ -151,7 +154,8 @@ def test_attrs_go_by_position_and_stay_as_they_are():
     def norm(*attrs, **more):
         return do_op_tiling("RmsNorm", {}, NORM_INPUTS, [], attrs=attrs, **more)
 
-    assert norm(attr("eps", "float", 0.5)) == norm(attr("epsilon", "float", 0.5)) != norm()
+    assert norm(attr("", "float", 0.5)) == norm(attr("epsilon", "float", 0.5)) != norm()
+    assert cause_of(norm, attr("eps", "float", 0.5)).startswith("bad_attr")
     for value in (float("inf"), numpy.float32("-inf"), None):
         epsilon = attr("epsilon", "float", value)
         before = copy.copy(epsilon)
@@ -203,10 +207,47 @@ def test_other_failures_do_not_go_to_the_fallback(tmp_path):
     assert cause_of(angle).startswith("no answer from tilingd at unix:")
 
 
-def test_a_finding_warns_and_the_safe_policy_repairs_it():
-    arguments = ("DynamicQuant", {}, [tensor("float16", [8, 17408])], [])
-    with pytest.warns(TilingWarning, match="DynamicQuant: wrong_scale: ") as caught:
-        faulty = do_op_tiling(*arguments)
-    assert caught[0].filename == __file__
-    configure(policy="safe")
-    assert do_op_tiling(*arguments) != faulty
+def test_a_faulty_plan_is_repaired_unless_the_vendors_is_asked_for(daemon):
+    inputs = [tensor("bfloat16", [64, 17408])]
+    request = {"op": "DynamicQuant", "platform": "Ascend910B3", "inputs": inputs}
+    set_current_compile_soc_info("Ascend910B3")
+    for policy, warning in ((None, "repaired"), ("safe", "repaired"), ("reference", "wrong_scale")):
+        configure(policy=policy)
+        with pytest.warns(TilingWarning, match="DynamicQuant: .*wrong_scale") as caught:
+            result = do_op_tiling("DynamicQuant", {}, inputs, [])
+        assert [(each.message.id, each.filename) for each in caught] == [(warning, __file__)]
+        assert_same_plan(result, daemon.answer({**request, "policy": policy or "repair"}))
+
+
+def test_a_plan_beyond_repair_does_not_go_to_the_fallback():
+    configure(fallback=pytest.fail)
+    inputs = [tensor("float32", [0, 64]), tensor("float32", [1])]
+    assert cause_of(do_op_tiling, "AscendQuantV2", {}, inputs, []).startswith("unsafe_plan")
+
+
+def test_an_incomplete_audit_warns():
+    set_current_compile_soc_info("Ascend310P3")
+    with pytest.warns(TilingWarning, match="RmsNorm: audit_incomplete: "):
+        do_op_tiling("RmsNorm", {}, NORM_INPUTS, [])
+
+
+@pytest.mark.parametrize("path", vector_files(), ids=lambda path: path.name)
+def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, path):
+    requests = [each["request"] for each in read_lines(path) if each["expect"].get("findings")]
+    with Client(daemon.url) as client:
+        results = client.batch(requests, fields=False)
+    for request, result in zip(requests, results, strict=True):
+        if "code" in result:
+            assert result["code"] == "unsafe_plan", request
+        else:
+            assert result["repaired"] and result["findings"] == [], request
+    # The drop-in takes a chip by its name alone.
+    for request, result in zip(requests, results):
+        if isinstance(request.get("platform"), str) and "tiling_data" in result:
+            set_current_compile_soc_info(request["platform"])
+            attrs = [attr(name, type(value).__name__, value)
+                     for name, value in request.get("attrs", {}).items()]
+            with pytest.warns(TilingWarning):
+                plan = do_op_tiling(
+                    request["op"], {}, request["inputs"], request.get("outputs"), attrs=attrs)
+            assert_same_plan(plan, result)

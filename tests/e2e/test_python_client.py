@@ -69,6 +69,38 @@ def test_numpy_values(client):
         client.tile(quant_request({1}))
 
 
+def test_dtype_objects(client):
+    class Size(tuple):
+        """As torch.Size."""
+
+    class dtype:
+        """As torch.dtype."""
+
+        def __init__(self, name):
+            self.name = name
+
+        def __repr__(self):
+            return f"torch.{self.name}"
+
+    expected = client.tile(quant_request())
+    for half in (numpy.float16, numpy.dtype("float16"), dtype("float16")):
+        inputs = [{"shape": Size(shape), "dtype": half} for shape in ([4096, 5120], [5120])]
+        assert client.tile(quant_request(inputs=inputs)) == expected
+    for int8 in (numpy.int8, dtype("int8")):
+        assert client.tile(quant_request(attrs={"dst_type": int8})) == expected
+    with pytest.raises(TypeError, match="which is a type"):
+        client.tile(quant_request(attrs={"dst_type": int}))
+
+
+def test_integers_keep_all_their_digits(client):
+    with pytest.raises(Refusal, match=str(2**63 - 1)):
+        client.tile(quant_request(attrs={"axis": numpy.int64(2**63 - 1)}))
+    answer = client.tile(quant_request())
+    dump = {key: answer[key] for key in ("op", "platform", "tiling_data")}
+    with pytest.raises(Refusal, match="10000000000022420943"):
+        client.decode({**dump, "tiling_key": numpy.uint64(10000000000022420943)})
+
+
 def test_a_batch_is_split_by_count_and_by_size(client):
     many = client.batch((quant_request(rows) for rows in range(1, 10_003)), fields=False)
     assert list(map(rows_of, many)) == list(range(1, 10_003))

@@ -210,6 +210,45 @@ def test_stored_shapes_fill_gaps_but_yield_to_inferred_ones(requests, run):
     unbound = run(source).out
     assert "float32:(batch)x64" in unbound
     assert "batch is not bound" in unbound and "does not know" not in unbound
+    assert "2 shape unknown" in unbound
+    assert ("d: check the shape: the model stores c as float32:1x64, but its Relu node gives "
+            "float32:8x64") in run(source, "--dim", "batch=8").out
+
+
+def test_a_stored_shape_that_cannot_follow_a_bound_dim_is_named(run):
+    nodes = [node("FastGelu", ["x"], ["a"], domain=MICROSOFT), node("Transpose", ["a"], ["b"])]
+    source = model(nodes, [value("x", ["batch", 64])], stored=[value("a", [1, 64])])
+    assert "the stored shape of a does not follow --dim" in run(source, "--dim", "batch=8").out
+
+
+@pytest.mark.parametrize("stored", [
+    value("a", [1, 64]), value("a", [8, 64, 1]), value("a", [8, 64], TensorProto.FLOAT16)])
+def test_a_disputed_shape_is_not_planned_nor_is_what_follows_from_it(run, stored):
+    nodes = [node("Relu", ["x"], ["a"]), node("Transpose", ["a"], ["b"]),
+             node("FastGelu", ["a"], ["c"], domain=MICROSOFT), node("Transpose", ["c"], ["d"]),
+             node("Transpose", ["x"], ["e"])]
+    result = run(model(nodes, [value("x", [8, 64])], stored=[stored, value("c", [1, 64])]))
+    assert result.status == 1 and "Nodes: 1 planned, 2 shape disputed" in result.out
+    assert "b, d: shape disputed: the model stores a as " in result.out
+
+
+@pytest.mark.parametrize("op_type", ["MaxPool", "AveragePool", "LpPool"])
+@pytest.mark.parametrize("attrs, size", [
+    ({"pads": [1] * 4, "ceil_mode": 1}, 3),  # a fourth window would start in the padding
+    ({"pads": [1] * 4}, 3),
+    ({"ceil_mode": 1}, 3),
+    ({}, 2),
+    ({"dilations": [3, 3]}, 1),
+    ({"auto_pad": "SAME_UPPER", "ceil_mode": 1}, 3),
+    ({"auto_pad": "VALID"}, 2),
+])
+def test_pooling(requests, op_type, attrs, size):
+    nodes = [node(op_type, ["x"], ["a"], kernel_shape=[2, 2], strides=[2, 2], **attrs),
+             node("Transpose", ["a"], ["b"])]
+    expected = [1, 4, size, size]
+    for stored in ([], [value("a", expected)]):
+        source = model(nodes, [value("x", [1, 4, 5, 5])], opset=19, stored=stored)
+        assert shapes(requests(source)) == [expected]
 
 
 def attention_heads(dims):
@@ -268,6 +307,17 @@ def test_findings_fail_only_a_strict_run(run):
     assert (lenient.status, strict.status) == (0, 1) and lenient.out == strict.out
     assert not lenient.out.splitlines()[1].endswith("none")
     assert "unsafe_plan" in run(source, "-p", "910B2", "--policy", "safe").out
+
+
+def test_the_vendors_plan_is_shown_unless_a_repair_is_asked_for(run, requests):
+    source = one_node("Transpose", ([4096, 97, 19], TensorProto.FLOAT16))
+    flags = ("-p", "Ascend950PR_9599")
+    assert run(source, *flags).out.splitlines()[1].endswith("  ub_overflow")
+    assert "policy" not in requests(source, *flags)[0]
+    for policy in ("repair", "safe"):
+        result = run(source, *flags, "--policy", policy, "--strict")
+        assert result.status == 1 and "(repaired: ub_overflow)" in result.out
+        assert "Of the plans: 1 repaired" in result.out
 
 
 def test_failures_of_the_whole_run(run, tmp_path):

@@ -10,9 +10,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ._json import plain
 from .errors import Refusal
 
 TENSOR_DEFAULTS = {"shape": (), "dtype": "float32", "format": "ND"}
+KEYS_WITHOUT_DEFAULT = ("ori_shape", "is_view", "stride", "offset")
+TENSOR_KEYS = (*TENSOR_DEFAULTS, *KEYS_WITHOUT_DEFAULT, "const_value")
 
 
 def refusal(code: str, detail: str) -> Refusal:
@@ -23,6 +26,13 @@ def entries(value: Any, place: str) -> list[Any]:
     if value is not None and not isinstance(value, (list, tuple)):
         raise refusal("bad_request", f"{place} is {value!r:.64}, but it must be a list")
     return list(value or ())
+
+
+def check_letter_case(entry: Mapping[Any, Any], place: str) -> None:
+    """CANN would ignore "Format", and plan for the default."""
+    for key in map(str, entry):
+        if key not in TENSOR_KEYS and key.lower() in TENSOR_KEYS:
+            raise refusal("bad_request", f"{place} has the key {key!r}; write {key.lower()!r}")
 
 
 def tensor(entry: Any, place: str, *, constant: bool = False) -> dict[str, Any] | None:
@@ -36,7 +46,9 @@ def tensor(entry: Any, place: str, *, constant: bool = False) -> dict[str, Any] 
         return None
     if not isinstance(entry, Mapping):
         raise refusal("bad_request", f"{place} is {entry!r:.64}, but it must be a dict or None")
+    check_letter_case(entry, place)
     result: dict[str, Any] = {key: entry.get(key, value) for key, value in TENSOR_DEFAULTS.items()}
+    result.update({key: entry[key] for key in KEYS_WITHOUT_DEFAULT if entry.get(key) is not None})
     if not isinstance(result["format"], str):
         raise refusal("bad_request", f"the format of {place} is {result['format']!r:.64}, "
                                      "but it must be a name such as 'ND'")
@@ -75,8 +87,7 @@ def output_tensors(outputs: Any) -> list[dict[str, Any]] | None:
 
 def finite(value: Any) -> Any:
     """As in CANN, None stands for an infinity or a NaN. The daemon refuses it where it is read."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
+    value = plain(value)
     if isinstance(value, (list, tuple)):
         return [finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

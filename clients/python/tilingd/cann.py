@@ -11,7 +11,7 @@ import functools
 import os
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ._cann_request import attr_list, input_tensors, limited, output_tensors, refusal
@@ -21,7 +21,9 @@ from .errors import Refusal, TilingError, TilingWarning
 __all__ = ["TilingWarning", "configure", "do_op_tiling", "set_current_compile_soc_info"]
 
 _CHIP_ALIASES = {"Ascend910": "Ascend910A"}
-_NOT_COVERED = ("unknown_op", "unknown_platform", "unsupported_platform", "platform_not_covered")
+# Not unsafe_plan: the fallback would give the very plan that was refused.
+_NOT_COVERED = ("unknown_op", "unknown_platform", "unsupported_platform", "platform_not_covered",
+                "variant_not_covered")
 _UNCHANGED: Any = object()
 
 
@@ -53,8 +55,9 @@ def configure(
 ) -> None:
     """Supplies what CANN takes from its context. None resets a setting; one left out is kept.
 
-    The two core limits count only together, and 0 is no limit. `policy` is "reference" or "safe".
-    `fallback` gets the seven arguments of a call whose operator or chip tilingd does not cover.
+    The two core limits count only together, and 0 is no limit.
+    `policy` is "repair", which is the default, "safe" or "reference".
+    `fallback` gets the seven arguments of a call that tilingd does not cover.
     `client` takes the place of the one for $TILINGD_URL.
     """
     settings = {
@@ -78,7 +81,10 @@ def do_op_tiling(
     timer: list[int] | None = None,
     attrs: Sequence[Mapping[str, Any]] | None = None,
 ) -> dict[str, Any]:
-    """The tiling of one operator. A failure is a RuntimeError, and a finding a TilingWarning."""
+    """The tiling of one operator. A failure is a RuntimeError.
+
+    A repair, an incomplete audit and a finding are each a TilingWarning.
+    """
     started = time.perf_counter_ns()
     fallback = _context.fallback
     try:
@@ -91,9 +97,20 @@ def do_op_tiling(
             raise
         raise RuntimeError(_messages(error, optype, inputs, outputs, attrs)) from error
     _record(timer, (time.perf_counter_ns() - started) // 1000, 2**64 - 1, 0)
-    for finding in answer["findings"]:
-        warnings.warn(TilingWarning(optype, finding["id"], finding["message"]), stacklevel=2)
+    for warning_id, message in _cautions(answer):
+        warnings.warn(TilingWarning(optype, warning_id, message), stacklevel=2)
     return _result(answer)
+
+
+def _cautions(answer: Answer) -> Iterator[tuple[str, str]]:
+    """What the result has no key for."""
+    if "repaired" in answer:
+        flaws = ", ".join(answer["repaired"]) or "an incomplete audit"
+        yield "repaired", f"this plan replaces the vendor's, which has {flaws}"
+    for finding in answer["findings"]:
+        yield finding["id"], finding["message"]
+    if not answer.get("audit_complete", True):
+        yield "audit_incomplete", "the audit does not cover this plan, so findings may be missing"
 
 
 def _tile(optype: str, inputs: object, outputs: object, attrs: object) -> Answer:
@@ -105,7 +122,7 @@ def _tile(optype: str, inputs: object, outputs: object, attrs: object) -> Answer
         "inputs": input_tensors(inputs, schema),
         "outputs": output_tensors(outputs),
         "attrs": attr_list(attrs),
-        "policy": _context.policy,
+        "policy": _context.policy or "repair",
     }
     return client.tile(request, fields=False)
 
@@ -167,7 +184,7 @@ def _result(answer: Answer) -> dict[str, Any]:
         "aicpu_block_dim": 0,
         "block_dim": answer["block_dim"],
         "clear_atomic": True,
-        "local_memory_size": 0,
+        "local_memory_size": answer.get("local_memory_size", 0),
         "schedule_mode": answer["schedule_mode"],
         "tiling_cond": 0,
         "tiling_data": bytes.fromhex(answer["tiling_data"]),

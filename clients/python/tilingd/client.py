@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import operator
 import os
 import urllib.parse
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, SupportsIndex
+from typing import Any
 
+from ._json import encode
 from ._transport import Transport
 from .errors import Refusal
 
@@ -20,31 +19,12 @@ Request = Mapping[str, Any]
 Answer = dict[str, Any]
 
 
-def _as_json(value: Any) -> Any:
-    if hasattr(value, "tolist"):  # numpy's scalars and arrays
-        return value.tolist()
-    if isinstance(value, SupportsIndex):
-        return operator.index(value)
-    if isinstance(value, (bytes, bytearray)):
-        return value.hex()
-    if isinstance(value, Mapping):
-        return dict(value)
-    raise TypeError(f"a request cannot hold {value!r:.64}, which is a {type(value).__name__}")
-
-
-_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_as_json)
-
-
-def _encode(value: object) -> bytes:
-    return _ENCODER.encode(value).encode()
-
-
 def _query(fields: bool) -> str:
     return "" if fields else "?fields=false"
 
 
 def _batch_body(defaults: Request, items: list[bytes]) -> bytes:
-    empty = _encode({**defaults, "requests": []})
+    empty = encode({**defaults, "requests": []})
     return empty.removesuffix(b"]}") + b",".join(items) + b"]}"
 
 
@@ -52,7 +32,7 @@ def _split(requests: Iterable[Request], room: int) -> Iterator[list[bytes]]:
     """The requests as JSON, in runs that each fit one batch with `room` bytes for them."""
     items: list[bytes] = []
     size = 0
-    for item in map(_encode, requests):
+    for item in map(encode, requests):
         if items and (len(items) == MAX_BATCH_REQUESTS or size + len(item) > room):
             yield items
             items, size = [], 0
@@ -94,7 +74,7 @@ class Client:
         return self._transport.url
 
     def _ask(self, path: str, request: Request) -> Answer:
-        return self._transport.call(path, _encode(request), expect="op")
+        return self._transport.call(path, encode(request), expect="op")
 
     def _list(self, kind: str) -> list[Answer]:
         return list(self._transport.call(f"/v1/{kind}", expect=kind)[kind])
@@ -104,7 +84,10 @@ class Client:
         return self._transport.call(f"/v1/{kind}/{quoted}", expect="name")
 
     def tile(self, request: Request, *, fields: bool = True) -> Answer:
-        """The plan for one request. Without `fields`, it does not name its numbers."""
+        """The plan to launch: by default, a repair where the vendor's has findings.
+
+        Without `fields`, it does not name its numbers.
+        """
         return self._ask("/v1/tile" + _query(fields), request)
 
     def batch(
@@ -153,7 +136,7 @@ class Client:
         return [result for half in halves for result in self._results(path, defaults, half)]
 
     def explain(self, request: Request) -> Answer:
-        """The plan, with each core's work and the use of memory under "explain"."""
+        """By default the vendor's plan, with each core's work and its memory under "explain"."""
         return self._ask("/v1/explain", request)
 
     def decode(self, request: Request) -> Answer:

@@ -29,7 +29,7 @@ class Unreachable(TilingError):
 
 
 class TilingWarning(UserWarning):
-    """A finding: the plan is the vendor's, but its kernel would go wrong with it."""
+    """What the audit says of a plan. `id` is "repaired", "audit_incomplete" or a finding's."""
 
     def __init__(self, op: str, id: str, message: str) -> None:
         super().__init__(op, id, message)

@@ -22,7 +22,7 @@ examples:
 
 exit status:
   0  no node was refused, and all shapes are known
-  1  a node was refused or has an unknown shape; with --strict, also a finding
+  1  a node was refused, or its shape is unknown or disputed; see also --strict
   2  wrong usage, or a file that is not a model
   3  the daemon cannot be reached
 """
@@ -47,11 +47,12 @@ def parse_options() -> argparse.Namespace:
     option("-p", "--platform", metavar="CHIP", required=True, help="such as Ascend950PR_9589")
     option("--dim", metavar="NAME=SIZE", type=binding, action="append", default=[],
            help="bind a symbolic dim; repeat it for each")
-    option("--policy", choices=("reference", "safe"), help="safe repairs plans with findings")
+    option("--policy", choices=("reference", "repair", "safe"),
+           help="repair and safe replace faulty plans (default: reference, the vendor's plans)")
     option("--url", help=f"the daemon (default: $TILINGD_URL, or else {DEFAULT_URL})")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--requests", action="store_true", help="print JSON Lines of requests; needs no daemon")
-    mode("--strict", action="store_true", help="fail on a finding or an incomplete audit too")
+    mode("--strict", action="store_true", help="also fail on findings, repairs, incomplete audits")
     options = parser.parse_args()
     bindings = dict(options.dim)
     for name, size in options.dim:

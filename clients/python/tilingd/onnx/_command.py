@@ -44,7 +44,7 @@ def survey(options: argparse.Namespace) -> tuple[list[Row], Counter[str]]:
     others: Counter[str] = Counter()
     for node in walk.nodes():
         if node.kind in MAPPINGS:
-            rows.append(make_row(node, common))
+            rows.append(make_row(node, common, resized=bool(options.dim)))
         else:
             others[node.kind] += 1
     for name in options.dim:

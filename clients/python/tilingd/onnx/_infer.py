@@ -10,6 +10,7 @@ import numpy
 import onnx
 from onnx import helper, numpy_helper
 
+from ._pooling import POOLS, pooled
 from ._values import Node, Value, domain_of, read_tensor, read_type
 
 CONSTANT_ATTRS = {
@@ -32,6 +33,8 @@ def known_by_rule(node: Node) -> list[Value] | None:
                 array = numpy.array(value, CONSTANT_ATTRS[name])
                 return [read_tensor(numpy_helper.from_array(array))]
     x, scale, zero_point = node.input(0), node.input(1), node.input(2)
+    if x is not None and node.kind in POOLS:
+        return pooled(node, x)
     if x is None or scale is None:
         return None
     if node.kind in ("RMSNormalization", "SimplifiedLayerNormalization", "DequantizeLinear"):

@@ -34,17 +34,29 @@ class Row:
         if self.answer is None:
             return []
         ids = [finding["id"] for finding in self.answer["findings"]]
+        if self.is_repaired:
+            ids.append(f"(repaired: {', '.join(self.answer['repaired']) or 'audit incomplete'})")
         return ids if self.answer.get("audit_complete", True) else [*ids, "(audit incomplete)"]
 
+    @property
+    def is_repaired(self) -> bool:
+        return self.answer is not None and "repaired" in self.answer
 
-def make_row(node: Node, common: Request) -> Row:
+
+def make_row(node: Node, common: Request, *, resized: bool) -> Row:
+    """A model that the user has `resized` is expected to store shapes from other sizes."""
     unknown = [value for value in node.inputs if value and not value.is_known]
     if unknown:
         gaps = sorted({gap for value in unknown for gap in value.gaps})
         notes = [f"shape unknown, because {gap}" for gap in gaps]
         return Row(node, status="shape unknown", failed=True, notes=notes)
+    doubts = sorted({doubt for value in node.inputs if value for doubt in value.doubts})
+    if doubts and not resized:
+        notes = [f"shape disputed: {doubt}; correct or remove what is stored" for doubt in doubts]
+        return Row(node, status="shape disputed", failed=True, notes=notes)
+    notes = [f"check the shape: {doubt}" for doubt in doubts]
     try:
-        return Row(node, {**MAPPINGS[node.kind](node), **common})
+        return Row(node, {**MAPPINGS[node.kind](node), **common}, notes=notes)
     except NoMatch as error:
         return Row(node, status="no match", notes=[f"{node.kind} has no match: {error}"])
 
@@ -57,16 +69,16 @@ def plan(rows: Iterable[Row], client: Client) -> None:
             alike[json.dumps(row.request)].append(row)
     for request, group in alike.items():
         try:
-            answer = client.explain(json.loads(request))
+            answer = client.explain({"policy": "reference", **json.loads(request)})
         except Refusal as refusal:
             if refusal.status not in (400, 422) or refusal.code == "unknown_platform":
                 raise  # no fault of the node's
             for row in group:
-                row.status, row.failed, row.notes = "refused", True, [str(refusal)]
+                row.status, row.failed, row.notes = "refused", True, [*row.notes, str(refusal)]
         else:
             notes = [f"{each['id']}: {each['message']}" for each in answer["findings"]]
             for row in group:
-                row.answer, row.notes = answer, notes
+                row.answer, row.notes = answer, [*row.notes, *notes]
 
 
 def cells(row: Row) -> tuple[str, ...]:
@@ -108,6 +120,8 @@ def summary(rows: Sequence[Row], others: Counter[str], success: str) -> Iterator
     counts.update(row.status or success for row in rows)
     counts["other"] = sum(others.values())
     yield f"Nodes: {listed(counts.items())}"
+    if repairs := sum(row.is_repaired for row in rows):
+        yield f"Of the plans: {repairs} repaired"
     if others:
         yield printable(f"Other nodes, which have no operator here: {listed(others.most_common())}")
 

@@ -30,6 +30,7 @@ class Value:
     dims: tuple[Dim, ...] | None = None
     data: Any = None  # a numpy array, where the elements are known and can decide a shape
     gaps: frozenset[str] = frozenset()  # why the shape, or such elements, are not known
+    doubts: frozenset[str] = frozenset()  # why the shape, though known, may be wrong
 
     @property
     def dtype(self) -> str:
@@ -99,12 +100,21 @@ def read_tensor(tensor: Any) -> Value:
         return value
 
 
+def disagree(first: Value, second: Value) -> bool:
+    """Whether what is known of the one rules out the other."""
+    if first.elem_type and second.elem_type and first.elem_type != second.elem_type:
+        return True
+    if first.dims is None or second.dims is None:
+        return False
+    return len(first.dims) != len(second.dims) or any(
+        isinstance(dim, int) and isinstance(other, int) and dim != other
+        for dim, other in zip(first.dims, second.dims)
+    )
+
+
 def merged(first: Value, second: Value) -> Value:
-    """`first`, with what it lacks taken from `second`."""
+    """`first`, with what it lacks taken from `second`. A symbol stays: only the user binds it."""
     dims = second.dims if first.dims is None else first.dims
     if first.dims is not None and second.dims is not None and len(first.dims) == len(second.dims):
-        dims = tuple(
-            other if dim is None or (isinstance(dim, str) and isinstance(other, int)) else dim
-            for dim, other in zip(first.dims, second.dims)
-        )
+        dims = tuple(other if dim is None else dim for dim, other in zip(first.dims, second.dims))
     return Value(first.elem_type or second.elem_type, dims, first.data, first.gaps)

@@ -16,7 +16,7 @@ from onnx import helper
 
 from ._fold import fold
 from ._infer import CannotInfer, infer
-from ._values import Node, Value, domain_of, kind_of, merged, read_tensor, read_type
+from ._values import Node, Value, disagree, domain_of, kind_of, merged, read_tensor, read_type
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,10 +58,30 @@ def common(first: Value, second: Value) -> Value:
     """What holds whichever branch is taken."""
     same = (first.elem_type, first.dims) == (second.elem_type, second.dims)
     gaps = first.gaps | second.gaps
-    return Value(first.elem_type, first.dims if same else None, gaps=gaps)
+    return Value(first.elem_type, first.dims if same else None, gaps=gaps,
+                 doubts=first.doubts | second.doubts)
 
 
-def settled(node: Node, inferred: Value, stored: Value) -> Value:
+def doubts_about(name: str, node: Node, inferred: Value, stored: Value) -> frozenset[str]:
+    """Only the earliest on each path, since the later ones follow from it."""
+    upstream = inferred.doubts.union(*(each.doubts for each in node.inputs if each))
+    if disagree(inferred, stored):
+        return upstream or frozenset(
+            [f"the model stores {name} as {stored}, but its {node.kind} node gives {inferred}"])
+    if inferred.is_known:
+        return frozenset() if stored.is_known else upstream
+    return upstream or stored.doubts
+
+
+def settled(name: str, node: Node, inferred: Value, stored: Value) -> Value:
+    value = completed(node, inferred, stored)
+    doubts = doubts_about(name, node, inferred, stored)
+    if value.data is not None:  # a stored shape vouches for no elements
+        doubts = doubts.union(*(each.doubts for each in node.inputs if each))
+    return dataclasses.replace(value, doubts=doubts)
+
+
+def completed(node: Node, inferred: Value, stored: Value) -> Value:
     """What is inferred outranks what is stored, which may date from another batch size."""
     value = merged(inferred, stored)
     upstream = frozenset(gap for each in node.inputs if each for gap in each.gaps)
@@ -98,11 +118,14 @@ class Walk:
         ]
         symbols = {dim for dim in dims if isinstance(dim, str)}
         self.symbols |= symbols
+        may_be_stale = self.bindings and not symbols and not is_input
         return Value(
             value.elem_type,
             tuple(self.bindings.get(dim, dim) if isinstance(dim, str) else dim for dim in dims),
             gaps=frozenset(f"{dim} is not bound (add --dim {dim}=N)"
                            for dim in symbols if dim not in self.bindings),
+            doubts=frozenset([f"the stored shape of {info.name} does not follow --dim"]
+                             if may_be_stale else []),
         )
 
     def graph_nodes(self, graph: Any, scope: Scope) -> Iterator[Node]:
@@ -131,7 +154,7 @@ class Walk:
                 results = [Value(gaps=frozenset([str(error)]))] * len(proto.output)
         results += [Value()] * (len(proto.output) - len(results))
         outputs = [
-            settled(node, result, stored.get(output, Value()))
+            settled(output, node, result, stored.get(output, Value()))
             for output, result in zip(proto.output, results)
         ]
         scope.values.update(zip(proto.output, outputs))
