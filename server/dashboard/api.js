@@ -19,13 +19,17 @@ export const errorNotice = (error) =>
 
 /**
  * @param {string} path
- * @param {RequestInit} options
+ * @param {import("./connection.js").Options} options
+ * @param {string} [expectedType] for text that is passed on unread
  */
-export async function fetchText(path, options = {}) {
-  const { ok, status, text } = await send(path, options);
+export async function fetchText(path, options = {}, expectedType = "") {
+  const { ok, status, type, text } = await send(path, options);
   if (!ok) {
     const isProblem = text.startsWith(`{"status":`); // a proxy's errors are not
     throw isProblem ? new Refusal(JSON.parse(text)) : new Error(`HTTP ${status}`);
+  }
+  if (!type.startsWith(expectedType)) {
+    throw new Error(`Another server answered, with ${type || "no type"} for ${expectedType}.`);
   }
   return text;
 }

@@ -13,11 +13,14 @@ const PAGE_ROWS = 50;
 const TYPING_MILLISECONDS = 200;
 /** A listing visits every entry, so a fuller cache is listed less often: 65,536 every 8 s. */
 const LISTED_ENTRIES_PER_MILLISECOND = 8;
+const EXPORT_TYPE = "application/x-ndjson";
 
 /** @param {AbortSignal} signal */
 async function exportCache(signal) {
-  const lines = await fetchText("v1/cache/export", { signal });
-  const href = URL.createObjectURL(new Blob([lines], { type: "application/x-ndjson" }));
+  // Repeated later, it could save a cache that has been cleared meanwhile.
+  const failure = "The export broke off, so no file was saved. Export again.";
+  const lines = await fetchText("v1/cache/export", { signal, failure }, EXPORT_TYPE);
+  const href = URL.createObjectURL(new Blob([lines], { type: EXPORT_TYPE }));
   element("a", { href, download: "tilingd-cache.jsonl" }).click();
   signal.addEventListener("abort", () => URL.revokeObjectURL(href));
 }
@@ -25,7 +28,9 @@ async function exportCache(signal) {
 /** @param {AbortSignal} signal */
 async function clearCache(signal) {
   if (confirm("Drop every cached tiling? Each is planned again when it is next asked for.")) {
-    await fetchText("v1/cache", { method: "DELETE", signal });
+    // Repeated later, it could empty the cache that a restarted daemon has just warmed.
+    const failure = "The daemon did not confirm this.";
+    await fetchText("v1/cache", { method: "DELETE", signal, failure });
   }
 }
 
@@ -47,6 +52,8 @@ class Listing {
     this.emptyReason = "";
     this.table = cacheTable(this.state, (changes) => this.change(changes));
     this.error = element("div", { role: "alert" });
+    // Apart from the listing's, which the next listing clears.
+    this.actionError = element("div", { role: "alert" });
     this.empty = element("div", { class: "empty" });
     this.range = muted();
     this.held = element("span", { class: "muted", hidden: true },
@@ -55,8 +62,8 @@ class Listing {
     this.next = button("Next", () => this.turnPage(1), { disabled: true });
     this.node = card("Cached tilings",
       [this.held, this.action("Export", exportCache), this.action("Clear all", clearCache)],
-      this.filters(), this.ignored, this.error, scroller(this.table.node), this.empty,
-      element("div", { class: "toolbar pager" }, this.range, this.previous, this.next));
+      this.filters(), this.ignored, this.actionError, this.error, scroller(this.table.node),
+      this.empty, element("div", { class: "toolbar pager" }, this.range, this.previous, this.next));
   }
 
   /**
@@ -64,8 +71,11 @@ class Listing {
    * @param {(signal: AbortSignal) => Promise<void>} act
    */
   action(label, act) {
-    return button(label, () =>
-      act(this.signal).then(() => this.load(), (error) => fill(this.error, errorNotice(error))));
+    return button(label, () => {
+      fill(this.actionError);
+      act(this.signal)
+        .then(() => this.load(), (error) => fill(this.actionError, errorNotice(error)));
+    });
   }
 
   filters() {

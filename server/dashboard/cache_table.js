@@ -1,6 +1,6 @@
 // The table of cached tilings. The daemon sorts it; the headings only ask.
 import { button, element, fill, muted, table, tableRows } from "./dom.js";
-import { flawsOf, flawTags } from "./findings.js";
+import { flawsOf, flawTags, repairTag } from "./findings.js";
 import { count, readSignature } from "./format.js";
 import { link, rememberScroll } from "./links.js";
 
@@ -8,7 +8,7 @@ import { link, rememberScroll } from "./links.js";
 function argumentsCell(item) {
   const { policy, tensors, attrs } = readSignature(item);
   return element("span", { title: item.signature },
-    policy !== "reference" && element("span", { class: "tag plain" }, policy),
+    policy !== "repair" && element("span", { class: "tag plain" }, policy),
     tensors && `${tensors} `, muted(attrs));
 }
 
@@ -23,7 +23,8 @@ const COLUMNS = [
     cell: (item) => (item.block_dim === undefined ? muted("–") : count(item.block_dim)) },
   { title: "Hits", sort: "hits", style: "number", cell: (item) => count(item.hits) },
   { title: "Findings", sort: "findings",
-    cell: (item) => (flawsOf(item).length > 0 ? flawTags(flawsOf(item)) : muted("–")) },
+    cell: (item) => (flawsOf(item).length > 0 || item.repaired
+      ? [repairTag(item), ...flawTags(flawsOf(item))] : muted("–")) },
 ];
 
 export const SORTS = COLUMNS.flatMap(({ sort }) => sort ?? []);

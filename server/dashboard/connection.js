@@ -2,7 +2,8 @@
 // view recovers without code of its own.
 import { element, fill, notice } from "./dom.js";
 
-/** @typedef {{ok: boolean, status: number, text: string}} Reply */
+/** @typedef {{ok: boolean, status: number, type: string, text: string}} Reply */
+/** @typedef {RequestInit & {failure?: string}} Options with `failure`, a call is not repeated */
 
 const RETRY_MILLISECONDS = 1500;
 const SILENCE_MILLISECONDS = 5000;
@@ -91,7 +92,8 @@ async function sendOnce(path, options, token) {
   try {
     const response = await fetch(path, { ...options, headers, cache: "no-store" })
       .finally(() => clearTimeout(silence));
-    return { ok: response.ok, status: response.status, text: await response.text() };
+    const type = response.headers.get("Content-Type") ?? "";
+    return { ok: response.ok, status: response.status, type, text: await response.text() };
   } catch {
     return undefined;
   }
@@ -100,7 +102,7 @@ async function sendOnce(path, options, token) {
 /**
  * Paths are relative, so that a proxy may serve the daemon below a prefix.
  * @param {string} path
- * @param {RequestInit} options
+ * @param {Options} options
  * @returns {Promise<Reply>}
  */
 export async function send(path, options) {
@@ -110,9 +112,8 @@ export async function send(path, options) {
     options.signal?.throwIfAborted();
     if (reply === undefined || UNAVAILABLE.includes(reply.status)) {
       showUnavailable(reply?.status);
-      if (options.method === "DELETE") {
-        // Repeated later, it could empty the cache that a restarted daemon has just warmed.
-        throw new Error("The daemon did not confirm this.");
+      if (options.failure) {
+        throw new Error(options.failure);
       }
       await pause(RETRY_MILLISECONDS);
     } else if (reply.status !== 401) {

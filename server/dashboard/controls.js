@@ -1,7 +1,18 @@
 // Form controls that know which part of a request they stand for, so that a refusal finds them.
 import { element, problemNotice } from "./dom.js";
+import { exactInteger, exactNumber } from "./json.js";
 
 const NUMBER = /^[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
+const HEX_NUMBER = /^0x[\da-f]+$/i;
+const LIST_OPENING = /^\s*(torch\.Size)?[\s([（［【]*/;
+const LIST_CLOSING = /[\s,，)\]）］】]*$/;
+const SEPARATOR = /(\s*(?:[,;，；、×*]|(?<=[\d\s])[xX](?=[-\d\s]))\s*|\s+)/;
+
+/**
+ * Blanks tell kinds apart only after a comma, where digits that it groups have none.
+ * @param {string} separator
+ */
+const kindOfSeparator = (separator) => separator.trim() + (/[,，]\s/.test(separator) ? " " : "");
 
 /**
  * What is not a number stays text, which the daemon refuses in its own words. So does "096", lest
@@ -13,16 +24,41 @@ export function readNumber(text) {
   if (word === "") {
     return undefined;
   }
-  return NUMBER.test(word) && Number.isFinite(Number(word)) ? Number(word) : word;
+  if (HEX_NUMBER.test(word)) {
+    return exactInteger(word);
+  }
+  return NUMBER.test(word) && Number.isFinite(Number(word)) ? exactNumber(word) : word;
 }
 
 /**
- * Takes "8, 64", "8 64", "8x64", "[8,64]", "(8, 64)" and "torch.Size([8, 64])".
- * @param {string} text
+ * Takes "8, 64", "8 64", "8x64", "[8,64]", "（8，64）" and "torch.Size([8, 64])". With mixed
+ * separators, as in "64, 17,408", a comma may group digits: that stays text, and marks the control.
+ * @param {HTMLInputElement | HTMLSelectElement} control
  */
-export const readList = (text) =>
-  text.replace("torch.Size", "").split(/[\s,;×*()[\]，]+|(?<=[\d\s])x(?=[-\d\s])/)
-    .flatMap((word) => readNumber(word) ?? []);
+export function readList(control) {
+  const parts = control.value.replace(LIST_OPENING, "").replace(LIST_CLOSING, "").split(SEPARATOR);
+  const separators = new Set(parts.filter((_part, index) => index % 2 === 1).map(kindOfSeparator));
+  const isMixed = separators.size > 1;
+  control.setCustomValidity(isMixed
+    ? `"${control.value}" mixes its separators. Use one kind, and none within a number.` : "");
+  return isMixed ? control.value
+    : parts.filter((_part, index) => index % 2 === 0).flatMap((word) => readNumber(word) ?? []);
+}
+
+/**
+ * The problem of the first control whose text cannot be read.
+ * @param {HTMLElement} root
+ * @returns {Problem | undefined}
+ */
+export function unreadable(root) {
+  const control = [...root.querySelectorAll("input")].find(({ validity }) => !validity.valid);
+  return control && {
+    code: "bad_request",
+    title: "This list is ambiguous",
+    detail: control.validationMessage,
+    pointer: control.dataset.pointer,
+  };
+}
 
 /**
  * @param {string} value

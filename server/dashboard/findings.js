@@ -8,6 +8,10 @@ export const flawsOf = ({ findings = [], audit_complete: isComplete = true }) =>
 /** @param {string[]} flaws */
 export const flawTags = (flaws) => flaws.map((flaw) => element("span", { class: "tag" }, flaw));
 
+/** @param {{repaired?: string[]}} outcome */
+export const repairTag = ({ repaired }) => repaired &&
+  element("span", { class: "tag plain" }, `repaired: ${repaired.join(", ") || "audit incomplete"}`);
+
 /** @param {Operator | undefined} op */
 export const incompleteAuditNotice = (op) =>
   notice("warning", element("strong", {}, "The audit is not complete"),

@@ -1,23 +1,39 @@
 // Reads, writes and edits JSON. What a user typed may have any structure, so nothing is assumed.
 
 /**
- * Integers beyond 2^53 become bigints, with all their digits.
- * @param {string} text
+ * An integer with all its digits: a bigint beyond 2^53.
+ * @param {string} digits decimal, or hex after "0x"
+ * @returns {Integer}
  */
-export function parseExactly(text) {
-  return JSON.parse(text, (_key, value, /** @type {{source: string}=} */ context = undefined) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && context &&
-      /^-?\d+$/.test(context.source)
-      ? BigInt(context.source)
-      : value);
-}
+export const exactInteger = (digits) =>
+  (Number.isSafeInteger(Number(digits)) ? Number(digits) : BigInt(digits));
 
 /**
- * For requests. The daemon reads their numbers as doubles, so a bigint loses nothing here.
- * @param {Json | undefined} value
+ * @param {string} text a number as JSON writes it
+ * @returns {Integer}
  */
+export function exactNumber(text) {
+  const digits = /^([-+]?\d+)(\.0*)?$/.exec(text)?.[1];
+  return digits === undefined ? Number(text) : exactInteger(digits);
+}
+
+/** @param {string} text */
+export function parseExactly(text) {
+  return JSON.parse(text, (_key, value, /** @type {{source: string}=} */ context = undefined) => {
+    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) {
+      return value;
+    }
+    if (context === undefined) {
+      throw new Error("This browser would round a number beyond 2^53. Use a newer one.");
+    }
+    return exactNumber(context.source);
+  });
+}
+
+/** @param {Json | undefined} value */
 export const stringify = (value) =>
-  JSON.stringify(value, (_key, each) => (typeof each === "bigint" ? Number(each) : each));
+  JSON.stringify(value, (_key, each) =>
+    (typeof each === "bigint" ? JSON.rawJSON(String(each)) : each));
 
 /**
  * @param {Json | undefined} value

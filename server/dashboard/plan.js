@@ -2,7 +2,7 @@
 import { errorNotice, explain, get, loadCatalog } from "./api.js";
 import { button, card, element, fill, muted } from "./dom.js";
 import { plain, readSignature } from "./format.js";
-import { isObject, stringify } from "./json.js";
+import { isObject, parseExactly, stringify } from "./json.js";
 import { link, planLink, remember } from "./links.js";
 import { planCards } from "./plan_cards.js";
 
@@ -20,7 +20,7 @@ async function findRequest(query, signal) {
     return request;
   }
   try {
-    const request = JSON.parse(query.get("request") ?? "");
+    const request = parseExactly(query.get("request") ?? "");
     return isObject(request) ? request : {};
   } catch (cause) {
     throw new Error("This link has no whole request. Was it cut short?", { cause });
@@ -48,7 +48,9 @@ function heading(plan, request) {
 
 /** @type {View} */
 export async function showPlan(root, query, signal) {
-  const request = await findRequest(query, signal);
+  const found = await findRequest(query, signal);
+  // It is named, since the curl line and Try would take "repair".
+  const request = { ...found, policy: found.policy ?? "reference" };
   const [plan, catalog] = await Promise.all([explain(request, signal), loadCatalog(signal)])
     .catch((error) => {
       fill(root, element("div", {}, editLink(request)));
@@ -69,9 +71,9 @@ export async function showPlan(root, query, signal) {
   async function showRepair(wanted) {
     repair.ariaExpanded = String(wanted);
     repair.textContent = wanted ? "Hide the repaired plan" : "Show the repaired plan";
-    const safe = { ...request, policy: "safe" };
-    const cards = wanted && await explain(safe, signal).then(
-      (answer) => planCards(answer, safe, catalog, { earlier: plan }),
+    const mended = { ...request, policy: "repair" };
+    const cards = wanted && await explain(mended, signal).then(
+      (answer) => planCards(answer, mended, catalog, { earlier: plan }),
       (error) => card("Repaired plan", null, errorNotice(error)));
     fill(repaired, repair.ariaExpanded === "true" && cards);
   }

@@ -4,6 +4,7 @@ import { card, element, facts, muted, notice } from "./dom.js";
 import { incompleteAuditNotice } from "./findings.js";
 import { plain } from "./format.js";
 import { asObject } from "./json.js";
+import { planLink } from "./links.js";
 import { coresCard } from "./plan_cores.js";
 import { fieldsCard } from "./plan_fields.js";
 import { memoryCard } from "./plan_memory.js";
@@ -18,14 +19,32 @@ function findingNotices({ findings, repaired, audit_complete: isComplete = true 
     return notice("warning", element("strong", {}, rule?.title), " ", element("code", {}, id),
       element("p", {}, message), rule?.advice && element("p", {}, muted(`${rule.advice}.`)));
   });
+  if (repaired) {
+    notices.push(notice("good",
+      element("strong", {}, `Repaired: ${plain(repaired) || "audit incomplete"}`),
+      element("p", {}, "This plan replaces the vendor's, for the same kernels.")));
+  }
   if (!isComplete) {
     notices.push(incompleteAuditNotice(op));
   } else if (findings?.length === 0) {
-    notices.push(notice("good", element("strong", {}, "No findings"),
-      repaired && element("p", {}, `Repaired: ${plain(repaired)}`)));
+    notices.push(notice("good", element("strong", {}, "No findings")));
   }
   return notices;
 }
+
+/** @param {Tensor} tensor */
+const describeOutput = ({ dtype, shape, written = true }) =>
+  `${dtype}[${shape.join(",")}]${written ? "" : " (never written)"}`;
+
+/**
+ * Leads to the vendor's plan with its repair beside it.
+ * @param {Plan} plan
+ * @param {JsonObject} request
+ */
+const comparisonLink = (plan, request) =>
+  element("a",
+    { class: "button primary", href: planLink({ ...request, policy: "reference" }, true) },
+    plan.repaired ? "Compare with the vendor's plan" : "Show the repaired plan");
 
 /** @param {Plan} plan */
 const launchFacts = (plan) => facts([
@@ -34,26 +53,27 @@ const launchFacts = (plan) => facts([
   ["Block dim", plain(plan.block_dim)],
   ["Workspaces", plan.workspaces?.map((size) => `${size} bytes`).join(", ")],
   ["Schedule mode", Boolean(plan.schedule_mode) && plain(plan.schedule_mode)],
-  ["Outputs", plan.outputs?.flatMap((tensor) =>
-    tensor ? `${tensor.dtype}[${tensor.shape.join(",")}]` : []).join(" ")],
+  ["Outputs", plan.outputs?.flatMap((tensor) => (tensor ? describeOutput(tensor) : [])).join(" ")],
 ]);
 
 /**
  * @param {Plan} plan
  * @param {JsonObject} request
  * @param {Catalog} catalog
- * @param {{repair?: Node, earlier?: Plan}} extras a control to offer beside findings; the plan
- *     that this one repairs
+ * @param {{repair?: Node, earlier?: Plan}} [extras] a control to offer beside findings, in place of
+ *     a link; the plan that this one repairs
  */
-export function planCards(plan, request, catalog, { repair, earlier }) {
+export function planCards(plan, request, catalog, { repair, earlier } = {}) {
   const op = catalog.ops.find(({ name }) => name === plan.op);
   const chip = catalog.chips.find(({ name }) => name === plan.platform);
   const chipCores = Number(asObject(request.platform).vector_cores ?? chip?.vector_cores ?? 0);
   const curl = curlCopier("v1/tile", request);
   const title = plan.repaired ? "Repaired plan" : "Reference plan";
+  const offer = plan.findings?.length ? repair ?? comparisonLink(plan, request)
+    : plan.repaired && !earlier && comparisonLink(plan, request);
   return [
     card(title, curl.controls, curl.line, launchFacts(plan), findingNotices(plan, op),
-      Boolean(plan.findings?.length) && element("div", {}, repair),
+      offer && element("div", {}, offer),
       element("p", { class: "summary" }, plan.explain.summary)),
     coresCard(plan.explain, chipCores, earlier?.explain.cores),
     memoryCard(plan.explain.memory),

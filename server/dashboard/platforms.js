@@ -6,9 +6,10 @@ import { link, remember } from "./links.js";
 
 /** @typedef {import("./dom.js").Column<Chip>} ChipColumn */
 
-const MEMORIES = /** @type {const} */ ([
+/** A chip has 0 for one that it lacks or that its file does not give. */
+const FIGURES = /** @type {const} */ ([
   ["UB", "ub_size"], ["L1", "l1_size"], ["L0A", "l0a_size"], ["L0B", "l0b_size"],
-  ["L0C", "l0c_size"],
+  ["L0C", "l0c_size"], ["L2", "l2_size"], ["DDR rate", "ddr_rate"], ["Cube MHz", "cube_freq"],
 ]);
 
 /** @type {ChipColumn[]} */
@@ -18,7 +19,7 @@ const HARDWARE = [
   { title: "Arch", style: "number", cell: (chip) => String(chip.arch) },
   { title: "Vector cores", style: "number", cell: (chip) => count(chip.vector_cores) },
   { title: "Cube cores", style: "number", cell: (chip) => count(chip.cube_cores) },
-  ...MEMORIES.map(([title, key]) => /** @type {ChipColumn} */ (
+  ...FIGURES.map(([title, key]) => /** @type {ChipColumn} */ (
     { title, style: "number", cell: (chip) => (chip[key] > 0 ? count(chip[key]) : muted("–")) })),
 ];
 
@@ -57,7 +58,7 @@ export async function showPlatforms(root, query, signal) {
       const text = [chip.name, chip.family, ...chip.ops].join(" ").toLowerCase();
       return words.every((word) => text.includes(word));
     });
-    fill(total, `${countOf(matches.length, "chip")} · memories in bytes per core`);
+    fill(total, `${countOf(matches.length, "chip")} · memories in bytes per core; all share L2`);
     fill(list, scroller(table(columns, matches)));
   }
 

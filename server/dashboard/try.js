@@ -2,8 +2,8 @@
 import { errorNotice, explain, loadCatalog, post, Refusal, tile } from "./api.js";
 import { clearRefusal, showRefusal } from "./controls.js";
 import { element, fill } from "./dom.js";
-import { prettify, stringify } from "./json.js";
-import { link, planLink, remember } from "./links.js";
+import { parseExactly, prettify, stringify } from "./json.js";
+import { link, remember } from "./links.js";
 import { planCards } from "./plan_cards.js";
 import { decodedCard, dumpForm } from "./try_decode.js";
 import { RequestEditor } from "./try_editor.js";
@@ -20,7 +20,7 @@ function startingText(query, { ops }) {
     return prettify({ ...example, platform: query.get("platform") ?? example.platform });
   }
   try {
-    return prettify(JSON.parse(text));
+    return prettify(parseExactly(text));
   } catch {
     return text; // to be refused, with the reason
   }
@@ -37,10 +37,10 @@ async function tileOrSweep(editor, signal) {
     return sweepCard(await post("v1/sweep", text, signal), request, editor.catalog);
   }
   await tile([text], signal);
-  const repair = element("a", { class: "button primary", href: planLink(request, true) },
-    "Show the repaired plan");
+  // Left to its own default, the explanation would be of the vendor's plan.
+  const tiled = { ...request, policy: request.policy ?? "repair" };
   return element("div", { class: "plans" }, element("div", { class: "plan" },
-    planCards(await explain(request, signal), request, editor.catalog, { repair })));
+    planCards(await explain(tiled, signal), tiled, editor.catalog)));
 }
 
 /** @type {View} */

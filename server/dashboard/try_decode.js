@@ -67,5 +67,6 @@ export function decodedCard(decoded, body) {
   const curl = curlCopier("v1/decode", body);
   return card("Decoded dump", curl.controls, curl.line,
     facts([["Layout of", decoded.reference], ["Trailing bytes", count(decoded.trailing_bytes)]]),
+    decoded.note && notice("warning", decoded.note),
     decoded.differences && comparison(decoded.differences), fieldList(decoded.fields));
 }

@@ -1,9 +1,9 @@
 // A request as a form and as JSON, each following the other.
 import { Refusal } from "./api.js";
-import { clearRefusal, field } from "./controls.js";
+import { clearRefusal, field, unreadable } from "./controls.js";
 import { card, element, fill, muted, select, setText } from "./dom.js";
 import { plain } from "./format.js";
-import { asObject, prettify, stringify } from "./json.js";
+import { asObject, parseExactly, prettify, stringify } from "./json.js";
 import { hasDynamicDim, requestFields, settleSweep } from "./try_form.js";
 
 export class RequestEditor {
@@ -33,7 +33,7 @@ export class RequestEditor {
         field("Operator", "/op", this.opSelect), this.subject),
       this.details, element("div", {}, this.submitButton));
     form.addEventListener("input", () => this.followForm());
-    this.node = element("form", { class: "editor", onsubmit }, form,
+    this.node = element("form", { class: "editor", novalidate: true, onsubmit }, form,
       element("div", { class: "card json" }, field("JSON", "", this.json)));
   }
 
@@ -46,7 +46,7 @@ export class RequestEditor {
   /** The request as the JSON has it. Throws a Refusal if that is not JSON. */
   parse() {
     try {
-      return asObject(JSON.parse(this.json.value.trim()));
+      return asObject(parseExactly(this.json.value.trim()));
     } catch (error) {
       const { message } = /** @type {SyntaxError} */ (error);
       throw new Refusal({ code: "bad_json", title: "This is not JSON", detail: message });
@@ -55,6 +55,10 @@ export class RequestEditor {
 
   /** The JSON as typed, so that the daemon can judge it, but with a range if it needs one. */
   textToSend() {
+    const problem = unreadable(this.node);
+    if (problem) {
+      throw new Refusal(problem);
+    }
     const request = this.parse();
     if (hasDynamicDim(request) && !request.sweep) {
       this.followForm();
@@ -64,7 +68,7 @@ export class RequestEditor {
 
   followForm() {
     settleSweep(this.request);
-    this.json.value = prettify(JSON.parse(stringify(this.request)));
+    this.json.value = prettify(parseExactly(stringify(this.request)));
     this.labelSubmitButton();
   }
 

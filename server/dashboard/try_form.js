@@ -55,10 +55,12 @@ function chipField(op, chips, request) {
 
 /** @param {JsonObject} request */
 function policyField(request) {
-  const control = select({}, [["reference"], ["safe"]], plain(request.policy ?? "reference"));
+  const options = [["", "default"], ["repair"], ["safe"], ["reference"]];
+  const control = select({}, options, plain(request.policy));
   return field("Policy", "/policy", bound(control, (policy) => {
-    request.policy = policy === "reference" ? undefined : policy;
-  }), "reference: the vendor's plan. safe: repaired, if it has findings");
+    request.policy = policy || undefined;
+  }), "repair, the default for Tile: a plan with findings is replaced. safe: so is one that is " +
+    "beyond the audit. reference, the default for Sweep and Decode: the vendor's plan");
 }
 
 /**
@@ -96,10 +98,10 @@ function tensorRow(op, index, request) {
   const { shape, dtype, format, const_value: values } = controls;
   const oninput = () => setInput(request, index, port.optional && !shape.value.trim() ? null : {
     ...tensor,
-    shape: readList(shape.value),
+    shape: readList(shape),
     dtype: dtype.value,
     format: format.value.trim() || undefined,
-    ...(port.constant && { const_value: readList(values.value) }),
+    ...(port.constant && { const_value: readList(values) }),
   });
   for (const [key, control] of Object.entries(controls)) {
     control.dataset.pointer = `/inputs/${index}/${key}`;
@@ -112,17 +114,19 @@ function tensorRow(op, index, request) {
 
 /**
  * @param {Attribute} attr
- * @param {string} text
+ * @param {HTMLInputElement | HTMLSelectElement} control
  * @returns {Json | undefined}
  */
-function readAttr({ type }, text) {
-  if (text.trim() === "") {
+function readAttr({ type }, control) {
+  const text = control.value.trim();
+  if (text === "") {
+    control.setCustomValidity("");
     return undefined;
   }
   switch (type) {
     case "bool": return text === "true";
-    case "str": return text.trim();
-    case "list_int": return readList(text);
+    case "str": return text;
+    case "list_int": return readList(control);
     default: return readNumber(text);
   }
 }
@@ -143,8 +147,8 @@ function attrField(attr, request) {
   const control = values
     ? select({}, [["", unset], ...values.map((value) => [plain(value), labelOf(value)])], text)
     : textInput(text, { placeholder: unset });
-  return field(attr.name, `/attrs/${attr.name}`, bound(control, (typed) => {
-    request.attrs = { ...asObject(request.attrs), [attr.name]: readAttr(attr, typed) };
+  return field(attr.name, `/attrs/${attr.name}`, bound(control, () => {
+    request.attrs = { ...asObject(request.attrs), [attr.name]: readAttr(attr, control) };
   }), `${attr.meaning} (${unset})`);
 }
 

@@ -5,11 +5,15 @@ type Integer = number | bigint;
 type Json = null | boolean | Integer | string | Json[] | JsonObject;
 type JsonObject = { [key: string]: Json | undefined };
 
+interface JSON {
+  rawJSON(text: string): unknown;
+}
+
 /** `signal` aborts when the user leaves the view. */
 type View = (root: HTMLElement, query: URLSearchParams, signal: AbortSignal) => Promise<void>;
 
 type Problem = { code: string; title: string; detail: string; pointer?: string };
-type Tensor = { shape: Integer[]; dtype: string; format: string };
+type Tensor = { shape: Integer[]; dtype: string; format: string; written?: boolean };
 type Port = { name: string; meaning: string; optional: boolean; constant: boolean };
 
 type Attribute = {
@@ -47,6 +51,9 @@ type Chip = {
   l0a_size: number;
   l0b_size: number;
   l0c_size: number;
+  l2_size: number;
+  ddr_rate: number;
+  cube_freq: number;
   ops: string[];
 };
 
@@ -60,6 +67,7 @@ type CacheItem = {
   strategy: string | null;
   block_dim?: number;
   findings: string[];
+  repaired?: string[];
   audit_complete?: boolean;
   hits: Integer;
 };
@@ -109,6 +117,7 @@ type Segment = {
   strategy?: string;
   tiling_key?: Integer;
   findings?: string[];
+  repaired?: string[];
   audit_complete?: boolean;
   min_block_dim?: number;
   max_block_dim?: number;
@@ -128,5 +137,6 @@ type Decoded = {
   fields: JsonObject;
   trailing_bytes: number;
   reference: string;
+  note?: string;
   differences?: { field: string; dumped: Json; planned: Json }[];
 };

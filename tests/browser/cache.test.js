@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { eventually, eventuallyReads, OVERRUN, quant, suite } from "./harness.js";
 
 const column = (page, index) => () =>
   page.locator(`tbody td:nth-child(${index + 1})`).allTextContents();
 const rowCount = (page) => () => page.locator("tbody tr").count();
+const FAULTY = { ...OVERRUN, policy: "reference" };
 const range = (length) => Array.from({ length }, (_, index) => index + 1);
 
 /** Moves the page's clock on until it has polled the totals that many times. */
@@ -33,7 +36,7 @@ suite("The Cache view", (test) => {
   });
 
   test("searches and filters, and Back undoes each step", async ({ daemon, page, open }) => {
-    await daemon.fill([quant(8), quant(16), quant(8, 5120, "Ascend310P3"), OVERRUN]);
+    await daemon.fill([quant(8), quant(16), quant(8, 5120, "Ascend310P3"), FAULTY]);
     await open();
     await page.getByLabel("Search").fill(" [8, 5120]");
     await eventually(column(page, 2), ["Ascend310P3", "Ascend910B2"]);
@@ -68,7 +71,7 @@ suite("The Cache view", (test) => {
   });
 
   test("ignores what is unknown in a link, and says so", async ({ daemon, page, open }) => {
-    await daemon.fill([quant(8), OVERRUN]);
+    await daemon.fill([quant(8), FAULTY]);
     const unknown = ["finding=gone", "op=<b>", "platform=x", "order=up", "offset=-1", "page=2"];
     await open(`#/cache?sort=op&${unknown.join("&")}`);
     await eventually(column(page, 0), ["AscendQuantV2", "Transpose"]);
@@ -100,6 +103,30 @@ suite("The Cache view", (test) => {
     await page.getByRole("link", { name: "Try a request" }).click();
     await page.getByLabel("JSON").waitFor();
   });
+
+  test("saves no export that breaks off or is not the daemon's", async ({ daemon, page, open }) => {
+    const replies = [
+      (response) => response.writeHead(200, { "Content-Type": "application/x-ndjson" })
+        .write(`${JSON.stringify(quant(8))}\n`, () => response.destroy()),
+      (response) => response.writeHead(200, { "Content-Type": "text/html" }).end("<html>"),
+    ];
+    const server = createServer((_request, response) => replies.shift()(response));
+    await once(server.listen(0, "127.0.0.1").unref(), "listening");
+    await page.route("**/v1/cache/export", (route) =>
+      route.continue({ url: `http://127.0.0.1:${server.address().port}/` }));
+    const downloads = [];
+    page.on("download", (download) => downloads.push(download));
+    await open();
+    for (const [index, message] of ["no file was saved", "Another server answered"].entries()) {
+      await page.getByRole("button", { name: "Export" }).click();
+      await page.getByText(message).waitFor();
+      await daemon.fill([quant(index + 1)]);
+      await eventually(rowCount(page), index + 1);
+      assert.ok(await page.getByText(message).isVisible());
+    }
+    server.close();
+    assert.deepEqual(downloads, []);
+  }, { expectedErrors: /net::ERR_/ });
 
   test("keeps focus, selection, scroll and a click", async ({ daemon, page, open }) => {
     await daemon.fill(range(45).map((rows) => quant(rows)));

@@ -11,13 +11,13 @@ import { chromium } from "playwright-core";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const TILINGD = resolve(ROOT, process.env.TILINGD_BUILD ?? "build/test-release", "bin/tilingd");
 
-/** A plan that overruns the unified buffer, and that the policy "safe" repairs. */
+/** A plan that overruns the unified buffer, and that the policy "repair" replaces. */
 export const OVERRUN = {
   op: "Transpose",
-  platform: "Ascend950PR_9589",
+  platform: "Ascend950PR_9599",
   inputs: [
-    { shape: [768, 7168], dtype: "float16" },
-    { shape: [2], dtype: "int64", const_value: [1, 0] },
+    { shape: [4096, 97, 19], dtype: "float16" },
+    { shape: [3], dtype: "int64", const_value: [2, 1, 0] },
   ],
 };
 

@@ -72,6 +72,9 @@ suite("The whole page", (test) => {
     await page.getByLabel("Search").fill("910b3");
     assert.match(await page.locator("tbody tr").innerText(),
       /^Ascend910B3\s+Ascend910B\s+2201\s+40\s+20\s+196,352\s+524,032/);
+    const chip = platforms.find(({ name }) => name === "Ascend910B3");
+    assert.deepEqual((await page.locator("tbody td").allTextContents()).slice(10, 13),
+      [chip.l2_size, chip.ddr_rate, chip.cube_freq].map((each) => each.toLocaleString("en-US")));
     assert.equal(await page.getByRole("link", { name: "Try Transpose" }).count(), 0);
     await page.getByRole("link", { name: "Try AngleV2" }).click();
     assert.equal(await page.locator("select[data-pointer='/platform']").inputValue(),
@@ -79,10 +82,10 @@ suite("The whole page", (test) => {
   });
 
   test("fits a phone in every view", async ({ daemon, page, open }) => {
-    await daemon.fill([OVERRUN]);
+    await daemon.fill([{ ...OVERRUN, policy: "reference" }]);
     const sweep = { ...quant(-1), sweep: { from: 0, to: 100 } };
     for (const [hash, lastToAppear] of [
-      ["", ".entries .tag"],
+      ["", ".entries .tag:not(.plain)"],
       [`${viewOf("plan", OVERRUN)}&repair=1`, ".plan + .plan .hex"],
       [viewOf("try", sweep), ".lanes"],
       ["#/platforms", ".chips table"],

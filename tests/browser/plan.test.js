@@ -6,19 +6,22 @@ const width = async (locator) => (await locator.boundingBox()).width;
 
 suite("The Plan view", (test) => {
   test("shows an overrun, and its repair beside it", async ({ daemon, page, open }) => {
-    await daemon.fill([OVERRUN]);
+    const request = { ...OVERRUN, policy: "reference" };
+    await daemon.fill([request]);
+    const [{ used, capacity }] = (await daemon.call("/v1/explain", request)).explain.memory;
+    const excess = used - capacity;
     await open();
-    await page.getByRole("cell", { name: "cut_twice" }).click();
+    await page.getByRole("cell", { name: OVERRUN.platform }).click();
     const [reference, repaired] = [0, 1].map((index) => page.locator(".plan").nth(index));
-    await reference.getByText("Overrun by 5,120 bytes").waitFor();
+    await reference.getByText(`Overrun by ${excess.toLocaleString("en-US")} bytes`).waitFor();
     const share = await width(reference.locator(".overrun")) /
       await width(reference.locator(".memory-bar"));
-    assert.ok(Math.abs(share - 5120 / 259072) < 0.001, `the overrun has ${share} of the bar`);
+    assert.ok(Math.abs(share - excess / used) < 0.001, `the overrun has ${share} of the bar`);
 
     await page.getByRole("button", { name: "Show the repaired plan" }).click();
     await repaired.getByText("Repaired: ub_overflow").waitFor();
     assert.equal(await repaired.locator(".overrun").count(), 0);
-    assert.match(await repaired.getByRole("row", { name: "ubSize" }).innerText(), /was 253952/);
+    assert.match(await repaired.locator("td:has(mark)").first().innerText(), /was \d/);
     const [left, right] = [await reference.boundingBox(), await repaired.boundingBox()];
     assert.ok(left.y === right.y && left.x + left.width <= right.x);
 
@@ -29,6 +32,20 @@ suite("The Plan view", (test) => {
     await page.getByRole("button", { name: "Show the repaired plan" }).waitFor();
     await page.goBack();
     await page.getByText("The cache is empty").waitFor();
+  });
+
+  test("shows the vendor's plan for a link without a policy", async ({ page, open }) => {
+    await open(viewOf("plan", OVERRUN));
+    await page.getByRole("button", { name: "Copy as curl" }).click();
+    assert.match(await page.locator(".command").innerText(), /"policy":"reference"/);
+    assert.equal(await page.locator(".overrun").count(), 1);
+  });
+
+  test("marks an output that is never written", async ({ page, open }) => {
+    const [x, gamma] = quant(8).inputs;
+    const request = { op: "AddRmsNorm", platform: "Ascend310P3", inputs: [x, x, gamma] };
+    await open(viewOf("plan", request));
+    await page.getByText("float32[8,1] (never written)").waitFor();
   });
 
   test("draws idle cores, and links fields and bytes", async ({ page, open }) => {

@@ -33,7 +33,8 @@ suite("The Try view", (test) => {
     await page.getByLabel("JSON").fill(JSON.stringify({ ...quant(3, 64, platform), name: "kept" }));
     assert.equal(await page.getByLabel("x shape").inputValue(), "3, 64");
     for (const [rows, typed] of
-      ["0 64", "1x64", " [2,64] ", "(3, 64,)", "torch.Size([4, 64])", "5.0 × 64"].entries()) {
+      ["0 64", "1x64", " [2,64] ", "(3, 64,)", "torch.Size([4, 64])", "5.0 × 64",
+        "（6，64）"].entries()) {
       await page.getByLabel("x shape").fill(typed);
       assert.deepEqual((await json(page)).inputs[0].shape, [rows, 64]);
     }
@@ -44,7 +45,7 @@ suite("The Try view", (test) => {
     await page.getByLabel("dst_type").selectOption("int4 (29)");
     await page.getByLabel("axis").fill("-1");
     assert.deepEqual(await json(page), {
-      ...quant(5, 64, { ...platform, base: "Ascend910B3" }),
+      ...quant(6, 64, { ...platform, base: "Ascend910B3" }),
       name: "kept",
       attrs: { sqrt_mode: true, dst_type: 29, axis: -1 },
     });
@@ -55,6 +56,9 @@ suite("The Try view", (test) => {
     for (const [label, typed, expected] of [
       ["scale shape", "77", /scale_dim_mismatch[^]*77/],
       ["x shape", "4,096", /"096"/],
+      ["x shape", "[64, 17,408]", /mixes its separators/],
+      ["x shape", "64x17,408", /mixes its separators/],
+      ["axis", "9223372036854775807", /9223372036854775807/],
       ["x format", "<i>ND</i>", /<i>ND<\/i>/],
       ["axis", "7", /axis_out_of_range/],
       ["JSON", "{", /not JSON/],
@@ -73,31 +77,60 @@ suite("The Try view", (test) => {
     assert.equal(await page.locator("#refusal, [aria-invalid]").count(), 0);
   });
 
+  test("repairs by default, and offers the three policies", async ({ page, open }) => {
+    await open(viewOf("try", OVERRUN));
+    await page.getByText("Repaired: ub_overflow").waitFor();
+    for (const [policy, link] of [["reference", "Show the repaired plan"], ["safe", "Compare"],
+      ["reference", "Show the repaired plan"], ["repair", "Compare"]]) {
+      await page.getByLabel("Policy").selectOption(policy);
+      await press(page, "Tile");
+      await page.getByRole("link", { name: link }).waitFor();
+    }
+    await page.getByRole("link", { name: "Compare" }).click();
+    await eventually(() => page.locator(".plan > .card:first-child h2").allTextContents(),
+      ["Reference plan", "Repaired plan"]);
+  });
+
+  test("sends every digit of a tiling key, and shows a note", async ({ daemon, page, open }) => {
+    const { tiling_data: hex } = await daemon.call("/v1/tile", quant(8));
+    const key = 10000000000022420943n;
+    const words = hex.replace(/.{8}/g, "$&+");
+    await open(`${viewOf("try", quant(8))}&encoding=hex&key=0x0&dump=${words}`);
+    await eventuallyReads(page.getByLabel("Decoded dump").locator(".notice"), /int32/);
+    for (const typed of [`${key}`, `0x${key.toString(16)}`]) {
+      await page.getByLabel("Tiling key").fill(typed);
+      const [sent] = await Promise.all([page.waitForRequest("**/decode"), press(page, "Decode")]);
+      assert.ok(sent.postData().includes(`"tiling_key":${key},`));
+      assert.ok((await refusalAt(page, "Tiling key")).includes(`${key}`));
+    }
+  }, { expectedErrors: /status of 422/ });
+
   test("sweeps a dim of -1", async ({ daemon, page, open }) => {
     await open(viewOf("try", OVERRUN));
-    await page.getByRole("link", { name: "Show the repaired plan" }).waitFor();
-    await page.getByLabel("x shape").fill("-1, 7168");
-    await page.getByLabel("to", { exact: true }).fill("2000");
+    await page.getByText("Repaired: ub_overflow").waitFor();
+    await page.getByLabel("x shape").fill("-1, 97, 19");
+    await page.getByLabel("to", { exact: true }).fill("4096");
     await press(page, "Sweep");
     const { segments } = await daemon.call("/v1/sweep", await json(page));
     await eventually(() => page.locator(".track span").count(), segments.length);
 
     const flawed = segments.find(({ findings }) => findings.length > 0);
-    const track = await page.locator(".track.flawed").boundingBox();
-    const drawn = await page.locator(".track.flawed span").boundingBox();
-    const sizeAt = (x) => 1 + (2000 * (x - track.x)) / track.width;
-    assert.ok(Math.abs(sizeAt(drawn.x) - flawed.from) < 3);
-    assert.ok(Math.abs(sizeAt(drawn.x + drawn.width) - flawed.to) < 3);
+    const track = await page.locator(".track.flawed").first().boundingBox();
+    const drawn = await page.locator(".track.flawed span").first().boundingBox();
+    const sizeAt = (x) => 1 + (4096 * (x - track.x)) / track.width;
+    assert.ok(Math.abs(sizeAt(drawn.x) - flawed.from) < 9);
+    assert.ok(Math.abs(sizeAt(drawn.x + drawn.width) - flawed.to) < 9);
 
-    await page.getByRole("row", { name: "ub_overflow" }).getByRole("link").click();
-    await page.getByText(`x=float16[${flawed.from},7168]`).waitFor();
+    await page.getByRole("row", { name: "ub_overflow" }).getByRole("link").first().click();
+    await page.getByText(`x=float16[${flawed.from},97,19]`).waitFor();
     await page.goBack();
     await eventually(() => page.locator(".track span").count(), segments.length);
   });
 
   test("calls nothing clean that is refused or beyond the audit", async ({ page, open }) => {
     const sweep = { from: 3, to: 9 };
-    const [scale, perm] = [quant(8, 77).inputs[1], OVERRUN.inputs[1]];
+    const scale = quant(8, 77).inputs[1];
+    const perm = { shape: [2], dtype: "int64", const_value: [1, 0] };
     const unaudited = (rows) => ({
       ...OVERRUN,
       platform: { base: OVERRUN.platform, ub_size: 2 ** 20 },
