@@ -13,15 +13,16 @@ const CHART_SAMPLES = 60;
 export async function readStats(signal) {
   const text = await fetchText("metrics", { signal });
   const read = (/** @type {string} */ name) =>
-    Number(new RegExp(`^tilingd_cache_${name} (\\d+)$`, "m").exec(text)?.[1]);
+    Number(new RegExp(`^tilingd_${name} (\\d+)$`, "m").exec(text)?.[1]);
   return {
-    entries: read("entries"),
-    capacity: read("capacity_entries"),
-    bytes: read("bytes"),
-    capacityBytes: read("capacity_bytes"),
-    hits: read("hits_total"),
-    misses: read("misses_total"),
-    evictions: read("evictions_total"),
+    entries: read("cache_entries"),
+    capacity: read("cache_capacity_entries"),
+    bytes: read("cache_bytes"),
+    capacityBytes: read("cache_capacity_bytes"),
+    hits: read("cache_hits_total"),
+    misses: read("cache_misses_total"),
+    evictions: read("cache_evictions_total"),
+    repairs: read("repairs_total"),
   };
 }
 
@@ -33,6 +34,7 @@ const FIGURES = [
   ["Entries", (stats) => [count(stats.entries), `of ${count(stats.capacity)}`]],
   ["Bytes", (stats) => [bytes(stats.bytes), `of ${bytes(stats.capacityBytes)}`]],
   ["Evictions", (stats) => [count(stats.evictions), "since the start"]],
+  ["Repairs", (stats) => [count(stats.repairs), "answers, since the start"]],
 ];
 
 function requestChart() {

@@ -117,7 +117,6 @@ type Segment = {
   strategy?: string;
   tiling_key?: Integer;
   findings?: string[];
-  repaired?: string[];
   audit_complete?: boolean;
   min_block_dim?: number;
   max_block_dim?: number;

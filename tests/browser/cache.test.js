@@ -55,6 +55,16 @@ suite("The Cache view", (test) => {
     await eventually(column(page, 6), ["ub_overflow"]);
   });
 
+  test("counts repairs, and lists them", async ({ daemon, page, open }) => {
+    await daemon.fill([OVERRUN, OVERRUN, FAULTY, quant(8)]);
+    await open();
+    await eventuallyReads(page.getByLabel("Totals"), /Repairs\s+2\s/);
+    await page.getByLabel("Findings").selectOption("Repaired");
+    await eventually(column(page, 6), ["repaired: ub_overflow"]);
+    await page.getByRole("link", { name: "Transpose" }).click();
+    await page.getByRole("link", { name: "Compare with the vendor's plan" }).waitFor();
+  });
+
   test("sorts and pages across all entries", async ({ daemon, page, open }) => {
     await daemon.fill([...range(60).map((rows) => quant(rows)), quant(7), quant(7), quant(60)]);
     const firstHits = () => column(page, 5)().then((hits) => hits.slice(0, 3));
