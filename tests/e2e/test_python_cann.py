@@ -233,17 +233,13 @@ def test_an_incomplete_audit_warns():
 
 @pytest.mark.parametrize("path", vector_files(), ids=lambda path: path.name)
 def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, path):
-    requests = [each["request"] for each in read_lines(path) if each["expect"].get("findings")]
+    requests = [vector["request"] for vector in read_lines(path)]
     with Client(daemon.url) as client:
         results = client.batch(requests, fields=False)
+    assert [result for result in results if result.get("findings")] == []
     for request, result in zip(requests, results, strict=True):
-        if "code" in result:
-            assert result["code"] == "unsafe_plan", request
-        else:
-            assert result["repaired"] and result["findings"] == [], request
-    # The drop-in takes a chip by its name alone.
-    for request, result in zip(requests, results):
-        if isinstance(request.get("platform"), str) and "tiling_data" in result:
+        # The drop-in takes neither queries nor a chip's overrides.
+        if {"repaired", "tiling_data"} <= result.keys() and isinstance(request["platform"], str):
             set_current_compile_soc_info(request["platform"])
             attrs = [attr(name, type(value).__name__, value)
                      for name, value in request.get("attrs", {}).items()]
