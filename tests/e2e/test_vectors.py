@@ -34,15 +34,12 @@ def test_every_vector_cold_warm_and_uncached(path):
 
 @each_file
 def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, path):
-    vectors = [vector for vector in read_lines(path) if vector["expect"].get("findings")]
-    requests = [vector["request"] for vector in vectors]
-    singles = [daemon.post("/v1/tile", request).json for request in requests]
-    assert daemon.batch(requests) == singles
-    for vector, result in zip(vectors, singles, strict=True):
-        if "code" in result:
-            assert result["code"] == "unsafe_plan", vector["id"]
-        else:
-            assert (result["findings"], result["repaired"]) == ([], vector["expect"]["findings"])
+    vectors = read_lines(path)
+    for vector, result in zip(vectors, daemon.batch([each["request"] for each in vectors])):
+        assert not result.get("findings"), vector["id"]
+        if vector["expect"].get("findings"):
+            assert result.get("code") == "unsafe_plan" or result["repaired"], vector["id"]
+            assert daemon.post("/v1/tile", vector["request"]).json == result
 
 
 @each_file

@@ -2,7 +2,9 @@
 #include "proto/answer.h"
 #include "proto/batch.h"
 #include "proto/digits.h"
+#include "proto/exact_json.h"
 #include "proto/fields_write.h"
+#include "proto/json_parse.h"
 #include "proto/json_write.h"
 #include "proto/request_write.h"
 #include "proto/signature.h"
@@ -195,6 +197,23 @@ Test(proto, a_negative_rank_is_not_written_as_a_scalar) {
         cr_assert_not(parse_back(&request, &call, &parsed));
         cr_assert_eq(parsed.rule, direct.rule);
     }
+}
+
+Test(proto, large_numbers_keep_their_digits_whatever_comes_before_them) {
+    static const char TEXT[] = "[\"1 \\\" 2\",-3,{\"4\":[5e0,true]},18446744073709551615,6.5,"
+                               "-9223372036854775807]";
+    tl_span text = {TEXT, sizeof TEXT - 1};
+    cJSON *root = tl_json_parse(text, &(tl_problem){0});
+    uint64_t key = 0;
+    int64_t integer = 0;
+    cr_assert(tl_json_is_uint64(cJSON_GetArrayItem(root, 3), &key) && key == UINT64_MAX);
+    cr_assert_not(tl_json_is_int64(cJSON_GetArrayItem(root, 3), &integer));
+    cr_assert(tl_json_is_int64(cJSON_GetArrayItem(root, 5), &integer) && integer == -INT64_MAX);
+    cr_assert(tl_keep_digits(root, text));
+    char *printed = cJSON_PrintUnformatted(root);
+    cr_assert_str_eq(printed, TEXT);
+    cJSON_free(printed);
+    tl_json_release(root);
 }
 
 Test(proto, a_batch_is_cut_alike_wherever_its_upload_pauses) {
