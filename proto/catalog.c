@@ -203,25 +203,25 @@ static void refuse_product(const tl_catalog *catalog, const char *sent, const ch
     add_chips(catalog, is_in_family, family, problem);
 }
 
-static void refuse_ambiguous(const tl_catalog *catalog, const char *sent, const char *name,
+static void refuse_ambiguous(const tl_catalog *catalog, const char *sent, const char *bare,
                              tl_problem *problem) {
     TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
               "{} may mean several chips, which need different plans; give one's exact name:",
               tl_show_quoted(sent));
-    add_chips(catalog, may_be_meant, name, problem);
-    const chip *namesake = find(catalog, name);
-    if (namesake != NULL && !is_in_family(namesake, name)) {
+    add_chips(catalog, may_be_meant, bare, problem);
+    const chip *namesake = find(catalog, bare);
+    if (namesake != NULL && !is_in_family(namesake, bare)) {
         TL_ADD_DETAIL(problem, ". The chip named {} belongs to another family, {}",
                       namesake->target->platform.name, namesake->target->platform.family);
     }
 }
 
-static void refuse_name(const tl_catalog *catalog, const char *sent, const char *name,
+static void refuse_name(const tl_catalog *catalog, const char *sent, const char *bare,
                         tl_problem *problem) {
     TL_REFUSE(problem, &tl_unknown_platform, tl_at("platform"),
               "there is no chip {} among the {} that /v1/platforms lists", tl_show_quoted(sent),
               catalog->count);
-    tl_nearest nearest = {.sent = key_of(name)};
+    tl_nearest nearest = {.sent = key_of(bare)};
     for (int i = 0; i < catalog->count; i++) {
         /* The first-generation namesake of a family is hardly ever what was meant. */
         if (!catalog->chips[i].needs_exact_name) {
