@@ -58,13 +58,6 @@ static bool handle_decode(exchange *current, tl_buffer *out, tl_problem *problem
 const route ROUTE_DECODE = {"POST", "/v1/decode", handle_decode,
                             .example = tl_write_decode_example};
 
-/*
- * A batch reads a few items and then answers them. The code of either step then stays in the
- * processor's cache, and the items' buckets arrive meanwhile. A long item ends its group, so that
- * a step stays short.
- */
-enum { GROUP_ITEMS = 4, GROUP_BYTES = 4096 };
-
 typedef struct {
     tl_batch batch;
     bool with_fields;
@@ -84,45 +77,24 @@ static bool handle_batch(exchange *current, tl_buffer *out, tl_problem *problem)
                          problem);
 }
 
-/* Returns the number of items read. */
-static int read_group(const exchange *current, batch_job *job, tile_request *group,
-                      tl_problem *problems) {
-    int count = 0;
-    for (size_t bytes = 0;
-         count < GROUP_ITEMS && bytes < GROUP_BYTES && job->next < job->batch.item_count; count++) {
-        tl_span item = tl_batch_item(&job->batch, tl_span_of(&current->body), job->next++);
-        service_read(current->shared, item, &job->batch.context, &problems[count], &group[count]);
-        bytes += item.size;
-    }
-    return count;
-}
-
-static void answer_item(exchange *current, tile_request *item, bool with_fields, tl_buffer *out) {
-    tile_outcome outcome;
-    if (service_answer(current->shared, item, with_fields, out, &outcome)) {
-        metrics_count_answer(current->shared->metrics, &outcome.summary);
-    } else {
-        metrics_count_refusal(current->shared->metrics, item->problem->rule);
-        tl_write_problem(out, item->problem);
-    }
-}
-
 static bool advance_batch(exchange *current, tl_buffer *out) {
     batch_job *job = current->job;
-    bool first = job->next == 0;
-    tile_request group[GROUP_ITEMS];
-    tl_problem problems[GROUP_ITEMS] = {0};
-    int count = read_group(current, job, group, problems);
-    for (int i = 0; i < count; i++) {
-        if (i > 0 || !first) {
-            tl_put_char(out, ',');
-        }
-        answer_item(current, &group[i], job->with_fields, out);
-    }
-    if (count == 0) {
+    if (job->next == job->batch.item_count) {
         tl_put(out, "]}\n");
+        return false;
     }
-    return count > 0;
+    tl_put(out, job->next > 0 ? "," : "");
+    tl_span item = tl_batch_item(&job->batch, tl_span_of(&current->body), job->next++);
+    tl_problem problem = {0};
+    tile_outcome outcome;
+    if (service_tile(current->shared, item, &job->batch.context, job->with_fields, out, &outcome,
+                     &problem)) {
+        metrics_count_answer(current->shared->metrics, &outcome.summary);
+    } else {
+        metrics_count_refusal(current->shared->metrics, problem.rule);
+        tl_write_problem(out, &problem);
+    }
+    return true;
 }
 
 static const job_type BATCH_JOB = {

@@ -40,27 +40,6 @@ typedef struct {
 bool service_tile(service *shared, tl_span text, const tl_context *context, bool with_fields,
                   tl_buffer *out, tile_outcome *outcome, tl_problem *problem);
 
-/* A request between the two steps below. It points into itself, so it must not be copied. */
-typedef struct {
-    tl_span text;
-    const tl_context *context;
-    tl_problem *problem;
-    bool refused;
-    bool recalled; /* the signature is the memo's, and `call` is not set */
-    tl_buffer signature;
-    uint64_t id;
-    tl_call call;
-} tile_request;
-
-/*
- * service_tile in two steps, so that a batch can read several requests before it answers them. Only
- * the second uses the cache. It must follow the first, whose memory it frees.
- */
-void service_read(service *shared, tl_span text, const tl_context *context, tl_problem *problem,
-                  tile_request *request);
-bool service_answer(service *shared, tile_request *request, bool with_fields, tl_buffer *out,
-                    tile_outcome *outcome);
-
 /* The last step of service_open. */
 bool warm_cache(service *shared, const char *path);
 

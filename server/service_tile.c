@@ -4,26 +4,38 @@
 #include "proto/signature.h"
 #include "server/service.h"
 
-static bool parse(tile_request *request) {
-    return tl_parse_call(request->text, request->context, &request->call, request->problem);
+/* A request on its way. It points into itself, so it must not be copied. */
+typedef struct {
+    tl_span text;
+    const tl_context *context;
+    tl_buffer key_bytes; /* the signature, and then the constants that it shows only as a digest */
+    size_t signature_size;
+    bool is_parsed; /* false while the key is the memo's, and `call` is not set */
+    tl_call call;
+} tile_request;
+
+static bool parse(tile_request *request, tl_problem *problem) {
+    request->is_parsed = request->is_parsed ||
+                         tl_parse_call(request->text, request->context, &request->call, problem);
+    return request->is_parsed;
 }
 
-void service_read(service *shared, tl_span text, const tl_context *context, tl_problem *problem,
-                  tile_request *request) {
-    request->text = text;
-    request->context = context;
-    request->problem = problem;
-    request->signature = (tl_buffer){0};
-    request->recalled = memo_recall(shared->memo, text, context, &request->signature);
-    request->refused = !request->recalled && !parse(request);
-    if (request->refused) {
-        return;
+static bool write_key(memo *texts, tile_request *request, tl_problem *problem) {
+    tl_buffer *bytes = &request->key_bytes;
+    if (!memo_recall(texts, request->text, request->context, bytes, &request->signature_size)) {
+        if (!parse(request, problem)) {
+            return false;
+        }
+        tl_write_signature(bytes, &request->call.task);
+        request->signature_size = bytes->size;
     }
-    if (!request->recalled) {
-        tl_write_signature(&request->signature, &request->call.task);
-    }
-    request->id = tl_signature_id(tl_span_of(&request->signature));
-    cache_prefetch(shared->cache, request->id);
+    return !bytes->failed || tl_refuse_for_memory(problem);
+}
+
+static cache_key key_of(const tile_request *request) {
+    tl_span signature = {request->key_bytes.data, request->signature_size};
+    tl_span constants = {signature.data + signature.size, request->key_bytes.size - signature.size};
+    return (cache_key){tl_signature_id(signature), signature, constants};
 }
 
 static answer_summary summarise(const tl_call *call, const tl_plan *plan) {
@@ -54,59 +66,48 @@ static void keep(cache *store, const cache_key *key, const tl_task *task, tl_buf
     out->failed = false; /* the answer is whole even if the request did not fit */
 }
 
-static cache_key key_of(const tile_request *request) {
-    return (cache_key){.id = request->id, .signature = tl_span_of(&request->signature)};
-}
-
-static bool plan_and_keep(service *shared, const tile_request *request, tl_buffer *out,
-                          tile_outcome *outcome) {
-    const tl_call *call = &request->call;
+static bool plan_and_keep(cache *store, const cache_key *key, const tl_call *call, tl_buffer *out,
+                          tile_outcome *outcome, tl_problem *problem) {
     tl_plan plan;
-    if (!tl_plan_call(call, &plan, request->problem)) {
+    if (!tl_plan_call(call, &plan, problem)) {
         return false;
     }
-    outcome->map = tl_write_signed_answer(out, &call->task, &plan, tl_span_of(&request->signature),
-                                          request->id);
+    outcome->map = tl_write_signed_answer(out, &call->task, &plan, key->signature, key->id);
     outcome->summary = summarise(call, &plan);
     if (!out->failed) {
-        cache_key key = key_of(request);
-        keep(shared->cache, &key, &call->task, out, outcome);
+        keep(store, key, &call->task, out, outcome);
     }
     return true;
 }
 
 static bool find_or_plan(service *shared, tile_request *request, tl_buffer *out,
-                         tile_outcome *outcome) {
-    if (request->signature.failed) {
-        return tl_refuse_for_memory(request->problem);
-    }
-    tl_span signature = tl_span_of(&request->signature);
+                         tile_outcome *outcome, tl_problem *problem) {
     cache_key key = key_of(request);
     outcome->hit = cache_find(shared->cache, &key, out, &outcome->map, &outcome->summary);
     if (!outcome->hit) {
-        return (!request->recalled || parse(request)) &&
-               plan_and_keep(shared, request, out, outcome);
+        return parse(request, problem) &&
+               plan_and_keep(shared->cache, &key, &request->call, out, outcome, problem);
     }
     /* Only on a hit, so that requests that never come again displace none that do. */
-    if (!request->recalled) {
-        memo_note(shared->memo, request->text, request->context, signature);
+    if (request->is_parsed) {
+        memo_note(shared->memo, request->text, request->context, tl_span_of(&request->key_bytes),
+                  request->signature_size);
     }
     return true;
 }
 
-bool service_answer(service *shared, tile_request *request, bool with_fields, tl_buffer *out,
-                    tile_outcome *outcome) {
-    bool answered = !request->refused && find_or_plan(shared, request, out, outcome);
-    tl_free_buffer(&request->signature);
+bool service_tile(service *shared, tl_span text, const tl_context *context, bool with_fields,
+                  tl_buffer *out, tile_outcome *outcome, tl_problem *problem) {
+    tile_request request; /* an initialiser would clear the kilobytes of `call` for every hit */
+    request.text = text;
+    request.context = context;
+    request.key_bytes = (tl_buffer){0};
+    request.is_parsed = false;
+    bool answered = write_key(shared->memo, &request, problem) &&
+                    find_or_plan(shared, &request, out, outcome, problem);
+    tl_free_buffer(&request.key_bytes);
     if (answered && !with_fields) {
         tl_drop_fields(out, &outcome->map);
     }
     return answered;
-}
-
-bool service_tile(service *shared, tl_span text, const tl_context *context, bool with_fields,
-                  tl_buffer *out, tile_outcome *outcome, tl_problem *problem) {
-    tile_request request;
-    service_read(shared, text, context, problem, &request);
-    return service_answer(shared, &request, with_fields, out, outcome);
 }

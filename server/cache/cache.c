@@ -123,10 +123,6 @@ static cache_entry **look_up(const cache *store, const cache_key *key) {
     return link;
 }
 
-void cache_prefetch(const cache *store, uint64_t id) {
-    __builtin_prefetch(bucket_of(store, id));
-}
-
 bool cache_find(cache *store, const cache_key *key, tl_buffer *out, tl_answer_map *map,
                 answer_summary *summary) {
     pthread_mutex_lock(&store->lock);

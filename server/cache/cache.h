@@ -54,9 +54,6 @@ typedef struct cache cache;
 cache *cache_new(int64_t most_entries, int64_t most_bytes);
 void cache_free(cache *store);
 
-/* A hint that cache_find will follow. It takes no lock. */
-void cache_prefetch(const cache *store, uint64_t id);
-
 /* A use. On a hit it appends the answer to `out`. */
 bool cache_find(cache *store, const cache_key *key, tl_buffer *out, tl_answer_map *map,
                 answer_summary *summary);

@@ -1,5 +1,5 @@
 /*
- * The signatures of texts that have come before. A runtime sends the same bytes on every step, and
+ * The cache keys of texts that have come before. A runtime sends the same bytes on every step, and
  * parsing them again would be most of the cost of a hit. The same bytes under the same defaults are
  * checked alike, so this changes no answer.
  *
@@ -15,10 +15,15 @@ typedef struct memo memo;
 /* NULL without memory. Give it to free(). */
 memo *memo_new(void);
 
-/* Appends the signature, if this very text was noted under the same defaults. */
-bool memo_recall(memo *texts, tl_span text, const tl_context *context, tl_buffer *out);
+/*
+ * Appends the key, if this very text was noted under the same defaults. A key's bytes are its
+ * signature, and then its constants.
+ */
+bool memo_recall(memo *texts, tl_span text, const tl_context *context, tl_buffer *key,
+                 size_t *signature_size);
 
 /* For a text that has passed its check. A long one is not kept. */
-void memo_note(memo *texts, tl_span text, const tl_context *context, tl_span signature);
+void memo_note(memo *texts, tl_span text, const tl_context *context, tl_span key,
+               size_t signature_size);
 
 #endif
