@@ -12,7 +12,6 @@ enum {
     BUCKETS_PER_ENTRY = 4,
     MOST_BUCKET_BITS = 26,
     BUCKETS_AT_A_TIME = 512,
-    CACHE_LINE_BYTES = 64,
 };
 
 struct cache {
@@ -169,19 +168,6 @@ static void remove_entry(cache *store, cache_entry *entry, cache_entry **removed
     *removed = entry;
 }
 
-/*
- * The next miss will evict this entry, and the allocator will soon hand out its bytes again.
- * Unless it is inlined, GCC takes this for a function without effect and drops the call.
- */
-__attribute__((always_inline)) static inline void prefetch_oldest(const cache *store) {
-    const cache_entry *entry = store->oldest;
-    __builtin_prefetch(bucket_of(store, entry->map.id));
-    __builtin_prefetch(entry->newer);
-    for (int64_t at = 0; at < cache_entry_bytes(entry); at += CACHE_LINE_BYTES) {
-        __builtin_prefetch((const char *)entry + at);
-    }
-}
-
 /* Returns the entries to free. */
 static cache_entry *insert(cache *store, const cache_key *key, cache_entry *entry) {
     cache_entry **link = look_up(store, key);
@@ -200,9 +186,6 @@ static cache_entry *insert(cache *store, const cache_key *key, cache_entry *entr
            (stats->entries > stats->capacity || stats->bytes > stats->capacity_bytes)) {
         remove_entry(store, store->oldest, &evicted);
         stats->evictions++;
-    }
-    if (evicted != NULL) {
-        prefetch_oldest(store);
     }
     return evicted;
 }

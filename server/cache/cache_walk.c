@@ -116,10 +116,6 @@ bool cache_walk_next(cache_walk *walk, walk_item *first) {
      */
     size_t hole = 0;
     for (size_t child = 1; child < count; child = 2 * hole + 1) {
-        /* Two levels ahead, since the heap is larger than the processor's nearest caches. */
-        for (size_t ahead = 4 * child + 3; ahead < 4 * child + 11 && ahead < count; ahead += 2) {
-            __builtin_prefetch(&items[ahead]);
-        }
         child += child + 1 < count && comes_before(walk, &items[child + 1], &items[child]);
         items[hole] = items[child];
         hole = child;
