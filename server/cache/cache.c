@@ -3,12 +3,12 @@
 #include "core/arith.h"
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 
 enum {
     SMALLEST_ENTRY = 512,
-    /* Each stranger in a chain is a read from main memory, which costs more than a plan. */
+    /* Few entries share a bucket, since each one that a lookup passes is a read from main memory.
+     */
     BUCKETS_PER_ENTRY = 4,
     MOST_BUCKET_BITS = 26,
     BUCKETS_AT_A_TIME = 512,
@@ -37,20 +37,6 @@ static cache_entry **bucket_of(const cache *store, uint64_t id) {
     return &store->buckets[id * store->multiplier >> (64 - store->bucket_bits)];
 }
 
-static size_t table_bytes(const cache *store) {
-    return bucket_count(store) * sizeof(cache_entry *);
-}
-
-/* Each lookup lands on another page, so huge pages save it a walk through the page tables. */
-static cache_entry **map_table(size_t bytes) {
-    void *table = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (table == MAP_FAILED) {
-        return NULL;
-    }
-    madvise(table, bytes, MADV_HUGEPAGE);
-    return table;
-}
-
 cache *cache_new(int64_t most_entries, int64_t most_bytes) {
     cache *store = malloc(sizeof *store);
     if (store == NULL) {
@@ -64,7 +50,7 @@ cache *cache_new(int64_t most_entries, int64_t most_bytes) {
         store->bucket_bits++;
     }
     if (getentropy(&store->multiplier, sizeof store->multiplier) == 0) {
-        store->buckets = map_table(table_bytes(store));
+        store->buckets = calloc(bucket_count(store), sizeof(cache_entry *));
     }
     if (store->buckets == NULL) {
         free(store);
@@ -85,7 +71,7 @@ static void free_entries(cache_entry *oldest) {
 void cache_free(cache *store) {
     if (store != NULL) {
         free_entries(store->oldest);
-        munmap(store->buckets, table_bytes(store));
+        free(store->buckets);
         free(store);
     }
 }
