@@ -124,15 +124,18 @@ void metrics_count_request(metrics *counters, const route *row, unsigned status,
     add(&own->nanoseconds, nanoseconds);
 }
 
-static void count_findings(id_counters *table, const tl_findings *findings) {
-    for (int i = 0; i < findings->count; i++) {
-        count_id(table, findings->rules[i]->id);
+static void count_findings(id_counters *table, const tl_op *op, finding_set set) {
+    if (set != 0) {
+        tl_findings findings = list_findings(op, set);
+        for (int i = 0; i < findings.count; i++) {
+            count_id(table, findings.rules[i]->id);
+        }
     }
 }
 
 void metrics_count_answer(metrics *counters, const answer_summary *summary) {
-    count_findings(&counters->findings, &summary->findings);
-    count_findings(&counters->repaired, &summary->repaired);
+    count_findings(&counters->findings, summary->op, summary->findings);
+    count_findings(&counters->repaired, summary->op, summary->repaired);
     if (summary->is_repair) {
         add(&counters->repairs, 1);
     }

@@ -119,6 +119,8 @@ static void write_item(const cache_entry *entry, void *context) {
     const walk_job *job = context;
     tl_buffer *out = job->out;
     const answer_summary *summary = &entry->summary;
+    tl_findings findings = list_findings(summary->op, summary->findings);
+    tl_findings repaired = list_findings(summary->op, summary->repaired);
     tl_put(out, job->written > 0 ? "," : "");
     tl_json_object(out, NULL);
     tl_json_id(out, "id", entry->map.id);
@@ -129,9 +131,9 @@ static void write_item(const cache_entry *entry, void *context) {
     if (summary->op->launches_kernel) {
         tl_json_int(out, "block_dim", summary->block_dim);
     }
-    tl_write_finding_ids(out, "findings", &summary->findings);
+    tl_write_finding_ids(out, "findings", &findings);
     if (summary->is_repair) {
-        tl_write_finding_ids(out, "repaired", &summary->repaired);
+        tl_write_finding_ids(out, "repaired", &repaired);
     }
     tl_mark_incomplete_audit(out, summary->audit_complete);
     tl_json_uint(out, "hits", entry->hits);

@@ -38,19 +38,6 @@ static cache_key key_of(const tile_request *request) {
     return (cache_key){tl_signature_id(signature), signature, constants};
 }
 
-static answer_summary summarise(const tl_call *call, const tl_plan *plan) {
-    return (answer_summary){
-        .op = call->request.op,
-        .chip = call->chip.base == NULL ? NULL : call->chip.base->platform.name,
-        .strategy = plan->strategy,
-        .block_dim = (int32_t)plan->block_dim,
-        .audit_complete = plan->audit_complete,
-        .is_repair = plan->is_repair,
-        .findings = plan->findings,
-        .repaired = plan->repaired,
-    };
-}
-
 /* Keeps the answer that ends `out`. The room after it serves to write the request. */
 static void keep(cache *store, const cache_key *key, const tl_task *task, tl_buffer *out,
                  const tile_outcome *outcome) {
@@ -73,7 +60,7 @@ static bool plan_and_keep(cache *store, const cache_key *key, const tl_call *cal
         return false;
     }
     outcome->map = tl_write_signed_answer(out, &call->task, &plan, key->signature, key->id);
-    outcome->summary = summarise(call, &plan);
+    outcome->summary = summarise_answer(call, &plan);
     if (!out->failed) {
         keep(store, key, &call->task, out, outcome);
     }

@@ -11,6 +11,7 @@
 
 #include "core/arith.h"
 #include "proto/answer.h"
+#include "server/cache/summary.h"
 #include <sys/queue.h>
 
 /* All that an answer depends on. */
@@ -19,16 +20,6 @@ typedef struct {
     tl_span signature;
     tl_span constants; /* the values that the signature shows only as a digest; usually none */
 } cache_key;
-
-/* What listings and metrics show of an answer. The pointers outlive the cache. */
-typedef struct {
-    const tl_op *op;
-    const char *chip;     /* NULL if there is none */
-    const char *strategy; /* likewise */
-    int32_t block_dim;
-    bool audit_complete, is_repair;
-    tl_findings findings, repaired;
-} answer_summary;
 
 typedef struct cache_entry {
     struct cache_entry *next_in_bucket;

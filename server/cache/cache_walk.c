@@ -14,11 +14,11 @@ static bool has_text(tl_span signature, const char *text) {
 }
 
 static bool has_finding(const answer_summary *summary, const char *wanted) {
-    const tl_findings *findings = &summary->findings;
-    bool found = strcmp(wanted, findings->count > 0 ? "any" : "none") == 0 ||
+    tl_findings findings = list_findings(summary->op, summary->findings);
+    bool found = strcmp(wanted, findings.count > 0 ? "any" : "none") == 0 ||
                  (summary->is_repair && strcmp(wanted, "repaired") == 0);
-    for (int i = 0; i < findings->count; i++) {
-        found = found || strcmp(findings->rules[i]->id, wanted) == 0;
+    for (int i = 0; i < findings.count; i++) {
+        found = found || strcmp(findings.rules[i]->id, wanted) == 0;
     }
     return found;
 }
@@ -45,7 +45,7 @@ static walk_item item_of(cache_sort sort, const cache_entry *entry) {
             [SORT_RECENT] = entry->last_use,
             [SORT_HITS] = entry->hits,
             [SORT_CORES] = (uint64_t)summary->block_dim,
-            [SORT_FINDINGS] = (uint64_t)summary->findings.count,
+            [SORT_FINDINGS] = (uint64_t)__builtin_popcount(summary->findings),
             [SORT_BYTES] = (uint64_t)cache_entry_bytes(entry),
         };
         item.number = numbers[sort];
