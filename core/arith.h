@@ -27,7 +27,7 @@ static inline int64_t tl_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-/* Rounds up. Nothing takes no pieces, even pieces of size 0: empty tensors rely on that. */
+/* Rounds up. A total of 0 gives 0 even if `piece` is 0 too, as it is for an empty tensor. */
 static inline int64_t tl_ceil_div(int64_t total, int64_t piece) {
     assert(total == 0 || piece > 0);
     return total == 0 ? 0 : (total - 1) / piece + 1;

@@ -3,30 +3,6 @@
 #include "core/nearest.h"
 #include <string.h>
 
-tl_value tl_boolean(bool value) {
-    return (tl_value){.kind = TL_BOOLEAN, .integer = value};
-}
-
-tl_value tl_integer(int64_t value) {
-    return (tl_value){.kind = TL_INTEGER, .integer = value};
-}
-
-tl_value tl_real(double value) {
-    return (tl_value){.kind = TL_REAL, .real = value};
-}
-
-tl_value tl_string(const char *value) {
-    return (tl_value){.kind = value == NULL ? TL_UNSET : TL_STRING, .text = value};
-}
-
-tl_value tl_integers(const int64_t *items, int count) {
-    tl_value value = {.kind = TL_INTEGERS, .count = count};
-    for (int i = 0; i < count && i < TL_MAX_ATTR_ITEMS; i++) {
-        value.items[i] = items[i];
-    }
-    return value;
-}
-
 int tl_find_attr(const tl_op *op, const char *name) {
     for (int i = 0; i < op->attr_count; i++) {
         if (strcmp(op->attrs[i].name, name) == 0) {
@@ -81,7 +57,7 @@ static bool accept_integer(const tl_attr *attr, tl_value *value) {
                                  : in_range(attr, value->integer);
 }
 
-/* Finite and at least `min` once rounded to float32. */
+/* Finite and in range once rounded to float32. A bound at the end of int64_t is none. */
 static bool accept_real(const tl_attr *attr, tl_value *value) {
     const double rounds_to_infinity = 0x1.ffffffp127;
     if (value->kind != TL_REAL && value->kind != TL_INTEGER) {
@@ -92,7 +68,8 @@ static bool accept_real(const tl_attr *attr, tl_value *value) {
         return false;
     }
     *value = tl_real((float)real);
-    return value->real >= (double)attr->min;
+    return (attr->min == INT64_MIN || value->real >= (double)attr->min) &&
+           (attr->max == INT64_MAX || value->real <= (double)attr->max);
 }
 
 static bool accept_string(const tl_attr *attr, tl_value *value) {
@@ -109,10 +86,14 @@ static bool accept_string(const tl_attr *attr, tl_value *value) {
     return true;
 }
 
-static bool accept_integers(const tl_attr *attr, const tl_value *value) {
-    bool accepted = value->kind == TL_INTEGERS && value->count >= attr->min_count &&
-                    value->count <= attr->max_count;
-    for (int i = 0; accepted && i < value->count; i++) {
+static bool accept_list(const tl_attr *attr, tl_value *value) {
+    bool is_empty_list =
+        value->count == 0 && (value->kind == TL_INTEGERS || value->kind == TL_BOOLEANS);
+    bool accepted = (value->kind == attr->type || is_empty_list) &&
+                    value->count >= attr->min_count && value->count <= attr->max_count;
+    value->kind = attr->type;
+    value->count = (int)tl_min(value->count, TL_MAX_ATTR_ITEMS);
+    for (int i = 0; accepted && attr->type == TL_INTEGERS && i < value->count; i++) {
         accepted = in_range(attr, value->items[i]);
     }
     return accepted;
@@ -127,29 +108,27 @@ static bool accept(const tl_attr *attr, tl_value *value) {
     case TL_STRING:
         return accept_string(attr, value);
     case TL_INTEGERS:
-        return accept_integers(attr, value);
+    case TL_BOOLEANS:
+        return accept_list(attr, value);
     default:
         return value->kind == TL_BOOLEAN;
     }
 }
 
 static void add_choices(const tl_attr *attr, const tl_value *sent, tl_problem *problem) {
+    if (attr->type == TL_STRING) {
+        tl_list_accepted(TL_NAMES_IN(attr->choices, TL_UP_TO_NULL), TL_LIST_QUOTED,
+                         sent->kind == TL_STRING ? sent->text : "", problem);
+        return;
+    }
     int count = 0;
     while (attr->choices[count].name != NULL) {
         count++;
     }
-    tl_nearest nearest = {.sent = sent->kind == TL_STRING ? sent->text : ""};
     for (int i = 0; i < count; i++) {
-        const tl_choice *choice = &attr->choices[i];
-        if (attr->type == TL_STRING) {
-            TL_ADD_DETAIL(problem, "{}\"{}\"", tl_list_separator(i, count), choice->name);
-            tl_offer_name(&nearest, choice->name);
-        } else {
-            TL_ADD_DETAIL(problem, "{}{} ({})", tl_list_separator(i, count), choice->number,
-                          choice->name);
-        }
+        TL_ADD_DETAIL(problem, "{}{} ({})", tl_list_separator(i, count), attr->choices[i].number,
+                      attr->choices[i].name);
     }
-    tl_suggest(&nearest, problem);
 }
 
 static void add_range(const tl_attr *attr, tl_problem *problem) {
@@ -160,11 +139,23 @@ static void add_range(const tl_attr *attr, tl_problem *problem) {
     }
 }
 
+static void add_length(const tl_attr *attr, const char *items, tl_problem *problem) {
+    if (attr->max_count == TL_ANY_COUNT) {
+        TL_ADD_DETAIL(problem, "a list of {}", items);
+    } else {
+        tl_range counts = {attr->min_count, attr->max_count - attr->min_count + 1};
+        TL_ADD_DETAIL(problem, "a list of {} {}", counts, items);
+    }
+}
+
 static bool refuse_value(const tl_task *task, int index, const tl_value *sent,
                          tl_problem *problem) {
     const tl_attr *attr = &task->request.op->attrs[index];
-    TL_REFUSE(problem, &tl_bad_attr, tl_at_attr(task, index), "{} is {}, but it must be ",
-              attr->name, tl_show_value(sent));
+    bool is_too_long =
+        sent->kind == TL_INTEGERS && attr->type == TL_INTEGERS && sent->count > attr->max_count;
+    TL_REFUSE(problem, &tl_bad_attr, tl_at_attr(task, index), "{} is {}{}, but it must be ",
+              attr->name, is_too_long ? "a list of " : "",
+              is_too_long ? tl_show_count(sent->count, "integer") : tl_show_value(sent));
     if (problem->terse) {
         return false;
     }
@@ -173,10 +164,14 @@ static bool refuse_value(const tl_task *task, int index, const tl_value *sent,
     } else if (attr->type == TL_BOOLEAN) {
         TL_ADD_DETAIL(problem, "true or false");
     } else if (attr->type == TL_REAL) {
-        TL_ADD_DETAIL(problem, "a number of at least {} that is finite as a float32", attr->min);
-    } else if (attr->type == TL_INTEGERS) {
-        TL_ADD_DETAIL(problem, "a list of {} to {} integers", attr->min_count, attr->max_count);
+        TL_ADD_DETAIL(problem, "a number");
         add_range(attr, problem);
+        TL_ADD_DETAIL(problem, " that is finite as a float32");
+    } else if (attr->type == TL_INTEGERS) {
+        add_length(attr, "integers", problem);
+        add_range(attr, problem);
+    } else if (attr->type == TL_BOOLEANS) {
+        add_length(attr, "values of true or false", problem);
     } else {
         TL_ADD_DETAIL(problem, "an integer");
         add_range(attr, problem);
@@ -187,12 +182,7 @@ static bool refuse_value(const tl_task *task, int index, const tl_value *sent,
 static bool refuse_name(const tl_op *op, const char *sent, tl_problem *problem) {
     TL_REFUSE(problem, &tl_bad_attr, tl_at_key("attrs", sent), "{} has no attr {}; it takes {}",
               op->name, tl_show_quoted(sent), op->attr_count == 0 ? "none" : "");
-    tl_nearest nearest = {.sent = sent};
-    for (int i = 0; i < op->attr_count && !problem->terse; i++) {
-        TL_ADD_DETAIL(problem, "{}{}", i == 0 ? "" : ", ", op->attrs[i].name);
-        tl_offer_name(&nearest, op->attrs[i].name);
-    }
-    tl_suggest(&nearest, problem);
+    tl_list_accepted(TL_NAMES_IN(op->attrs, op->attr_count), TL_LIST_PLAIN, sent, problem);
     return false;
 }
 
@@ -204,7 +194,7 @@ bool tl_check_attrs(tl_task *task, tl_problem *problem) {
     for (int i = 0; i < op->attr_count; i++) {
         const tl_attr *attr = &op->attrs[i];
         tl_value *value = &task->request.attrs[i];
-        tl_value accepted = value->kind == TL_UNSET ? attr->preset : *value;
+        tl_value accepted = value->kind == TL_UNSET ? attr->default_value : *value;
         if (accepted.kind == TL_UNSET ? attr->required : !accept(attr, &accepted)) {
             return refuse_value(task, i, value, problem);
         }

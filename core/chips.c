@@ -1,8 +1,8 @@
 /* The built-in chips: the usable values of the vendor's platform files. */
+#include "core/chips.h"
+
 #include "core/arith.h"
 #include <stdlib.h>
-#include <string.h>
-#include <tiling/tiling.h>
 
 /* clang-format off */
 /* The rest of the arguments are a core's UB, L1, L0A, L0B and L0C. */
@@ -105,4 +105,26 @@ static int compare_name(const void *name, const void *chip) {
 const tl_platform *tl_find_platform(const char *name) {
     return name == NULL ? NULL
                         : bsearch(name, CHIPS, TL_COUNT(CHIPS), sizeof CHIPS[0], compare_name);
+}
+
+const char tl_ascend_310p[] = "Ascend310P";
+const char tl_ascend_350[] = "Ascend350";
+const char tl_ascend_910[] = "Ascend910";
+const char tl_ascend_910b[] = "Ascend910B";
+const char tl_ascend_910_93[] = "Ascend910_93";
+const char tl_ascend_950[] = "Ascend950";
+const char tl_kirin_9030[] = "Kirin9030";
+const char tl_kirin_x90[] = "KirinX90";
+const char tl_mc62cm12a[] = "MC62CM12A";
+
+const char *tl_known_family(const tl_platform *platform) {
+    static const char *const FAMILIES[] = {tl_ascend_310p, tl_ascend_350,    tl_ascend_910,
+                                           tl_ascend_910b, tl_ascend_910_93, tl_ascend_950,
+                                           tl_kirin_9030,  tl_kirin_x90,     tl_mc62cm12a};
+    for (int i = 0; i < TL_COUNT(FAMILIES); i++) {
+        if (tl_is_family(platform, FAMILIES[i])) {
+            return FAMILIES[i];
+        }
+    }
+    return NULL;
 }

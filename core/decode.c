@@ -1,10 +1,9 @@
 /* From the text of a dump to tiling data. The layout tables name the fields. */
 #include "core/op.h"
-#include "core/pipeline.h"
-#include "core/registry.h"
+#include "core/target.h"
 #include <ctype.h>
 
-/* No operator has a larger key. It bounds only the list of keys in a message. */
+/* A message lists the keys up to here. Larger ones are made of digits or bits that mean things. */
 enum { LARGEST_KEY = 20000, LONGEST_WORD = 65, LONGEST_DECIMAL = 20 };
 
 static const char BLANKS[] = " \t\r\n";
@@ -182,12 +181,12 @@ static bool refuse_short_dump(const tl_dump *dump, const byte_sink *sink, tl_pro
 
 static bool refuse_key(const tl_dump *dump, const tl_compile_info *info, tl_problem *problem) {
     TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_key"),
-              "{} has no tiling key {} on family {}; it has", dump->op->name, dump->tiling_key,
+              "{} has no tiling key {} on family {}", dump->op->name, dump->tiling_key,
               dump->target->platform.family);
-    const char *separator = " ";
+    const char *separator = "; it has ";
     tl_range run = {0, 0};
     for (int64_t key = 0; key <= LARGEST_KEY; key++) {
-        if (dump->op->methods->layout(info, (uint64_t)key) != NULL) {
+        if (dump->op->methods->layout(dump->op, info, (uint64_t)key) != NULL) {
             run = (tl_range){key - run.count, run.count + 1};
         } else if (run.count > 0) {
             TL_ADD_DETAIL(problem, "{}{}", separator, run);
@@ -199,20 +198,22 @@ static bool refuse_key(const tl_dump *dump, const tl_compile_info *info, tl_prob
 }
 
 static bool find_layout(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
-    if (!tl_check_subject(dump->op, dump->target, problem)) {
+    if (!tl_check_op_and_target(dump->op, dump->target, problem)) {
         return false;
     }
-    if (!dump->op->launches_kernel) {
+    if (dump->op->methods->layout == NULL) {
         return TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("op"),
                          "{} is a query that launches no kernel, so it has no tiling data",
                          dump->op->name);
     }
-    tl_task task = {.request = {.op = dump->op, .target = dump->target},
-                    .info = dump->target->info[tl_op_index(dump->op)]};
+    tl_task task;
+    task.request.op = dump->op;
+    task.request.target = dump->target;
+    tl_derive_info(dump->target, dump->op, &task.info);
     if (!tl_check_support(&task, problem)) {
         return false;
     }
-    decoded->layout = dump->op->methods->layout(&task.info, dump->tiling_key);
+    decoded->layout = dump->op->methods->layout(dump->op, &task.info, dump->tiling_key);
     return decoded->layout != NULL || refuse_key(dump, &task.info, problem);
 }
 
@@ -244,7 +245,7 @@ bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
 bool tl_next_difference(const tl_decoded *decoded, const tl_plan *plan, tl_field_cursor *cursor) {
     while (tl_next_field(decoded->layout, cursor)) {
         const tl_field *field = &cursor->field;
-        size_t size = tl_field_type_size(field->type) * (size_t)tl_max(field->count, 1);
+        size_t size = tl_field_size(field);
         if (memcmp(decoded->data + field->offset, plan->data + field->offset, size) != 0) {
             return true;
         }

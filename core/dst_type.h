@@ -8,8 +8,10 @@
 #define TL_DST_TYPE_ATTR                                                                           \
     {                                                                                              \
         .name = "dst_type", .type = TL_INTEGER, .meaning = "the dtype of y, by CANN's number",     \
-        .preset = {.kind = TL_INTEGER, .integer = 2}, .choices = tl_dst_types                      \
+        .default_value = {.kind = TL_INTEGER, .integer = 2}, .choices = tl_dst_types               \
     }
+
+#define TL_DST_DTYPES (TL_DTYPE(TL_INT8) | TL_DTYPE(TL_INT4) | TL_FLOAT8_DTYPES)
 
 extern const tl_choice tl_dst_types[];
 

@@ -18,6 +18,9 @@ typedef struct {
 #define TL_REPORT(audit, rule, ...) tl_report(audit, rule, TL_ARGS(__VA_ARGS__))
 void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args);
 
+/* The audit of an operator whose kernels were examined, and found sound for every plan. */
+void tl_no_known_faults(const tl_task *task, const tl_plan *plan, tl_audit *audit);
+
 /* After TL_REPORT: advice for this cause alone, which unsafe_plan prefers to the rule's. */
 static inline void tl_advise(tl_audit *audit, const char *advice) {
     if (audit->describing) {

@@ -5,14 +5,11 @@
  *     #define FIELD(name) TL_FIELD(angle_tiling, name)
  *     static const tl_field FIELDS[] = {FIELD(totalLength), FIELD(formerNum)};
  *     static const tl_layout LAYOUT = TL_LAYOUT(angle_tiling, FIELDS);
- *
- * A table stands outside any function, and a field's name has at most 30 characters.
  */
 #ifndef CORE_LAYOUT_H
 #define CORE_LAYOUT_H
 
 #include "core/arith.h"
-#include "core/name.h"
 #include <string.h>
 #include <tiling/schema.h>
 
@@ -21,28 +18,29 @@
 
 #define TL_TYPE_OF(value) _Generic((value),                                                        \
     int8_t: TL_FIELD_INT8, uint8_t: TL_FIELD_UINT8, int16_t: TL_FIELD_INT16,                       \
-    int32_t: TL_FIELD_INT32, uint32_t: TL_FIELD_UINT32,                                            \
+    uint16_t: TL_FIELD_UINT16, int32_t: TL_FIELD_INT32, uint32_t: TL_FIELD_UINT32,                 \
     int64_t: TL_FIELD_INT64, uint64_t: TL_FIELD_UINT64, float: TL_FIELD_FLOAT32)
 
-#define TL_FIELD_NAME(name) (const tl_name)TL_NAME(#name).text
+#define TL_ANY_FIELD(type, name, field_type, count, layout)                                        \
+    {#name, field_type, offsetof(type, name), count, layout, sizeof #name - 1}
 
-#define TL_FIELD(type, name)                                                                       \
-    {TL_FIELD_NAME(name), TL_TYPE_OF(TL_MEMBER(type, name)), offsetof(type, name), 0, NULL}
+#define TL_FIELD(type, name) TL_ANY_FIELD(type, name, TL_TYPE_OF(TL_MEMBER(type, name)), 0, NULL)
 
 #define TL_ARRAY_FIELD(type, name)                                                                 \
-    {TL_FIELD_NAME(name), TL_TYPE_OF(TL_MEMBER(type, name)[0]), offsetof(type, name),              \
-     TL_COUNT(TL_MEMBER(type, name)), NULL}
+    TL_ANY_FIELD(type, name, TL_TYPE_OF(TL_MEMBER(type, name)[0]),                                 \
+                 TL_COUNT(TL_MEMBER(type, name)), NULL)
 
-#define TL_STRUCT_FIELD(type, name, layout)                                                        \
-    {TL_FIELD_NAME(name), TL_FIELD_STRUCT, offsetof(type, name), 0, layout}
+#define TL_STRUCT_FIELD(type, name, layout) TL_ANY_FIELD(type, name, TL_FIELD_STRUCT, 0, layout)
 
 #define TL_LAYOUT(type, fields) {sizeof(type), TL_COUNT(fields), fields}
 /* clang-format on */
 
-/* A field's name is always the start of a box. A table made at run time must see to that. */
-static inline const tl_name *tl_field_name(const tl_field *field) {
-    return (const tl_name *)field->name;
+static inline bool tl_is_real_field(const tl_field *field) {
+    return field->type == TL_FIELD_FLOAT32 || field->type == TL_FIELD_FLOAT64;
 }
+
+/* The bytes of all its elements. */
+size_t tl_field_size(const tl_field *field);
 
 /* Element `index` of an array that may lie at any address. */
 #define TL_LOAD(type, bytes, index)                                                                \
@@ -58,6 +56,8 @@ static inline int64_t tl_load_integer(const tl_field *field, const unsigned char
         return TL_LOAD(uint8_t, bytes, index);
     case TL_FIELD_INT16:
         return TL_LOAD(int16_t, bytes, index);
+    case TL_FIELD_UINT16:
+        return TL_LOAD(uint16_t, bytes, index);
     case TL_FIELD_INT32:
         return TL_LOAD(int32_t, bytes, index);
     case TL_FIELD_UINT32:

@@ -55,6 +55,27 @@ void tl_suggest(const tl_nearest *nearest, tl_problem *problem) {
     }
 }
 
+static const char *name_at(tl_names names, int index) {
+    return *(const char *const *)((const char *)names.rows + (size_t)index * names.row_size);
+}
+
+void tl_list_accepted(tl_names names, tl_list_style style, const char *sent, tl_problem *problem) {
+    int count = (int)tl_max(names.count, 0);
+    while (names.count == TL_UP_TO_NULL && name_at(names, count) != NULL) {
+        count++;
+    }
+    tl_nearest nearest = {.sent = sent};
+    for (int i = 0; i < count && !problem->terse; i++) {
+        if (style == TL_LIST_QUOTED) {
+            TL_ADD_DETAIL(problem, "{}\"{}\"", tl_list_separator(i, count), name_at(names, i));
+        } else {
+            TL_ADD_DETAIL(problem, "{}{}", i == 0 ? "" : ", ", name_at(names, i));
+        }
+        tl_offer_name(&nearest, name_at(names, i));
+    }
+    tl_suggest(&nearest, problem);
+}
+
 void tl_suggest_dtype(const char *sent, tl_dtype_set accepted, tl_problem *problem) {
     tl_nearest nearest = {.sent = sent};
     for (tl_dtype dtype = TL_ABSENT; dtype < TL_OTHER_DTYPE; dtype++) {

@@ -1,34 +1,20 @@
 /*
- * What an operator implements, and all that it needs to do so. An operator is a folder under
- * core/ops that defines one tl_op, and a line in core/registry.c.
+ * What an operator implements, and all that it needs to do so. A folder under core/ops defines a
+ * table of one or more tl_op, and has a line in core/registry.c.
  */
 #ifndef CORE_OP_H
 #define CORE_OP_H
 
 #include "core/axes.h"
 #include "core/check.h"
+#include "core/chips.h"
 #include "core/findings.h"
 #include "core/layout.h"
+#include "core/memory.h"
 #include "core/refuse.h"
 #include "core/tensor.h"
 #include <string.h>
 #include <tiling/diagnose.h>
-
-/* The architectures, each named after its first family. Kernels are planned by these. */
-enum {
-    TL_ARCH_910 = 1001,
-    TL_ARCH_310P = 2002,
-    TL_ARCH_910B = 2201,
-    TL_ARCH_KIRIN_X90 = 3003,
-    TL_ARCH_KIRIN_9030 = 3113,
-    TL_ARCH_950 = 3510,
-    TL_ARCH_MC62 = 5102,
-};
-
-/* The bytes of UB, and again of L1, that lie past the platform's usable size. */
-static inline int64_t tl_reserved_bytes(const tl_platform *platform) {
-    return platform->arch == TL_ARCH_910B ? 256 : 0;
-}
 
 /*
  * On Kirin chips the vendor plans with all of UB, yet its kernel library keeps the bytes from here
@@ -44,13 +30,29 @@ static inline bool tl_runs_on_kirin(const tl_task *task) {
     return arch == TL_ARCH_KIRIN_X90 || arch == TL_ARCH_KIRIN_9030;
 }
 
+/* What repair may take away from the chip, in the order in which it tries. */
+enum {
+    TL_LESS_UB = 1 << 0,
+    TL_LESS_L1 = 1 << 1,
+    TL_LESS_L0A = 1 << 2,
+    TL_LESS_L0B = 1 << 3,
+    TL_LESS_L0C = 1 << 4,
+    TL_FEWER_CORES = 1 << 5, /* of the operator's unit; cube cores take their vector cores along */
+};
+
+typedef enum {
+    TL_CANDIDATE, /* the plan is filled in */
+    TL_SKIPPED,   /* this attempt gives none, but a later one may */
+    TL_NO_MORE,
+} tl_attempt;
+
 /*
  * The methods after `plan` read the task and the plan's fields, never the planner's working values,
  * so they judge a repaired plan as well as any other.
  */
 typedef struct tl_op_methods {
     /* Derives the compile info of a supported platform. */
-    void (*prepare)(const tl_platform *platform, tl_compile_info *info);
+    void (*prepare)(const tl_op *op, const tl_platform *platform, tl_compile_info *info);
 
     /* Tests the refusals in the operator's order, and leaves the request in canonical form. */
     bool (*check)(tl_task *task, tl_problem *problem);
@@ -58,39 +60,56 @@ typedef struct tl_op_methods {
     /* Sets the strategy, the key and the block dim, and calls tl_store_fields. */
     bool (*plan)(const tl_task *task, tl_plan *plan, tl_problem *problem);
 
+    /* Without one, no plan has a complete audit. See tl_no_known_faults. */
     void (*audit)(const tl_task *task, const tl_plan *plan, tl_audit *audit);
 
     /* Kernels: the layout of a tiling key, or NULL if the platform has no such key. */
-    const tl_layout *(*layout)(const tl_compile_info *info, uint64_t key);
+    const tl_layout *(*layout)(const tl_op *op, const tl_compile_info *info, uint64_t key);
 
     /* Adds the memories, and says what the strategy does and why it was chosen. */
     void (*explain)(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                     tl_text *summary);
 
-    /* Kernels: one core's elements and passes, which start as 0, and its part in words. */
+    /* Kernels: one core's elements, passes and work, which start as 0, and its part in words. */
     void (*work)(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
                  tl_text *part);
 
     /*
-     * Repair plans again with ever less of the chip: by default less UB, then fewer cores. This
-     * replaces that ladder. It takes `smaller`, at first a copy of `task`, one step further down,
-     * and is false when there is no further step.
+     * Repair tries `mend`, then `shrink`, then the ladder; each is optional. `mend` is given the
+     * vendor's plan with its findings, and changes it or plans it anew. `attempt` counts from 0.
+     * It sets repair_note, as in "has a shorter tile than the vendor's plan".
      */
+    tl_attempt (*mend)(const tl_task *task, int attempt, tl_plan *plan);
+
+    /* Takes `smaller`, at first a copy of `task`, one step further down. False if there is none. */
     bool (*shrink)(const tl_task *task, tl_task *smaller);
 
-    /* Where the default ladder ends, for a planner that copes with less than TL_LEAST_UB_SIZE. */
+    /* TL_LESS_UB and the like: `prepare` and `plan` are called again for ever less of each. */
+    unsigned ladder;
+
+    /* Where the ladder of UB ends, for a planner that copes with less than TL_LEAST_UB_SIZE. */
     int64_t least_ub_size;
 
     /* Tells the kernel the real size of UB, in a plan that was made for less. */
     void (*restore_ub_size)(const tl_task *task, tl_plan *plan);
 } tl_op_methods;
 
-/* Rows of a tl_op. */
+/* The operators of one folder. */
+typedef struct {
+    const tl_op *ops;
+    int count;
+} tl_op_table;
+
+#define TL_DEFINE_OPS(name, rows) const tl_op_table name = {rows, TL_COUNT(rows)}
+#define TL_DEFINE_OP(name, op) const tl_op_table name = {&(op), 1}
+
+/* Members of a tl_op. */
 #define TL_INPUTS(ports) .inputs = (ports), .input_count = TL_COUNT(ports)
 #define TL_OUTPUTS(ports) .outputs = (ports), .output_count = TL_COUNT(ports)
 #define TL_ATTRS(rows) .attrs = (rows), .attr_count = TL_COUNT(rows)
 #define TL_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define TL_RULES(...) ((const tl_rule *const[]){__VA_ARGS__, NULL})
+#define TL_NO_RULES ((const tl_rule *const[]){NULL})
 
 /* Those of tl_check_arity and tl_check_shapes, with which an operator on tensors starts. */
 #define TL_TENSOR_REFUSALS &tl_bad_arity, &tl_rank_too_large, &tl_unknown_shape, &tl_shape_too_large
@@ -125,24 +144,24 @@ static inline void tl_add_workspace(tl_plan *plan, int64_t bytes) {
     plan->workspaces[plan->workspace_count++] = bytes;
 }
 
-static inline bool tl_is_family(const tl_platform *platform, const char *family) {
-    return strcmp(platform->family, family) == 0;
+/* Leaves the plan as `plan` expects it. The tiling data, which is large, is left as it is. */
+static inline void tl_start_plan(tl_plan *plan) {
+    plan->strategy = NULL;
+    plan->tiling_key = 0;
+    plan->block_dim = plan->local_memory_size = 0;
+    plan->schedule_mode = plan->workspace_count = plan->repaired.count = 0;
+    plan->core_split[0] = plan->core_split[1] = plan->core_split[2] = 0;
+    plan->is_repair = false;
+    plan->repair_note = NULL;
 }
-
-tl_memory *tl_add_memory(tl_explanation *explanation, const char *name, int64_t capacity);
 
 static inline tl_memory *tl_add_ub(const tl_task *task, tl_explanation *explanation) {
     return tl_add_memory(explanation, "UB", task->request.target->platform.ub_size);
 }
 
-/* `count` copies of `bytes` each. A buffer of no copies or no bytes is left out. */
-void tl_add_buffer(tl_memory *memory, const char *name, int64_t count, int64_t bytes);
-
-/* For a kernel that may use `reserve` bytes past ub_size: if it ends there, they are capacity too.
- */
-void tl_allow_ub_reserve(tl_memory *ub, int64_t reserve, tl_text *summary);
-
 /* The next rung of a repair's ladder: 7/8 of `value`, in whole steps, but not below `least`. */
-int64_t tl_step_down(int64_t value, int64_t step, int64_t least);
+static inline int64_t tl_step_down(int64_t value, int64_t step, int64_t least) {
+    return tl_max(tl_round_down(value * 7 / 8, step), least);
+}
 
 #endif

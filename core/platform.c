@@ -1,8 +1,7 @@
-/* Platforms: their limits, which operators they support, and their compile info. */
+/* The values that a platform may have, and overrides. */
+#include "core/chips.h"
 #include "core/nearest.h"
-#include "core/op.h"
-#include "core/pipeline.h"
-#include "core/registry.h"
+#include "core/refuse.h"
 
 #define KEY(name) #name, offsetof(tl_platform, name)
 
@@ -45,12 +44,7 @@ static bool check_value(const tl_platform_key *key, int64_t value, int64_t least
 static bool refuse_key(const char *sent, tl_problem *problem) {
     TL_REFUSE(problem, &tl_bad_platform, tl_at_key("platform", sent),
               "{} cannot be overridden; these can: ", tl_show_quoted(sent));
-    tl_nearest nearest = {.sent = sent};
-    for (const tl_platform_key *key = tl_platform_keys; key->name != NULL; key++) {
-        TL_ADD_DETAIL(problem, "{}{}", key == tl_platform_keys ? "" : ", ", key->name);
-        tl_offer_name(&nearest, key->name);
-    }
-    tl_suggest(&nearest, problem);
+    tl_list_accepted(TL_NAMES_IN(tl_platform_keys, TL_UP_TO_NULL), TL_LIST_PLAIN, sent, problem);
     return false;
 }
 
@@ -71,28 +65,6 @@ bool tl_override(tl_platform *platform, const char *key, int64_t value, tl_probl
         platform->overridden |= 1U << (row - tl_platform_keys);
     }
     return true;
-}
-
-static const tl_support *find_support(const tl_op *op, const tl_platform *platform) {
-    for (const tl_support *row = op->supports; row != NULL && row->family != NULL; row++) {
-        if (row->arch != 0 ? row->arch == platform->arch : tl_is_family(platform, row->family)) {
-            return row;
-        }
-    }
-    return NULL;
-}
-
-static bool is_covered(const tl_support *support) {
-    return support != NULL && support->dtypes != 0;
-}
-
-static bool reaches_an_operator(const tl_platform *platform) {
-    for (int i = 0; tl_op_at(i) != NULL; i++) {
-        if (is_covered(find_support(tl_op_at(i), platform))) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* Names go into signatures, URLs and logs as they are. */
@@ -121,17 +93,12 @@ static bool check_arch(const tl_platform *platform, tl_problem *problem) {
                      "the arch is {}, but it must be from 1 to {}", platform->arch, INT32_MAX);
 }
 
-bool tl_check_platform(const tl_platform *platform, tl_problem *problem) {
-    problem->terse = false;
-    if (platform == NULL) {
-        return tl_refuse_nameless_chip(problem);
-    }
+bool tl_check_chip(const tl_platform *platform, bool planned_for, tl_problem *problem) {
     if (!check_name("name", platform->name, problem) ||
         !check_name("family", platform->family, problem) || !check_arch(platform, problem)) {
         return false;
     }
     /* A chip without kernels may have small memories or none, but it has cores. */
-    bool planned_for = reaches_an_operator(platform);
     for (const tl_platform_key *key = tl_platform_keys; key->name != NULL; key++) {
         int64_t least = planned_for || key->min == 1 ? key->min : 0;
         if (!check_value(key, tl_platform_value(platform, key), least, problem)) {
@@ -144,50 +111,4 @@ bool tl_check_platform(const tl_platform *platform, tl_problem *problem) {
         }
     }
     return true;
-}
-
-void tl_prepare(const tl_platform *platform, tl_target *target) {
-    if (platform == NULL) {
-        *target = (tl_target){0};
-        return;
-    }
-    target->platform = *platform;
-    target->builtin = tl_find_platform(platform->name);
-    target->is_builtin = target->builtin == platform;
-    for (int i = 0; tl_op_at(i) != NULL; i++) {
-        const tl_op *op = tl_op_at(i);
-        tl_compile_info *info = &target->info[i];
-        *info = (tl_compile_info){.support = find_support(op, platform)};
-        if (is_covered(info->support)) {
-            op->methods->prepare(platform, info);
-        }
-    }
-}
-
-const tl_compile_info *tl_find_info(const tl_target *target, const tl_op *op) {
-    const tl_compile_info *info = &target->info[tl_op_index(op)];
-    return op->supports == NULL || is_covered(info->support) ? info : NULL;
-}
-
-bool tl_check_support(const tl_task *task, tl_problem *problem) {
-    if (is_covered(task->info.support)) {
-        return true;
-    }
-    const tl_op *op = task->request.op;
-    const tl_platform *platform = &task->request.target->platform;
-    bool has_kernel = task->info.support != NULL;
-    TL_REFUSE(problem, has_kernel ? &tl_platform_not_covered : &tl_unsupported_platform,
-              tl_at("platform"),
-              "tilingd has no tiling of {} for {} (family {}), {}; it has one for", op->name,
-              platform->name, platform->family,
-              has_kernel ? "although the vendor has a kernel there"
-                         : "which does not mean that the vendor has no kernel there");
-    const char *separator = " the families ";
-    for (const tl_support *row = op->supports; row->family != NULL; row++) {
-        if (is_covered(row)) {
-            TL_ADD_DETAIL(problem, "{}{}", separator, row->family);
-            separator = ", ";
-        }
-    }
-    return false;
 }

@@ -4,33 +4,32 @@
 
 #include "core/text.h"
 
-/* The JSON Pointer /member/index/key/item. A step that is NULL or negative is left out. */
-typedef struct {
-    const char *member;
-    int index;
-    const char *key;
-    int item;
-} tl_place;
+static inline tl_place tl_at_entry(const char *member, int index, const char *key) {
+    return (tl_place){member, index, NULL, -1, key, -1};
+}
 
 static inline tl_place tl_at(const char *member) {
-    return (tl_place){member, -1, NULL, -1};
+    return tl_at_entry(member, -1, NULL);
 }
 
 static inline tl_place tl_at_key(const char *member, const char *key) {
-    return (tl_place){member, -1, key, -1};
+    return tl_at_entry(member, -1, key);
 }
 
 static inline tl_place tl_at_input(int index, const char *key) {
-    return (tl_place){"inputs", index, key, -1};
+    return tl_at_entry("inputs", index, key);
 }
 
 static inline tl_place tl_at_output(int index, const char *key) {
-    return (tl_place){"outputs", index, key, -1};
+    return tl_at_entry("outputs", index, key);
 }
 
 static inline tl_place tl_at_attr(const tl_task *task, int index) {
     return tl_at_key("attrs", task->request.op->attrs[index].name);
 }
+
+/* Sets the problem's place and pointer. */
+void tl_point_at(tl_problem *problem, tl_place place);
 
 void tl_set_problem(tl_problem *problem, const tl_rule *rule, tl_place place, const tl_arg *args);
 void tl_add_detail(tl_problem *problem, const tl_arg *args);
@@ -56,13 +55,17 @@ extern const tl_rule tl_bad_request;
 extern const tl_rule tl_bad_tiling_data;
 extern const tl_rule tl_empty_tensor;
 extern const tl_rule tl_int4_odd_last_dim;
+extern const tl_rule tl_missing_input;
+extern const tl_rule tl_no_valid_tile;
 extern const tl_rule tl_output_mismatch;
 extern const tl_rule tl_platform_not_covered;
 extern const tl_rule tl_rank_too_large;
 extern const tl_rule tl_row_not_aligned;
 extern const tl_rule tl_scalar_input;
+extern const tl_rule tl_shape_mismatch;
 extern const tl_rule tl_shape_too_large;
 extern const tl_rule tl_size_overflow;
+extern const tl_rule tl_top_k_too_large;
 extern const tl_rule tl_ub_too_small;
 extern const tl_rule tl_unknown_op;
 extern const tl_rule tl_unknown_platform;
@@ -71,5 +74,6 @@ extern const tl_rule tl_unsafe_plan;
 extern const tl_rule tl_unsupported_dtype;
 extern const tl_rule tl_unsupported_format;
 extern const tl_rule tl_unsupported_platform;
+extern const tl_rule tl_variant_not_covered;
 
 #endif

@@ -1,52 +1,69 @@
-/* The operators, in the order in which they are listed to users. */
+/* The operators: a table for each folder under core/ops, with those of a group together. */
 #include "core/registry.h"
 
-#include <string.h>
+#include "core/op.h"
+#include <ctype.h>
 
 /* clang-format off */
-#define OPERATORS(OP)                                                                              \
-    OP(tl_add_rms_norm)                                                                            \
-    OP(tl_angle_v2)                                                                                \
-    OP(tl_ascend_quant_tmp_size)                                                                   \
-    OP(tl_ascend_quant_v2)                                                                         \
-    OP(tl_depth_to_space)                                                                          \
-    OP(tl_dynamic_quant)                                                                           \
-    OP(tl_matmul_mx_scale)                                                                         \
-    OP(tl_matmul_static_tiling)                                                                    \
-    OP(tl_rms_norm)                                                                                \
-    OP(tl_space_to_depth)                                                                          \
-    OP(tl_swi_glu)                                                                                 \
-    OP(tl_transpose)                                                                               \
+#define FOLDERS(TABLE)                                                                             \
+    /* norm */                                                                                     \
+    TABLE(tl_rms_norm_ops)                                                                         \
+    /* quant */                                                                                    \
+    TABLE(tl_ascend_quant_v2_ops)                                                                  \
+    TABLE(tl_dynamic_quant_ops)                                                                    \
+    /* cube */                                                                                     \
+    /* attention */                                                                                \
+    /* moe */                                                                                      \
+    /* elementwise */                                                                              \
+    TABLE(tl_angle_v2_ops)                                                                         \
+    TABLE(tl_swi_glu_ops)                                                                          \
+    /* movement */                                                                                 \
+    TABLE(tl_transpose_ops)                                                                        \
+    TABLE(tl_depth_space_ops)                                                                      \
+    /* queries */                                                                                  \
+    TABLE(tl_ascend_quant_tmp_size_ops)                                                            \
+    TABLE(tl_matmul_static_ops)                                                                    \
     /* end of the list */
 /* clang-format on */
 
-#define DECLARE(op) extern const tl_op op;
-#define ADDRESS(op) &(op),
+#define DECLARE(table) extern const tl_op_table table;
+#define ADDRESS(table) &(table),
 
-OPERATORS(DECLARE)
-static const tl_op *const OPS[] = {OPERATORS(ADDRESS) NULL};
-
-enum { OP_COUNT = sizeof OPS / sizeof(const tl_op *) - 1 };
-_Static_assert((int)OP_COUNT <= (int)TL_MAX_OPS, "a tl_target has compile info for each operator");
+FOLDERS(DECLARE)
+static const tl_op_table *const TABLES[] = {FOLDERS(ADDRESS) NULL};
 
 const tl_op *tl_op_at(int index) {
-    return index >= 0 && index < OP_COUNT ? OPS[index] : NULL;
+    for (const tl_op_table *const *table = TABLES; *table != NULL && index >= 0; table++) {
+        if (index < (*table)->count) {
+            return &(*table)->ops[index];
+        }
+        index -= (*table)->count;
+    }
+    return NULL;
+}
+
+static bool same_in_any_case(const char *name, const char *sent) {
+    while (*name != '\0' && tolower((unsigned char)*name) == tolower((unsigned char)*sent)) {
+        name++, sent++;
+    }
+    return *name == '\0' && *sent == '\0';
+}
+
+const tl_op *tl_find_op_in_any_case(const char *name) {
+    int initial = toupper((unsigned char)name[0]);
+    for (const tl_op_table *const *table = TABLES; *table != NULL; table++) {
+        for (const tl_op *op = (*table)->ops; op < (*table)->ops + (*table)->count; op++) {
+            if (op->name[0] == initial && same_in_any_case(op->name, name)) {
+                return op;
+            }
+        }
+    }
+    return NULL;
 }
 
 const tl_op *tl_find_op(const char *name) {
-    const tl_op *const *op = OPS;
-    while (*op != NULL && (name == NULL || strcmp((*op)->name, name) != 0)) {
-        op++;
-    }
-    return *op;
-}
-
-int tl_op_index(const tl_op *op) {
-    int index = 0;
-    while (OPS[index] != op) {
-        index++;
-    }
-    return index;
+    const tl_op *op = name == NULL ? NULL : tl_find_op_in_any_case(name);
+    return op != NULL && strcmp(op->name, name) == 0 ? op : NULL;
 }
 
 const char *tl_version(void) {

@@ -3,7 +3,7 @@
 
 #include <tiling/schema.h>
 
-/* The position of a registered operator, as for tl_op_at. */
-int tl_op_index(const tl_op *op);
+/* tl_find_op, whatever the letter case. */
+const tl_op *tl_find_op_in_any_case(const char *name);
 
 #endif

@@ -1,6 +1,7 @@
 /* Plans every value of a dynamic dim, and joins neighbours that have the same outcome. */
 #include "core/op.h"
 #include "core/pipeline.h"
+#include "core/target.h"
 
 enum { DYNAMIC_DIM = -1, NO_AXIS = -1 };
 
@@ -22,9 +23,9 @@ static bool check_range(tl_sweep_range range, tl_problem *problem) {
 /* Finds each tensor's dynamic axis, and counts those that have one. */
 static bool find_axes(const tl_tensor *tensors, tl_place place, int count, int *axes, int *found,
                       tl_problem *problem) {
-    for (int i = 0; i < TL_MAX_TENSORS; i++) {
+    for (int i = 0; i < count; i++) {
         axes[i] = NO_AXIS;
-        for (int axis = 0; i < count && axis < tl_min(tensors[i].rank, TL_MAX_RANK); axis++) {
+        for (int axis = 0; axis < tl_min(tensors[i].rank, TL_MAX_RANK); axis++) {
             if (tensors[i].shape[axis] != DYNAMIC_DIM) {
                 continue;
             }
@@ -42,28 +43,42 @@ static bool find_axes(const tl_tensor *tensors, tl_place place, int count, int *
     return true;
 }
 
-static void set_dims(tl_tensor *tensors, const int *axes, int64_t value) {
-    for (int i = 0; i < TL_MAX_TENSORS; i++) {
+/* A count may exceed its array; the request is then refused. */
+static int held_inputs(const tl_request *request) {
+    return (int)tl_min(request->input_count, TL_MAX_TENSORS);
+}
+
+static int held_outputs(const tl_request *request) {
+    return (int)tl_min(request->output_count, TL_MAX_OUTPUTS);
+}
+
+static void set_dims(tl_tensor *tensors, int count, const int *axes, int64_t value) {
+    for (int i = 0; i < count; i++) {
         if (axes[i] != NO_AXIS) {
             tensors[i].shape[axes[i]] = value;
         }
     }
 }
 
-static bool plan_point(tl_sweep *sweep, int64_t value, tl_plan *plan, tl_problem *problem) {
-    set_dims(sweep->request.inputs, sweep->input_axes, value);
-    set_dims(sweep->request.outputs, sweep->output_axes, value);
+static bool plan_point(const tl_sweep *sweep, int64_t value, tl_plan *plan, tl_problem *problem) {
     tl_task task;
-    return tl_run_check(&sweep->request, &task, problem) && tl_run_plan(&task, plan, problem);
+    tl_request *request = &task.request;
+    tl_copy_request(request, &sweep->request);
+    set_dims(request->inputs, held_inputs(request), sweep->input_axes, value);
+    set_dims(request->outputs, held_outputs(request), sweep->output_axes, value);
+    return tl_check_in_place(&task, problem) && tl_run_plan(&task, plan, problem);
 }
 
-/* A sweep outlives the caller's strings. Segments have no text, so only a valid one needs keeping.
- */
-static void drop_strings(tl_request *request) {
-    for (int i = 0; i < TL_MAX_TENSORS; i++) {
-        request->inputs[i].other_dtype = request->inputs[i].other_format = NULL;
-        request->outputs[i].other_dtype = request->outputs[i].other_format = NULL;
+static void drop_names(tl_tensor *tensors, int count) {
+    for (int i = 0; i < count; i++) {
+        tensors[i].other_dtype = tensors[i].other_format = NULL;
     }
+}
+
+/* A sweep outlives the caller's strings. Segments have no text, so only valid ones are needed. */
+static void drop_strings(tl_request *request) {
+    drop_names(request->inputs, held_inputs(request));
+    drop_names(request->outputs, held_outputs(request));
     if (request->unknown_attr != NULL) {
         request->unknown_attr = "";
     }
@@ -80,13 +95,18 @@ static void drop_strings(tl_request *request) {
 bool tl_start_sweep(const tl_request *request, tl_sweep_range range, tl_sweep *sweep,
                     tl_problem *problem) {
     problem->terse = false;
-    *sweep = (tl_sweep){.range = range, .request = *request};
+    *sweep = (tl_sweep){.range = range};
+    tl_copy_request(&sweep->request, request);
+    tl_unwrap_lists(sweep->request.inputs, held_inputs(request));
+    tl_unwrap_lists(sweep->request.outputs, held_outputs(request));
+    request = &sweep->request;
     int in_inputs = 0;
     int in_outputs = 0;
-    if (!tl_check_subject(request->op, request->target, problem) || !check_range(range, problem) ||
-        !find_axes(request->inputs, tl_at_input(0, "shape"), request->input_count,
+    if (!tl_check_op_and_target(request->op, request->target, problem) ||
+        !check_range(range, problem) ||
+        !find_axes(request->inputs, tl_at_input(0, "shape"), held_inputs(request),
                    sweep->input_axes, &in_inputs, problem) ||
-        !find_axes(request->outputs, tl_at_output(0, "shape"), request->output_count,
+        !find_axes(request->outputs, tl_at_output(0, "shape"), held_outputs(request),
                    sweep->output_axes, &in_outputs, problem)) {
         return false;
     }
@@ -95,6 +115,10 @@ bool tl_start_sweep(const tl_request *request, tl_sweep_range range, tl_sweep *s
                          "no input has a dim of -1, so there is nothing to sweep");
     }
     sweep->points = (range.to - range.from) / range.step + 1;
+    for (const tl_rule *const *rule = request->op->findings; rule != NULL && *rule != NULL;
+         rule++) {
+        sweep->findings.rules[sweep->findings.count++] = *rule;
+    }
     tl_plan plan;
     plan_point(sweep, range.from, &plan, &sweep->first_problem);
     drop_strings(&sweep->request);
@@ -109,11 +133,27 @@ static void add_key(tl_sweep *sweep, uint64_t key) {
     if (place < sweep->key_count && sweep->tiling_keys[place] == key) {
         return;
     }
-    /* With dtypes and attrs fixed, an operator has a dozen keys at most. */
-    assert(sweep->key_count < TL_MAX_SWEEP_KEYS);
+    if (sweep->key_count == TL_MAX_SWEEP_KEYS) {
+        sweep->has_more_keys = true;
+        return;
+    }
     uint64_t *at = &sweep->tiling_keys[place];
     memmove(at + 1, at, (size_t)(sweep->key_count++ - place) * sizeof key);
     *at = key;
+}
+
+/* A finding that the schema forgot is counted all the same. */
+static void count_finding(tl_sweep *sweep, const tl_rule *finding) {
+    tl_findings *known = &sweep->findings;
+    int place = 0;
+    while (place < known->count && known->rules[place] != finding) {
+        place++;
+    }
+    if (place < TL_MAX_FINDINGS) {
+        known->rules[place] = finding;
+        known->count += place == known->count;
+        sweep->finding_points[place]++;
+    }
 }
 
 static void add_to_totals(tl_sweep *sweep, const tl_plan *plan) {
@@ -123,7 +163,7 @@ static void add_to_totals(tl_sweep *sweep, const tl_plan *plan) {
     }
     sweep->repaired_points += plan->is_repair;
     for (int i = 0; i < plan->findings.count; i++) {
-        sweep->finding_points[tl_find_finding(op, plan->findings.rules[i])]++;
+        count_finding(sweep, plan->findings.rules[i]);
     }
 }
 

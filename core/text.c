@@ -196,6 +196,10 @@ static void print_long_list(tl_text *text, const tl_arg *arg) {
     TL_PRINT(text, "a list of {} integers", arg->number);
 }
 
+static void print_booleans(tl_text *text, const tl_arg *arg) {
+    TL_PRINT(text, "a list of {}", tl_show_count(arg->number, "boolean"));
+}
+
 tl_arg tl_show_value(const tl_value *value) {
     switch (value->kind) {
     case TL_BOOLEAN:
@@ -210,6 +214,8 @@ tl_arg tl_show_value(const tl_value *value) {
         return value->count > TL_MAX_ATTR_ITEMS
                    ? (tl_arg){.print = print_long_list, .number = value->count}
                    : tl_show_list(value->items, value->count);
+    case TL_BOOLEANS:
+        return (tl_arg){.print = print_booleans, .number = value->count};
     case TL_OTHER_VALUE:
         return tl_show_word(value->text == NULL ? "of another type" : value->text);
     default:

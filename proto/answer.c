@@ -1,5 +1,6 @@
 #include "proto/answer.h"
 
+#include "core/arith.h"
 #include "proto/fields_write.h"
 #include "proto/json_write.h"
 #include "proto/request_write.h"
@@ -41,14 +42,16 @@ static void write_launch(tl_buffer *out, const tl_plan *plan) {
     tl_json_int(out, "block_dim", plan->block_dim);
     tl_json_ints(out, "workspaces", plan->workspaces, plan->workspace_count);
     tl_json_int(out, "schedule_mode", plan->schedule_mode);
-    tl_json_hex(out, "tiling_data", plan->data, plan->size);
+    if (plan->local_memory_size != 0) {
+        tl_json_int(out, "local_memory_size", plan->local_memory_size);
+    }
 }
 
-static tl_stretch stretch_since(const tl_buffer *out, size_t origin, size_t from) {
-    return (tl_stretch){(uint32_t)(from - origin), (uint32_t)(out->size - from)};
+static tl_byte_range range_since(const tl_buffer *out, size_t origin, size_t from) {
+    return (tl_byte_range){(uint32_t)(from - origin), (uint32_t)(out->size - from)};
 }
 
-void tl_write_subject(tl_buffer *out, const tl_request *request) {
+void tl_write_op_and_chip(tl_buffer *out, const tl_request *request) {
     const tl_target *target = request->target;
     tl_json_name(out, "op", request->op->name);
     if (target == NULL) {
@@ -66,9 +69,9 @@ tl_answer_map tl_write_signed_answer(tl_buffer *out, const tl_task *task, const 
     size_t start = out->size;
     tl_answer_map map = {.id = id};
     tl_put_char(out, '{');
-    tl_write_subject(out, &task->request);
+    tl_write_op_and_chip(out, &task->request);
     tl_put(out, ",\"signature\":\"");
-    map.signature = (tl_stretch){(uint32_t)(out->size - start), (uint32_t)signature.size};
+    map.signature = (tl_byte_range){(uint32_t)(out->size - start), (uint32_t)signature.size};
     tl_put_bytes(out, signature.data, signature.size);
     tl_put_char(out, '"');
     tl_json_id(out, "id", id);
@@ -78,11 +81,20 @@ tl_answer_map tl_write_signed_answer(tl_buffer *out, const tl_task *task, const 
     if (op->launches_kernel) {
         write_launch(out, plan);
     }
+    if (plan->core_split[0] != 0) {
+        tl_json_ints(out, "core_split", plan->core_split, TL_COUNT(plan->core_split));
+    }
+    bool has_bytes = op->launches_kernel || op->gives_struct;
+    if (has_bytes) {
+        tl_json_hex(out, "tiling_data", plan->data, plan->size);
+    }
     size_t fields_start = out->size;
     tl_write_fields(out, "fields", plan->layout, plan->data);
+    if (has_bytes) {
+        map.fields = range_since(out, start, fields_start);
+    }
     if (op->launches_kernel) {
-        map.fields = stretch_since(out, start, fields_start);
-        tl_write_tensors(out, "outputs", task->request.outputs, task->request.output_count);
+        tl_write_outputs(out, &task->request);
     }
     if (op->launches_kernel || op->findings != NULL) {
         write_audit(out, task, plan);
@@ -113,20 +125,27 @@ void tl_drop_fields(tl_buffer *out, const tl_answer_map *map) {
     out->size -= map->fields.size;
 }
 
+static void write_as_asked(tl_buffer *out, const tl_task *task, const tl_plan *plan,
+                           unsigned options) {
+    tl_answer_map map = tl_write_answer(out, task, plan);
+    if (options & TL_WITHOUT_FIELDS) {
+        tl_drop_fields(out, &map);
+    }
+    if (options & TL_WITH_EXPLANATION) {
+        tl_add_explanation(out, task, plan);
+    }
+}
+
 bool tl_answer_request(tl_span text, const tl_context *context, unsigned options, tl_buffer *out,
                        tl_problem *problem) {
     tl_call call;
     tl_plan plan;
     tl_context defaults = options & TL_WITH_EXPLANATION ? tl_diagnosis_context(context) : *context;
-    if (!tl_parse_call(text, &defaults, &call, problem) || !tl_plan_call(&call, &plan, problem)) {
-        return false;
+    bool planned =
+        tl_parse_call(text, &defaults, &call, problem) && tl_plan_call(&call, &plan, problem);
+    if (planned) {
+        write_as_asked(out, &call.task, &plan, options);
     }
-    tl_answer_map map = tl_write_answer(out, &call.task, &plan);
-    if (options & TL_WITHOUT_FIELDS) {
-        tl_drop_fields(out, &map);
-    }
-    if (options & TL_WITH_EXPLANATION) {
-        tl_add_explanation(out, &call.task, &plan);
-    }
-    return true;
+    tl_end_call(&call);
+    return planned;
 }

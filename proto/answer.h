@@ -4,17 +4,17 @@
 
 #include "proto/request_read.h"
 
-/* A stretch of an answer, counted from its opening brace. */
+/* A part of an answer, counted from its opening brace. */
 typedef struct {
     uint32_t at, size;
-} tl_stretch;
+} tl_byte_range;
 
 /* Where things lie in an answer, so that a cache needs to keep nothing twice. */
 typedef struct {
     uint64_t id;
     uint32_t size;
-    tl_stretch signature;
-    tl_stretch fields; /* what ?fields=false leaves out; empty for a query */
+    tl_byte_range signature;
+    tl_byte_range fields; /* what ?fields=false leaves out; empty for a query */
 } tl_answer_map;
 
 /* Appends the whole answer. The map is void if the buffer has failed. */
@@ -37,7 +37,7 @@ bool tl_answer_request(tl_span text, const tl_context *context, unsigned options
                        tl_problem *problem);
 
 /* The members op, platform and family, with which every answer starts. */
-void tl_write_subject(tl_buffer *out, const tl_request *request);
+void tl_write_op_and_chip(tl_buffer *out, const tl_request *request);
 
 void tl_write_finding_ids(tl_buffer *out, const char *key, const tl_findings *findings);
 

@@ -1,6 +1,6 @@
 /* A request's attrs: an object, or CANN's list of {"name", "dtype", "value"}. */
+#include "proto/call.h"
 #include "proto/json_read.h"
-#include "proto/request_read.h"
 #include "proto/spelling.h"
 
 static tl_value other_value(const char *description) {
@@ -31,11 +31,13 @@ static tl_value string_value(const char *text, const tl_attr *attr) {
 }
 
 static tl_value list_value(const cJSON *json) {
-    tl_value list = {.kind = TL_INTEGERS};
+    tl_value list = {.kind = cJSON_IsBool(json->child) ? TL_BOOLEANS : TL_INTEGERS};
     for (const cJSON *item = json->child; item != NULL; item = item->next, list.count++) {
-        int64_t integer = 0;
-        if (!tl_json_is_int64(item, &integer)) {
-            return other_value("a list of other things than 64-bit integers");
+        int64_t integer = cJSON_IsTrue(item);
+        if (list.kind == TL_BOOLEANS ? !cJSON_IsBool(item) : !tl_json_is_int64(item, &integer)) {
+            return other_value(list.kind == TL_BOOLEANS
+                                   ? "a list of booleans and other things"
+                                   : "a list of other things than 64-bit integers");
         }
         if (list.count < TL_MAX_ATTR_ITEMS) {
             list.items[list.count] = integer;
@@ -61,6 +63,7 @@ static tl_value value_of(const cJSON *json, const tl_attr *attr) {
 }
 
 static bool read_object(const cJSON *object, tl_request *request, tl_problem *problem) {
+    _Static_assert(TL_MAX_ATTRS <= 64, "each attr has a bit");
     uint64_t seen = 0;
     for (const cJSON *member = object->child; member != NULL; member = member->next) {
         int attr = tl_find_attr(request->op, member->string);
@@ -106,7 +109,7 @@ static bool read_entry(const cJSON *item, list_entry *entry, tl_problem *problem
                                          NULL};
     enum { NAME, DTYPE, VALUE, KEY_COUNT };
     const cJSON *members[KEY_COUNT];
-    tl_place place = {"attrs", entry->index, NULL, -1};
+    tl_place place = tl_at_entry("attrs", entry->index, NULL);
     if (!tl_read_members(item, place, KEYS, TL_IGNORE_OTHERS, members, problem)) {
         return false;
     }
@@ -135,15 +138,15 @@ static bool is_capacity(const char *name) {
 }
 
 static void set_from_entry(tl_call *call, int attr, const list_entry *entry) {
-    call->request.attrs[attr] = value_of(entry->value, &call->request.op->attrs[attr]);
+    call->task.request.attrs[attr] = value_of(entry->value, &call->task.request.op->attrs[attr]);
     call->attr_entries[attr] = entry->index + 1;
 }
 
 /* An entry of no declared name, at the position of an attr that no other entry sets. */
-static bool read_stranger(tl_call *call, int attr, const list_entry *entry, tl_problem *problem) {
-    const tl_op *op = call->request.op;
+static bool read_undeclared(tl_call *call, int attr, const list_entry *entry, tl_problem *problem) {
+    const tl_op *op = call->task.request.op;
     if (entry->name[0] != '\0') {
-        return TL_REFUSE(problem, &tl_bad_attr, ((tl_place){"attrs", entry->index, "name", -1}),
+        return TL_REFUSE(problem, &tl_bad_attr, tl_at_entry("attrs", entry->index, "name"),
                          "{} has no attr {}. CANN goes by position, and would read its value as "
                          "{}; if that is meant, name it so",
                          op->name, tl_show_quoted(entry->name), op->attrs[attr].name);
@@ -155,11 +158,11 @@ static bool read_stranger(tl_call *call, int attr, const list_entry *entry, tl_p
 /*
  * The vendor's operators take attrs by position and never look at names. So a declared name sets
  * its attr, an empty name sets the attr of its position, and any other name must not stand in for
- * an attr. The rest are the graph's private attrs. In a query, a strange name is a misspelling.
+ * an attr. The rest are the graph's private attrs. In a query, an undeclared name is a misspelling.
  */
 static bool read_list(const cJSON *list, tl_call *call, tl_problem *problem) {
-    const tl_op *op = call->request.op;
-    list_entry strangers[TL_MAX_ATTRS] = {0};
+    const tl_op *op = call->task.request.op;
+    list_entry undeclared[TL_MAX_ATTRS] = {0};
     list_entry entry = {0};
     int position = 0;
     for (const cJSON *item = list->child; item != NULL; item = item->next, entry.index++) {
@@ -171,21 +174,20 @@ static bool read_list(const cJSON *list, tl_call *call, tl_problem *problem) {
         }
         int attr = tl_find_attr(op, entry.name);
         if (attr >= 0 && call->attr_entries[attr] > 0) {
-            return tl_refuse_repeat((tl_place){"attrs", entry.index, "name", -1}, entry.name,
-                                    problem);
+            return tl_refuse_repeat(tl_at_entry("attrs", entry.index, "name"), entry.name, problem);
         }
         if (attr >= 0) {
             set_from_entry(call, attr, &entry);
         } else if (!op->launches_kernel && position < op->attr_count && entry.name[0] != '\0') {
-            tl_set_attr(&call->request, entry.name, (tl_value){0});
+            tl_set_attr(&call->task.request, entry.name, (tl_value){0});
         } else if (position < op->attr_count) {
-            strangers[position] = entry;
+            undeclared[position] = entry;
         }
         position++;
     }
     for (int attr = 0; attr < op->attr_count; attr++) {
-        if (strangers[attr].name != NULL && call->attr_entries[attr] == 0 &&
-            !read_stranger(call, attr, &strangers[attr], problem)) {
+        if (undeclared[attr].name != NULL && call->attr_entries[attr] == 0 &&
+            !read_undeclared(call, attr, &undeclared[attr], problem)) {
             return false;
         }
     }
@@ -197,7 +199,7 @@ bool tl_read_attrs(const cJSON *value, tl_call *call, tl_problem *problem) {
         return true;
     }
     if (cJSON_IsObject(value)) {
-        return read_object(value, &call->request, problem);
+        return read_object(value, &call->task.request, problem);
     }
     return cJSON_IsArray(value) ? read_list(value, call, problem)
                                 : tl_refuse_type(value, tl_at("attrs"),

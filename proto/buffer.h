@@ -5,7 +5,6 @@
 #ifndef PROTO_BUFFER_H
 #define PROTO_BUFFER_H
 
-#include "core/name.h"
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -66,12 +65,6 @@ static inline void tl_put(tl_buffer *buffer, const char *text) {
 
 static inline void tl_put_char(tl_buffer *buffer, char character) {
     tl_put_bytes(buffer, &character, 1);
-}
-
-static inline void tl_put_name(tl_buffer *buffer, const tl_name *name) {
-    if (tl_reserve(buffer, sizeof *name)) {
-        tl_extend_to(buffer, tl_copy_name(tl_end_of(buffer), name));
-    }
 }
 
 void tl_put_uint(tl_buffer *buffer, uint64_t value);

@@ -50,7 +50,7 @@ static bool read_encoding(const cJSON *value, tl_encoding *encoding, tl_problem 
 
 /* A list of words becomes the text that a log would have, so that the core has one way in. */
 static bool read_word_list(const cJSON *list, tl_buffer *words, tl_problem *problem) {
-    tl_place place = {"tiling_data", 0, NULL, -1};
+    tl_place place = tl_at_entry("tiling_data", 0, NULL);
     for (const cJSON *item = list->child; item != NULL; item = item->next, place.index++) {
         int64_t word = 0;
         if (!tl_json_is_integer(item, &word) || word > TL_MAX_SIZE || word < -TL_MAX_SIZE) {
@@ -118,25 +118,24 @@ static void write_differences(tl_buffer *out, const tl_dump *dump, const tl_deco
     tl_json_end_list(out);
 }
 
-static bool answer(const cJSON *root, const tl_context *context, tl_buffer *out,
+static bool answer(const cJSON *root, const tl_context *context, tl_call *call, tl_buffer *out,
                    tl_problem *problem) {
     const cJSON *members[KEY_COUNT];
-    tl_call call;
     if (!tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) ||
-        !tl_read_subject(members, context, &call, problem)) {
+        !tl_read_op_and_chip(members, context, call, problem)) {
         return false;
     }
-    tl_dump dump = {.op = call.request.op, .target = call.request.target};
+    tl_dump dump = {.op = call->task.request.op, .target = call->task.request.target};
     tl_decoded decoded;
     tl_plan plan;
     bool compares = members[TL_KEY_INPUTS] != NULL;
     if (!decode_dump(members, &dump, &decoded, problem) ||
-        (compares && !(tl_read_arguments(members, &call, problem) &&
-                       tl_check_call(&call, problem) && tl_plan_call(&call, &plan, problem)))) {
+        (compares && !(tl_read_arguments(members, call, problem) && tl_check_call(call, problem) &&
+                       tl_plan_call(call, &plan, problem)))) {
         return false;
     }
     tl_json_object(out, NULL);
-    tl_write_subject(out, &call.request);
+    tl_write_op_and_chip(out, &call->task.request);
     tl_json_uint(out, "tiling_key", dump.tiling_key);
     tl_write_fields(out, "fields", decoded.layout, decoded.data);
     tl_json_uint(out, "trailing_bytes", decoded.trailing_bytes);
@@ -161,7 +160,10 @@ bool tl_answer_decode(tl_span text, const tl_context *context, tl_buffer *out,
         return false;
     }
     tl_context defaults = tl_diagnosis_context(context);
-    bool answered = answer(root, &defaults, out, problem);
+    tl_call call;
+    tl_begin_call(&call);
+    bool answered = answer(root, &defaults, &call, out, problem);
+    tl_end_call(&call);
     tl_json_release(root);
     return answered;
 }

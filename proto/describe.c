@@ -19,12 +19,25 @@ static void write_op_heading(tl_buffer *out, const tl_op *op) {
     tl_json_end_list(out);
 }
 
+/* The next operator in order of name, or the first after NULL. */
+static const tl_op *op_after(const tl_op *last) {
+    const tl_op *next = NULL;
+    const tl_op *op = NULL;
+    for (int i = 0; (op = tl_op_at(i)) != NULL; i++) {
+        if ((last == NULL || strcmp(op->name, last->name) > 0) &&
+            (next == NULL || strcmp(op->name, next->name) < 0)) {
+            next = op;
+        }
+    }
+    return next;
+}
+
 void tl_write_ops(tl_buffer *out) {
     tl_json_object(out, NULL);
     tl_json_list(out, "ops");
-    for (int i = 0; tl_op_at(i) != NULL; i++) {
+    for (const tl_op *op = op_after(NULL); op != NULL; op = op_after(op)) {
         tl_json_object(out, NULL);
-        write_op_heading(out, tl_op_at(i));
+        write_op_heading(out, op);
         tl_json_end_object(out);
     }
     tl_json_end_list(out);
@@ -79,13 +92,13 @@ static void write_choices(tl_buffer *out, const tl_attr *attr) {
 }
 
 static void write_limits(tl_buffer *out, const tl_attr *attr) {
-    if (attr->min != INT64_MIN) {
+    if (attr->type != TL_BOOLEANS && attr->min != INT64_MIN) {
         tl_json_int(out, "min", attr->min);
     }
-    if (attr->type != TL_REAL && attr->max != INT64_MAX) {
+    if (attr->type != TL_BOOLEANS && attr->max != INT64_MAX) {
         tl_json_int(out, "max", attr->max);
     }
-    if (attr->type == TL_INTEGERS) {
+    if (attr->type == TL_INTEGERS || attr->type == TL_BOOLEANS) {
         tl_json_int(out, "min_items", attr->min_count);
         tl_json_int(out, "max_items", attr->max_count);
     }
@@ -93,20 +106,18 @@ static void write_limits(tl_buffer *out, const tl_attr *attr) {
 
 static void write_attr(tl_buffer *out, const tl_attr *attr) {
     /* CANN's names, as in its list form of attrs. */
-    static const char *const TYPES[] = {[TL_BOOLEAN] = "bool",
-                                        [TL_INTEGER] = "int",
-                                        [TL_REAL] = "float",
-                                        [TL_STRING] = "str",
-                                        [TL_INTEGERS] = "list_int"};
+    static const char *const TYPES[] = {
+        [TL_BOOLEAN] = "bool", [TL_INTEGER] = "int",       [TL_REAL] = "float",
+        [TL_STRING] = "str",   [TL_INTEGERS] = "list_int", [TL_BOOLEANS] = "list_bool"};
     tl_json_object(out, NULL);
     tl_json_text(out, "name", attr->name);
     tl_json_text(out, "type", TYPES[attr->type]);
     tl_json_text(out, "meaning", attr->meaning);
     tl_json_bool(out, "required", attr->required);
-    if (attr->preset.kind == TL_UNSET) {
+    if (attr->default_value.kind == TL_UNSET) {
         tl_json_text(out, "default", NULL);
     } else {
-        tl_write_value(out, "default", &attr->preset);
+        tl_write_value(out, "default", &attr->default_value);
     }
     if (attr->derived != NULL) {
         tl_json_text(out, "derived_default", attr->derived);
@@ -171,7 +182,8 @@ static void write_chip_values(tl_buffer *out, const tl_target *target) {
     }
     tl_json_list(out, "ops");
     for (int i = 0; tl_op_at(i) != NULL; i++) {
-        if (tl_find_info(target, tl_op_at(i)) != NULL) {
+        tl_compile_info info;
+        if (tl_derive_info(target, tl_op_at(i), &info)) {
             tl_json_text(out, NULL, tl_op_at(i)->name);
         }
     }
@@ -196,9 +208,9 @@ void tl_write_chip(tl_buffer *out, const tl_target *target) {
     tl_json_object(out, "compile_info");
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         const tl_op *op = tl_op_at(i);
-        const tl_compile_info *info = tl_find_info(target, op);
-        if (info != NULL && op->info_layout != NULL) {
-            tl_write_fields(out, op->name, op->info_layout, info->values);
+        tl_compile_info info;
+        if (tl_derive_info(target, op, &info) && op->info_layout != NULL) {
+            tl_write_fields(out, op->name, op->info_layout, info.values);
         }
     }
     tl_json_end_object(out);

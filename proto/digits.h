@@ -1,6 +1,6 @@
 /*
  * Numbers as text, into room that the caller has reserved. Each function returns the end of its
- * text, and may leave other bytes in the rest of the room. An answer has up to 170 numbers, and
+ * text. An answer has up to 170 numbers, and
  * snprintf would cost more than all the rest of a request.
  */
 #ifndef PROTO_DIGITS_H

@@ -5,7 +5,9 @@
 #include <string.h>
 
 tl_place tl_place_in(tl_place parent, const char *key) {
-    return parent.member == NULL ? tl_at(key) : (tl_place){parent.member, parent.index, key, -1};
+    parent.key = key;
+    parent.item = -1;
+    return parent.member == NULL ? tl_at(key) : parent;
 }
 
 tl_arg tl_show_json(const cJSON *value) {
@@ -33,8 +35,13 @@ tl_arg tl_show_json(const cJSON *value) {
 /* "inputs[0].shape[1]". Only places made of our own keys come here. */
 static void add_place(tl_place place, tl_problem *problem) {
     TL_ADD_DETAIL(problem, "{}", place.member == NULL ? "the request" : place.member);
-    if (place.index >= 0) {
+    if (place.name != NULL) {
+        TL_ADD_DETAIL(problem, ".{}", place.name);
+    } else if (place.index >= 0) {
         TL_ADD_DETAIL(problem, "[{}]", place.index);
+    }
+    if (place.tensor >= 0) {
+        TL_ADD_DETAIL(problem, "[{}]", place.tensor);
     }
     if (place.key != NULL) {
         TL_ADD_DETAIL(problem, ".{}", place.key);
@@ -54,19 +61,6 @@ void tl_set_type_problem(const cJSON *value, tl_place place, const char *wanted,
 bool tl_refuse_repeat(tl_place place, const char *key, tl_problem *problem) {
     return TL_REFUSE(problem, &tl_bad_request, place, "{} is given twice; give it once",
                      tl_show_quoted(key));
-}
-
-static void add_names(const char *const *names, const char *sent, tl_problem *problem) {
-    int count = 0;
-    while (names[count] != NULL) {
-        count++;
-    }
-    tl_nearest nearest = {.sent = sent};
-    for (int i = 0; i < count; i++) {
-        TL_ADD_DETAIL(problem, "{}\"{}\"", tl_list_separator(i, count), names[i]);
-        tl_offer_name(&nearest, names[i]);
-    }
-    tl_suggest(&nearest, problem);
 }
 
 static int find_name(const char *const *names, const char *name) {
@@ -92,7 +86,8 @@ bool tl_read_members(const cJSON *object, tl_place place, const char *const *nam
         if (index < 0 && others == TL_REFUSE_OTHERS) {
             TL_REFUSE(problem, &tl_bad_request, tl_place_in(place, member->string),
                       "the key {} is unknown; it can be ", tl_show_quoted(member->string));
-            add_names(names, member->string, problem);
+            tl_list_accepted(TL_NAMES_IN(names, TL_UP_TO_NULL), TL_LIST_QUOTED, member->string,
+                             problem);
             return false;
         }
         if (index < 0) {
@@ -149,7 +144,7 @@ bool tl_read_word(const cJSON *value, tl_place place, const char *const *words, 
     int found = find_name(words, sent);
     if (found < 0) {
         tl_set_type_problem(value, place, "", problem);
-        add_names(words, sent, problem);
+        tl_list_accepted(TL_NAMES_IN(words, TL_UP_TO_NULL), TL_LIST_QUOTED, sent, problem);
         return false;
     }
     *index = found;

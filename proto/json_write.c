@@ -110,6 +110,11 @@ char *tl_format_float(char *at, float value) {
     return stpcpy(at, kept[slot].text);
 }
 
+char *tl_format_double(char *at, double value) {
+    find_shortest(value, false, at);
+    return at + strlen(at);
+}
+
 void tl_json_float(tl_buffer *out, const char *key, float value) {
     char text[TL_REAL_BYTES];
     tl_format_float(text, value);

@@ -98,5 +98,6 @@ void tl_json_double(tl_buffer *out, const char *key, double value);
 /* The same at `at`, in at most TL_REAL_BYTES with a NUL. Returns the place of the NUL. */
 enum { TL_REAL_BYTES = 32 };
 char *tl_format_float(char *at, float value);
+char *tl_format_double(char *at, double value);
 
 #endif

@@ -1,7 +1,9 @@
 #include "proto/op_names.h"
 
+#include "core/chips.h"
 #include "core/nearest.h"
-#include "core/op.h"
+#include "core/refuse.h"
+#include "core/registry.h"
 #include "proto/spelling.h"
 #include <ctype.h>
 
@@ -39,9 +41,9 @@ static const call_row TORCH_CALLS[] = {
     {0},
 };
 
-static const tl_op *find_op(const char *name, bool (*is_same)(const char *, const char *)) {
+static const tl_op *find_op_by_letters(const char *name) {
     const tl_op *op = NULL;
-    for (int i = 0; (op = tl_op_at(i)) != NULL && !is_same(op->name, name); i++) {
+    for (int i = 0; (op = tl_op_at(i)) != NULL && !tl_same_letters(op->name, name); i++) {
     }
     return op;
 }
@@ -97,7 +99,7 @@ static const tl_op *refuse_choice(const char *sent, const call_row *call, tl_pro
 
 /* For a name that is known to launch the operator `launched`. */
 static const tl_op *find_launched(const char *sent, const char *launched, tl_problem *problem) {
-    const tl_op *op = find_op(launched, tl_same_name);
+    const tl_op *op = tl_find_op_in_any_case(launched);
     if (op == NULL) {
         TL_REFUSE(problem, &tl_unknown_op, tl_at("op"),
                   "{} launches the operator {} here, which tilingd does not have",
@@ -127,7 +129,7 @@ static const tl_op *op_of_call(const char *sent, const char *name, const call_ro
         return call->ops[1] == NULL ? find_launched(sent, call->ops[0], problem)
                                     : refuse_choice(sent, call, problem);
     }
-    const tl_op *op = find_op(name, tl_same_letters);
+    const tl_op *op = find_op_by_letters(name);
     return op != NULL ? op : refuse_name(sent, name, problem);
 }
 
@@ -186,12 +188,12 @@ static const tl_op *op_of_other_name(const char *sent, char *name, tl_call_site 
         name[strcspn(name, "_")] = '\0';
         return find_launched(sent, name, problem);
     }
-    const tl_op *op = find_op(name, tl_same_name);
+    const tl_op *op = tl_find_op_in_any_case(name);
     return op != NULL ? op : refuse_name(sent, name, problem);
 }
 
 const tl_op *tl_op_launched_by(const char *name, tl_call_site site, tl_problem *problem) {
-    const tl_op *op = find_op(name, tl_same_name);
+    const tl_op *op = tl_find_op_in_any_case(name);
     if (op != NULL) {
         return op;
     }

@@ -9,15 +9,8 @@
 #define PROTO_REQUEST_READ_H
 
 #include "proto/buffer.h"
+#include "proto/call.h"
 #include "proto/catalog.h"
-#include <cjson/cJSON.h>
-
-/* A request's platform: a chip of the catalog, with or without overrides. */
-typedef struct {
-    const tl_target *base;   /* NULL if no platform is given */
-    const tl_target *target; /* `base` or `overridden` */
-    tl_target overridden;
-} tl_chip_choice;
 
 /* What a request is read against. All but the catalog are a batch's defaults, and may be zero. */
 typedef struct {
@@ -34,15 +27,10 @@ static inline tl_context tl_diagnosis_context(const tl_context *context) {
     return diagnosis;
 }
 
-/* One request on its way. It points into itself, so it must not be copied. */
-typedef struct {
-    tl_request request; /* its strings belong to the document */
-    tl_chip_choice chip;
-    int attr_entries[TL_MAX_ATTRS]; /* in the list form: each attr's entry, from 1; else 0 */
-    tl_task task;
-} tl_call;
-
-/* Parses, reads and checks. call->task is then good for as long as the call and the context. */
+/*
+ * Parses, reads and checks. If it succeeds, call->task is good for as long as the context, until
+ * tl_end_call.
+ */
 bool tl_parse_call(tl_span text, const tl_context *context, tl_call *call, tl_problem *problem);
 
 /* tl_make_plan, with a problem's pointer in the terms of the JSON. */
@@ -62,15 +50,14 @@ enum {
 };
 
 /* The operator and the platform; then the tensors, attrs and policy; then tl_check. */
-bool tl_read_subject(const cJSON *const *members, const tl_context *context, tl_call *call,
-                     tl_problem *problem);
+bool tl_read_op_and_chip(const cJSON *const *members, const tl_context *context, tl_call *call,
+                         tl_problem *problem);
 bool tl_read_arguments(const cJSON *const *members, tl_call *call, tl_problem *problem);
 bool tl_check_call(tl_call *call, tl_problem *problem);
 
 bool tl_read_chip(const cJSON *value, const tl_catalog *catalog, tl_chip_choice *chip,
                   tl_problem *problem);
 bool tl_read_policy(const cJSON *value, tl_policy *policy, tl_problem *problem);
-bool tl_read_attrs(const cJSON *value, tl_call *call, tl_problem *problem);
 
 /* By tl_policy; ends with NULL. */
 extern const char *const tl_policy_names[];

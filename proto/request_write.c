@@ -1,5 +1,6 @@
 #include "proto/request_write.h"
 
+#include "core/arith.h"
 #include "core/tensor.h"
 #include "proto/json_write.h"
 #include "proto/request_read.h"
@@ -18,44 +19,86 @@ static void put_counted(tl_buffer *out, const int64_t *items, int room, int coun
 }
 
 /* `sent` is the user's own name for something that we have no name for. */
-static inline void put_name(tl_buffer *out, const tl_name *name, const char *sent) {
+static void write_name(tl_buffer *out, const char *key, const char *name, const char *sent) {
     if (sent != NULL) {
-        tl_json_text(out, NULL, sent);
+        tl_json_text(out, key, sent);
     } else {
-        tl_put_char(out, '"');
-        tl_put_name(out, name);
-        tl_put_char(out, '"');
+        tl_json_name(out, key, name);
     }
 }
 
-static void put_tensor(tl_buffer *out, const tl_tensor *tensor) {
-    tl_put(out, "{\"shape\":");
-    put_counted(out, tensor->shape, TL_MAX_RANK, tensor->rank);
-    tl_put(out, ",\"dtype\":");
-    put_name(out, tl_boxed_dtype(tensor->dtype),
-             tensor->dtype == TL_OTHER_DTYPE ? tensor->other_dtype : NULL);
-    tl_put(out, ",\"format\":");
-    put_name(out, tl_boxed_format(tensor->format),
-             tensor->format == TL_OTHER_FORMAT ? tensor->other_format : NULL);
-    if (tensor->const_given || tensor->const_count > 0) {
-        tl_put(out, ",\"const_value\":");
+static void write_extras(tl_buffer *out, const tl_tensor *tensor) {
+    if (tensor->long_const != NULL) {
+        tl_json_ints(out, "const_value", tensor->long_const, (int)tl_max(tensor->const_count, 0));
+    } else if (tensor->const_given || tensor->const_count > 0) {
+        tl_json_key(out, "const_value");
         put_counted(out, tensor->const_value, TL_MAX_RANK, tensor->const_count);
+    }
+    if (tensor->ori_shape != NULL) {
+        tl_json_key(out, "ori_shape");
+        put_counted(out, tensor->ori_shape, TL_MAX_RANK, tensor->ori_rank);
+    }
+    if (tensor->is_view) {
+        tl_json_bool(out, "is_view", true);
+    }
+    if (tensor->is_view && tensor->stride != NULL) {
+        tl_json_ints(out, "stride", tensor->stride, (int)tl_max(tensor->stride_count, 0));
     }
     if (tensor->unwritten) {
         tl_json_bool(out, "written", false);
     }
+}
+
+static void write_tensor(tl_buffer *out, const tl_tensor *tensor) {
+    if (!tl_is_present(tensor)) {
+        tl_json_text(out, NULL, NULL);
+        return;
+    }
+    tl_json_object(out, NULL);
+    tl_json_key(out, "shape");
+    put_counted(out, tensor->shape, TL_MAX_RANK, tensor->rank);
+    write_name(out, "dtype", tl_dtype_name(tensor->dtype),
+               tensor->dtype == TL_OTHER_DTYPE ? tensor->other_dtype : NULL);
+    write_name(out, "format", tl_format_name(tensor->format),
+               tensor->format == TL_OTHER_FORMAT ? tensor->other_format : NULL);
+    write_extras(out, tensor);
     tl_json_end_object(out);
 }
 
-void tl_write_tensors(tl_buffer *out, const char *key, const tl_tensor *tensors, int count) {
+static void write_entry(tl_buffer *out, const tl_tensor *entry) {
+    if (entry->member_count <= 0) {
+        write_tensor(out, entry);
+        return;
+    }
+    tl_json_list(out, NULL);
+    for (int i = 0; i < entry->member_count; i++) {
+        write_tensor(out, &entry->members[i]);
+    }
+    tl_json_end_list(out);
+}
+
+static void write_entries(tl_buffer *out, const char *key, const tl_tensor *entries, int room,
+                          int count) {
+    static const tl_tensor ABSENT = {.dtype = TL_ABSENT};
     tl_json_list(out, key);
     for (int i = 0; i < count; i++) {
-        if (i < TL_MAX_TENSORS && tl_is_present(&tensors[i])) {
-            tl_json_key(out, NULL);
-            put_tensor(out, &tensors[i]);
-        } else {
-            tl_json_text(out, NULL, NULL);
-        }
+        write_entry(out, i < room ? &entries[i] : &ABSENT);
+    }
+    tl_json_end_list(out);
+}
+
+void tl_write_inputs(tl_buffer *out, const tl_request *request) {
+    write_entries(out, "inputs", request->inputs, TL_MAX_TENSORS, request->input_count);
+}
+
+void tl_write_outputs(tl_buffer *out, const tl_request *request) {
+    write_entries(out, "outputs", request->outputs, TL_MAX_OUTPUTS, request->output_count);
+}
+
+static void write_booleans(tl_buffer *out, const char *key, const tl_value *list) {
+    tl_json_list(out, key);
+    for (int i = 0; i < list->count; i++) {
+        tl_json_bool(out, NULL, i < TL_MAX_ATTR_ITEMS && list->items[i] != 0);
     }
     tl_json_end_list(out);
 }
@@ -87,6 +130,9 @@ void tl_write_value(tl_buffer *out, const char *key, const tl_value *value) {
     case TL_INTEGERS:
         tl_json_key(out, key);
         put_counted(out, value->items, TL_MAX_ATTR_ITEMS, value->count);
+        break;
+    case TL_BOOLEANS:
+        write_booleans(out, key, value);
         break;
     default: /* no attr takes an object */
         tl_json_object(out, key);
@@ -137,10 +183,10 @@ static void write_request(tl_buffer *out, const tl_request *request, const tl_pl
         write_platform(out, platform);
     }
     if (request->input_count > 0 || request->op->input_count > 0) {
-        tl_write_tensors(out, "inputs", request->inputs, request->input_count);
+        tl_write_inputs(out, request);
     }
     if (with_outputs) {
-        tl_write_tensors(out, "outputs", request->outputs, request->output_count);
+        tl_write_outputs(out, request);
     }
     write_attrs(out, request);
 }

@@ -14,7 +14,10 @@ void tl_write_checked_request(tl_buffer *out, const tl_task *task);
 /* The operator's example. */
 void tl_write_example(tl_buffer *out, const char *key, const tl_op *op);
 
-void tl_write_tensors(tl_buffer *out, const char *key, const tl_tensor *tensors, int count);
+/* The members "inputs" and "outputs". */
+void tl_write_inputs(tl_buffer *out, const tl_request *request);
+void tl_write_outputs(tl_buffer *out, const tl_request *request);
+
 void tl_write_value(tl_buffer *out, const char *key, const tl_value *value);
 
 #endif

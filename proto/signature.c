@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { ID_DIGITS = 16 };
+enum { ID_DIGITS = 16, LONGEST_SHOWN_CONSTANT = 16 };
 
 static void put_label(tl_buffer *out, char before, const char *name) {
     tl_put_char(out, before);
@@ -51,24 +51,6 @@ static void put_platform(tl_buffer *out, const tl_target *target) {
     }
 }
 
-static void put_tensors(tl_buffer *out, const tl_port *ports, const tl_tensor *tensors, int count) {
-    for (int i = 0; i < count; i++) {
-        const tl_tensor *tensor = &tensors[i];
-        if (!tl_is_present(tensor)) {
-            continue;
-        }
-        put_label(out, ' ', ports[i].name);
-        tl_put_name(out, tl_boxed_dtype(tensor->dtype));
-        tl_put_ints(out, tensor->shape, tensor->rank);
-        tl_put_char(out, ':');
-        tl_put_name(out, tl_boxed_format(tensor->format));
-        if (ports[i].constant) {
-            tl_put_char(out, ':');
-            tl_put_ints(out, tensor->const_value, tensor->const_count);
-        }
-    }
-}
-
 /* Most significant byte first, as people read hex. */
 static void put_hex_number(tl_buffer *out, uint64_t value, int bytes) {
     unsigned char digits[sizeof value];
@@ -76,6 +58,59 @@ static void put_hex_number(tl_buffer *out, uint64_t value, int bytes) {
         digits[i] = (unsigned char)(value >> (8 * (bytes - 1 - i)));
     }
     tl_put_hex(out, digits, (size_t)bytes);
+}
+
+static bool has_long_constant(const tl_tensor *tensor) {
+    return tensor->const_count > LONGEST_SHOWN_CONSTANT && tl_has_constant(tensor);
+}
+
+static tl_span bytes_of_constant(const tl_tensor *tensor) {
+    return (tl_span){(const char *)tl_constant_of(tensor),
+                     (size_t)tensor->const_count * sizeof(int64_t)};
+}
+
+static void put_constant(tl_buffer *out, const tl_tensor *tensor) {
+    if (!has_long_constant(tensor)) {
+        tl_put_ints(out, tl_constant_of(tensor), tl_has_constant(tensor) ? tensor->const_count : 0);
+        return;
+    }
+    tl_put_char(out, '[');
+    tl_put_int(out, tensor->const_count);
+    tl_put_char(out, '#');
+    put_hex_number(out, tl_signature_id(bytes_of_constant(tensor)), sizeof(uint64_t));
+    tl_put_char(out, ']');
+}
+
+static void put_tensor(tl_buffer *out, const tl_port *port, const tl_tensor *tensor) {
+    put_label(out, ' ', port->name);
+    tl_put(out, tl_dtype_name(tensor->dtype));
+    tl_put_ints(out, tensor->shape, tensor->rank);
+    tl_put_char(out, ':');
+    tl_put(out, tl_format_name(tensor->format));
+    if (port->constant) {
+        tl_put_char(out, ':');
+        put_constant(out, tensor);
+    }
+    if (tensor->ori_shape != NULL) {
+        tl_put(out, ":of");
+        tl_put_ints(out, tensor->ori_shape, tensor->ori_rank);
+    }
+    if (tensor->is_view) {
+        tl_put(out, ":view");
+        tl_put_ints(out, tensor->stride, tensor->stride == NULL ? 0 : tensor->stride_count);
+    }
+}
+
+/* The members of a list each repeat the name of its port. */
+static void put_tensors(tl_buffer *out, const tl_port *ports, const tl_tensor *tensors, int count) {
+    for (int i = 0; i < count; i++) {
+        if (tl_is_present(&tensors[i])) {
+            put_tensor(out, &ports[i], &tensors[i]);
+        }
+        for (int member = 1; member < tensors[i].member_count; member++) {
+            put_tensor(out, &ports[i], &tensors[i].members[member]);
+        }
+    }
 }
 
 static void put_float_bits(tl_buffer *out, float value) {
@@ -97,6 +132,7 @@ static void put_value(tl_buffer *out, const tl_value *value) {
         tl_put(out, value->text);
         break;
     case TL_INTEGERS:
+    case TL_BOOLEANS:
         tl_put_ints(out, value->items, value->count);
         break;
     default:
@@ -123,6 +159,15 @@ void tl_write_signature(tl_buffer *out, const tl_task *task) {
     if (task->outputs_matter) {
         tl_put(out, " ->");
         put_tensors(out, op->outputs, request->outputs, request->output_count);
+    }
+}
+
+void tl_write_long_constants(tl_buffer *out, const tl_task *task) {
+    for (int i = 0; i < task->request.input_count; i++) {
+        if (has_long_constant(&task->request.inputs[i])) {
+            tl_span values = bytes_of_constant(&task->request.inputs[i]);
+            tl_put_bytes(out, values.data, values.size);
+        }
     }
 }
 

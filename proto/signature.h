@@ -14,6 +14,12 @@
 
 void tl_write_signature(tl_buffer *out, const tl_task *task);
 
+/*
+ * A long constant stands in the signature as its length and a digest: [4096#9f2c...]. A cache must
+ * not trust the digest, and compares these bytes too. Most requests have none.
+ */
+void tl_write_long_constants(tl_buffer *out, const tl_task *task);
+
 /* A hash of the signature. It names an answer to people, and finds its bucket in a cache. */
 uint64_t tl_signature_id(tl_span signature);
 

@@ -38,6 +38,10 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
                     tl_problem *problem) {
     static const char *const KEYS[] = {TL_REQUEST_KEYS, "sweep", NULL};
     const cJSON *members[TL_REQUEST_KEY_COUNT + 1];
+    tl_begin_call(&answer->call);
+    answer->started = false;
+    answer->segments = 0;
+    answer->keys = (tl_buffer){0};
     cJSON *root = tl_json_parse(text, problem);
     if (root == NULL) {
         return false;
@@ -45,15 +49,37 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
     tl_sweep_range range = {0};
     tl_context defaults = tl_diagnosis_context(context);
     bool accepted = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
-                    tl_read_subject(members, &defaults, &answer->call, problem) &&
+                    tl_read_op_and_chip(members, &defaults, &answer->call, problem) &&
                     tl_read_arguments(members, &answer->call, problem) &&
                     read_range(members[TL_REQUEST_KEY_COUNT], &range, problem) &&
                     check_points(range, problem) &&
-                    tl_start_sweep(&answer->call.request, range, &answer->sweep, problem);
+                    tl_start_sweep(&answer->call.task.request, range, &answer->sweep, problem);
     tl_json_release(root);
-    answer->started = false;
-    answer->segments = 0;
+    if (!accepted) {
+        tl_end_sweep(answer);
+    }
     return accepted;
+}
+
+void tl_end_sweep(tl_sweep_answer *answer) {
+    tl_end_call(&answer->call);
+    tl_free_buffer(&answer->keys);
+}
+
+static void note_key(tl_buffer *keys, uint64_t key) {
+    if (!tl_reserve(keys, sizeof key)) {
+        return;
+    }
+    uint64_t *end = (uint64_t *)tl_end_of(keys);
+    uint64_t *at = (uint64_t *)keys->data;
+    while (at < end && *at < key) {
+        at++;
+    }
+    if (at == end || *at != key) {
+        memmove(at + 1, at, (size_t)(end - at) * sizeof key);
+        *at = key;
+        keys->size += sizeof key;
+    }
 }
 
 static void write_segment(tl_buffer *out, const tl_op *op, const tl_segment *segment) {
@@ -75,7 +101,6 @@ static void write_segment(tl_buffer *out, const tl_op *op, const tl_segment *seg
 
 static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
     const tl_sweep *sweep = &answer->sweep;
-    const tl_op *op = answer->call.request.op;
     tl_json_end_list(out);
     tl_json_bool(out, "truncated", answer->segments > TL_MAX_SWEEP_SEGMENTS);
     if (sweep->first_problem.rule != NULL) {
@@ -87,14 +112,15 @@ static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
         tl_json_int(out, "repaired", sweep->repaired_points);
     }
     tl_json_list(out, "tiling_keys");
-    for (int i = 0; i < sweep->key_count; i++) {
-        tl_json_uint(out, NULL, sweep->tiling_keys[i]);
+    for (size_t i = 0; i < answer->keys.size / sizeof(uint64_t); i++) {
+        tl_json_uint(out, NULL, ((const uint64_t *)answer->keys.data)[i]);
     }
+    out->failed = out->failed || answer->keys.failed;
     tl_json_end_list(out);
     tl_json_object(out, "findings");
-    for (int i = 0; i < TL_MAX_FINDINGS; i++) {
+    for (int i = 0; i < sweep->findings.count; i++) {
         if (sweep->finding_points[i] > 0) {
-            tl_json_int(out, op->findings[i]->id, sweep->finding_points[i]);
+            tl_json_int(out, sweep->findings.rules[i]->id, sweep->finding_points[i]);
         }
     }
     tl_json_end_object(out);
@@ -105,15 +131,19 @@ bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
     if (!answer->started) {
         answer->started = true;
         tl_json_object(out, NULL);
-        tl_write_subject(out, &answer->call.request);
+        tl_write_op_and_chip(out, &answer->call.task.request);
         tl_json_list(out, "segments");
     }
     tl_segment segment;
     tl_sweep_status status = tl_next_segment(&answer->sweep, POINTS_AT_A_TIME, &segment);
+    if (status == TL_SWEEP_SEGMENT && segment.refusal == NULL &&
+        answer->call.task.request.op->launches_kernel) {
+        note_key(&answer->keys, segment.tiling_key);
+    }
     if (status == TL_SWEEP_SEGMENT && ++answer->segments <= TL_MAX_SWEEP_SEGMENTS) {
         /* The caller may have sent and dropped the text so far, so the writer cannot see it. */
         tl_put(out, answer->segments > 1 ? "," : "");
-        write_segment(out, answer->call.request.op, &segment);
+        write_segment(out, answer->call.task.request.op, &segment);
     }
     if (status == TL_SWEEP_DONE) {
         write_totals(out, answer);

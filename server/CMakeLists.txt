@@ -22,7 +22,7 @@ if(optimise_whole)
   # installed library that held the compiler's intermediate code would link with no other version.
   set_target_properties(tilingd PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
   foreach(library IN ITEMS tiling tiling_proto tilingd_server)
-    foreach(property IN ITEMS SOURCES INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+    foreach(property IN ITEMS SOURCES INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
       set_property(TARGET tilingd APPEND PROPERTY ${property} $<TARGET_PROPERTY:${library},${property}>)
     endforeach()
   endforeach()

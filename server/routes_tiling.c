@@ -120,7 +120,12 @@ static bool advance_sweep(exchange *current, tl_buffer *out) {
     return more;
 }
 
-static const job_type SWEEP_JOB = {.size = sizeof(tl_sweep_answer), .advance = advance_sweep};
+static void release_sweep(void *sweep) {
+    tl_end_sweep(sweep);
+}
+
+static const job_type SWEEP_JOB = {
+    .size = sizeof(tl_sweep_answer), .advance = advance_sweep, .release = release_sweep};
 
 const route ROUTE_SWEEP = {"POST", "/v1/sweep", handle_sweep, &SWEEP_JOB,
                            .example = tl_write_sweep_example};

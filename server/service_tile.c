@@ -28,6 +28,7 @@ static bool write_key(memo *texts, tile_request *request, tl_problem *problem) {
         }
         tl_write_signature(bytes, &request->call.task);
         request->signature_size = bytes->size;
+        tl_write_long_constants(bytes, &request->call.task);
     }
     return !bytes->failed || tl_refuse_for_memory(problem);
 }
@@ -90,9 +91,11 @@ bool service_tile(service *shared, tl_span text, const tl_context *context, bool
     request.context = context;
     request.key_bytes = (tl_buffer){0};
     request.is_parsed = false;
+    tl_begin_call(&request.call);
     bool answered = write_key(shared->memo, &request, problem) &&
                     find_or_plan(shared, &request, out, outcome, problem);
     tl_free_buffer(&request.key_bytes);
+    tl_end_call(&request.call);
     if (answered && !with_fields) {
         tl_drop_fields(out, &outcome->map);
     }

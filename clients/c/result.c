@@ -1,6 +1,5 @@
 /* The daemon's JSON back to the plan or the problem that tl_tile would have given. */
 #include "clients/c/state.h"
-#include "core/name.h"
 #include "core/op.h"
 #include "proto/exact_json.h"
 #include <stdio.h>
@@ -108,25 +107,16 @@ static bool read_launch(const tl_request *request, const cJSON *root, tl_plan *p
         !read_tiling_data(cJSON_GetStringValue(tl_member(root, "tiling_data")), plan)) {
         return false;
     }
+    tl_json_is_int64(tl_member(root, "local_memory_size"), &plan->local_memory_size);
     plan->block_dim = (int64_t)block_dim;
     plan->schedule_mode = (int)schedule_mode;
     const tl_op *op = request->op;
-    const tl_compile_info *info =
-        request->target == NULL ? NULL : tl_find_info(request->target, op);
-    const tl_layout *layout = info == NULL ? NULL : op->methods->layout(info, plan->tiling_key);
+    tl_compile_info info;
+    const tl_layout *layout = request->target != NULL && tl_derive_info(request->target, op, &info)
+                                  ? op->methods->layout(op, &info, plan->tiling_key)
+                                  : NULL;
     plan->layout = layout != NULL && layout->size == plan->size ? layout : NULL;
     return true;
-}
-
-/* In a box, as in the core's own tables. */
-static const char *intern_field_name(tl_client *client, const char *text) {
-    size_t length = strlen(text);
-    tl_name box = {.length = (uint8_t)length};
-    if (length == 0 || length >= sizeof box.text) {
-        return NULL;
-    }
-    memcpy(box.text, text, length + 1);
-    return tl_intern(&client->interned, &box, sizeof box);
 }
 
 /* A query's answer has no bytes, only named integers, so it gets a layout of its own here. */
@@ -140,7 +130,8 @@ static bool read_query(tl_client *client, const cJSON *members, tl_plan *plan) {
     }
     for (const cJSON *member = members->child; member != NULL; member = member->next) {
         tl_field *field = &fields[layout.field_count++];
-        field->name = intern_field_name(client, member->string);
+        field->name = intern_text(client, member->string);
+        field->name_length = strlen(member->string);
         field->type = TL_FIELD_INT64;
         field->offset = layout.size;
         uint64_t bits = 0;

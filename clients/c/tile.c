@@ -1,6 +1,6 @@
 /* The calls that take requests and give plans. */
 #include "clients/c/state.h"
-#include "core/pipeline.h"
+#include "core/target.h"
 #include "proto/json_parse.h"
 #include "proto/problem.h"
 #include "proto/request_write.h"
@@ -12,7 +12,7 @@ enum { PART_ITEMS = 1000, PART_BYTES = 1 << 20, KEPT_BYTES = 2 * PART_BYTES };
 static bool add_request(tl_buffer *body, const tl_request *request, tl_problem *problem) {
     *problem = (tl_problem){0};
     if (request->op == NULL) {
-        return tl_check_subject(NULL, NULL, problem);
+        return tl_check_op_and_target(NULL, NULL, problem);
     }
     size_t start = body->size;
     tl_write_request(body, request);

@@ -44,6 +44,7 @@ static bool answer_sweep(local_call *call) {
     for (bool more = accepted; more;) {
         more = tl_continue_sweep(&sweep, &call->out);
     }
+    tl_end_sweep(&sweep);
     return accepted;
 }
 

@@ -13,7 +13,7 @@ static finding_set set_of(const tl_op *op, const tl_findings *findings) {
 }
 
 answer_summary summarise_answer(const tl_call *call, const tl_plan *plan) {
-    const tl_op *op = call->request.op;
+    const tl_op *op = call->task.request.op;
     return (answer_summary){
         .op = op,
         .chip = call->chip.base == NULL ? NULL : call->chip.base->platform.name,

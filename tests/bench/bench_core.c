@@ -13,9 +13,9 @@ static bool tile(tl_span line, const tl_context *context) {
     tl_problem problem = {0};
     cJSON *root = tl_json_parse(line, &problem);
     bool planned = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, &problem) &&
-                   tl_read_subject(members, context, &call, &problem) &&
+                   tl_read_op_and_chip(members, context, &call, &problem) &&
                    tl_read_arguments(members, &call, &problem) &&
-                   tl_tile(&call.request, &plan, &problem);
+                   tl_tile(&call.task.request, &plan, &problem);
     tl_json_release(root);
     return planned;
 }

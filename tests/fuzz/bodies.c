@@ -39,10 +39,12 @@ static void try_sweep(tl_span body) {
     bool accepted = tl_parse_sweep(body, plain_context(), &sweep, &problem);
     for (int step = 0; accepted && tl_continue_sweep(&sweep, &out); step++) {
         if (step == MOST_SWEEP_STEPS) {
+            tl_end_sweep(&sweep);
             tl_free_buffer(&out);
             return;
         }
     }
+    tl_end_sweep(&sweep);
     judge(accepted, &out, &problem);
 }
 

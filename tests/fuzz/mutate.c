@@ -238,7 +238,7 @@ static bool read_unchecked(const cJSON *root, tl_call *call) {
     const cJSON *members[TL_REQUEST_KEY_COUNT];
     tl_problem problem = {0};
     return tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, &problem) &&
-           tl_read_subject(members, plain_context(), call, &problem) &&
+           tl_read_op_and_chip(members, plain_context(), call, &problem) &&
            tl_read_arguments(members, call, &problem);
 }
 
@@ -254,15 +254,15 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
     cJSON *root = tl_json_parse(body, &(tl_problem){0});
     tl_call call;
     if (root == NULL || !read_unchecked(root, &call) || one_in(256)) {
-        call.request = random_example();
+        call.task.request = random_example();
     }
-    cut_to_room(&call.request);
+    cut_to_room(&call.task.request);
     do {
-        CHANGES[below(TL_COUNT(CHANGES))](&call.request);
+        CHANGES[below(TL_COUNT(CHANGES))](&call.task.request);
     } while (one_in(3));
 
     tl_buffer out = {0};
-    tl_write_request(&out, &call.request);
+    tl_write_request(&out, &call.task.request);
     if (out.size <= room) {
         size = out.size;
         memcpy(data, out.data, size);

@@ -166,7 +166,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         must_be_sound(&call.task, &plan);
         must_repair_or_refuse(call.task, &plan);
     } else {
-        must_be_sound_problem(&problem, call.request.op);
+        must_be_sound_problem(&problem, call.task.request.op);
     }
     return 0;
 }

@@ -39,9 +39,10 @@ static size_t read_requests(const tl_catalog *catalog) {
         documents[count] = tl_json_parse((tl_span){line, strlen(line)}, &problem);
         if (tl_read_members(documents[count], tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members,
                             &problem) &&
-            tl_read_subject(members, &(tl_context){.catalog = catalog}, &calls[count], &problem) &&
+            tl_read_op_and_chip(members, &(tl_context){.catalog = catalog}, &calls[count],
+                                &problem) &&
             tl_read_arguments(members, &calls[count], &problem)) {
-            requests[count] = calls[count].request;
+            requests[count] = calls[count].task.request;
         }
     }
     free(line);

@@ -71,7 +71,7 @@ static tl_value random_value(const tl_attr *attr) {
 static tl_request random_request(tl_target *target) {
     static const char *const CHIPS[] = {"Ascend910B2", "Ascend950PR_9599", "Ascend350_354f",
                                         "KirinX90"};
-    tl_request request = {.op = one_in(5) ? &tl_matmul_mx_scale : &tl_matmul_static_tiling,
+    tl_request request = {.op = one_in(5) ? tl_find_op("MatmulMxScale") : tl_find_op("MatmulStaticTiling"),
                           .target = target};
     *target = random_chip(PICK(CHIPS));
     for (int i = 0; i < request.op->attr_count; i++) {

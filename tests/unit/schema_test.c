@@ -7,7 +7,7 @@ static void check_layout(const tl_op *op, const tl_layout *layout, const unsigne
     size_t end = 0;
     for (tl_field_cursor cursor = {0}; tl_next_field(layout, &cursor);) {
         const tl_field *field = &cursor.field;
-        cr_assert_eq(tl_field_name(field)->length, strlen(field->name), "%s", cursor.path);
+        cr_assert_eq(field->name_length, strlen(field->name), "%s", cursor.path);
         cr_assert(field->offset >= end, "%s: %s overlaps", op->name, cursor.path);
         for (; end < field->offset; end++) {
             cr_assert(data[end] == 0, "%s: padding at %zu is not zero", op->name, end);
@@ -36,13 +36,13 @@ Test(schema, examples_are_planned_and_explained) {
     }
 }
 
-Test(schema, operators_fit_a_request_and_are_in_order) {
+Test(schema, operators_fit_a_request_and_are_found) {
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         const tl_op *op = tl_op_at(i);
-        cr_assert(op->input_count <= TL_MAX_TENSORS && op->output_count <= TL_MAX_TENSORS);
+        cr_assert(op->input_count <= TL_MAX_TENSORS && op->output_count <= TL_MAX_OUTPUTS);
         cr_assert(op->attr_count <= TL_MAX_ATTRS);
         cr_assert(tl_find_op(op->name) == op);
-        cr_assert(i == 0 || strcmp(tl_op_at(i - 1)->name, op->name) < 0, "%s", op->name);
+        cr_assert(op->group != NULL, "%s", op->name);
     }
 }
 
@@ -62,7 +62,7 @@ static void check_attr_names(const tl_op *op, const tl_attr *attr) {
     }
 }
 
-/* The cache's export is read back from signatures, in which an input looks like an attr. */
+/* In a signature, and in tilingctl's short form, an input looks like an attr. */
 Test(schema, names_can_be_told_apart_in_a_signature) {
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         const tl_op *op = tl_op_at(i);

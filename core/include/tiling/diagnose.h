@@ -12,7 +12,7 @@
 extern "C" {
 #endif
 
-enum { TL_MAX_BUFFERS = 16, TL_MAX_MEMORIES = 4, TL_MAX_SWEEP_KEYS = 64 };
+enum { TL_MAX_BUFFERS = 24, TL_MAX_MEMORIES = 5, TL_MAX_SWEEP_KEYS = 64 };
 
 /* ---- Explaining a plan ---- */
 
@@ -31,22 +31,34 @@ typedef struct {
     tl_memory_buffer buffers[TL_MAX_BUFFERS];
 } tl_memory;
 
+/* How a kernel's work lies on the cores. A core's share is its `work`, or else its `elements`. */
+typedef struct {
+    int64_t chip_cores, busy_cores; /* of the operator's unit */
+    int64_t total_share, largest_share, most_passes;
+    double imbalance;   /* the largest share over the mean of the launched cores */
+    double utilisation; /* all shares over (the largest x the chip's cores) */
+} tl_core_load;
+
 typedef struct {
     char summary[TL_MAX_TEXT];
-    double imbalance;   /* the busiest core's elements over the mean; kernels only */
-    double utilisation; /* all elements over (the busiest core's x the chip's cores) */
+    double imbalance, utilisation; /* as in tl_core_load; kernels only */
+    int64_t busy_cores;
     int memory_count;
     tl_memory memories[TL_MAX_MEMORIES];
 } tl_explanation;
 
 typedef struct {
     int64_t elements; /* of the first output, without padding */
-    int64_t passes;   /* through the unified buffer */
+    int64_t passes;   /* through on-chip memory */
     char part[192];   /* which part of the tensor, in words; empty for an idle core */
+    int64_t work;     /* for an operator that has a work_meaning */
 } tl_core_work;
 
 /* Costs O(block_dim), whatever the size of the tensors. */
 void tl_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation);
+
+/* The part of it that needs no words. */
+tl_core_load tl_measure_load(const tl_task *task, const tl_plan *plan);
 
 /* `core` runs from 0 to block_dim - 1. */
 void tl_explain_core(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work);
@@ -105,20 +117,22 @@ typedef struct {
     /* Totals over the points so far. */
     int key_count;
     uint64_t tiling_keys[TL_MAX_SWEEP_KEYS]; /* ascending */
-    int64_t finding_points[TL_MAX_FINDINGS]; /* for each of the operator's findings */
+    bool has_more_keys;                      /* than fit here; the segments name them all */
+    tl_findings findings;                    /* the operator's, in the order of its schema */
+    int64_t finding_points[TL_MAX_FINDINGS]; /* for each of them */
     int64_t repaired_points;
     /* The library's own. */
     tl_sweep_range range;
     int64_t done;
     tl_request request;
-    int input_axes[TL_MAX_TENSORS], output_axes[TL_MAX_TENSORS];
+    int input_axes[TL_MAX_TENSORS], output_axes[TL_MAX_OUTPUTS];
     tl_segment open;
     bool has_open;
 } tl_sweep;
 
 typedef enum { TL_SWEEP_SEGMENT, TL_SWEEP_PAUSED, TL_SWEEP_DONE } tl_sweep_status;
 
-/* Every dim of -1 takes each value in turn. The sweep borrows the request's target alone. */
+/* Every dim of -1 in a `shape` takes each value in turn. The sweep borrows what a task does. */
 bool tl_start_sweep(const tl_request *request, tl_sweep_range range, tl_sweep *sweep,
                     tl_problem *problem);
 

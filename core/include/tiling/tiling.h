@@ -35,13 +35,13 @@ extern "C" {
 
 enum {
     TL_MAX_RANK = 8,
-    TL_MAX_TENSORS = 4, /* inputs, or outputs, of one operator */
-    TL_MAX_ATTRS = 32,
-    TL_MAX_ATTR_ITEMS = 4,
-    TL_MAX_OPS = 24,
+    TL_MAX_TENSORS = 31, /* inputs of one operator */
+    TL_MAX_OUTPUTS = 5,
+    TL_MAX_ATTRS = 48,
+    TL_MAX_ATTR_ITEMS = 8,
     TL_MAX_FINDINGS = 12,
     TL_MAX_WORKSPACES = 8,
-    TL_MAX_TILING_BYTES = 1024,
+    TL_MAX_TILING_BYTES = 2560,
     TL_MAX_NAME = 48,   /* bytes of a chip's or a family's name, with the NUL */
     TL_MAX_TEXT = 1280, /* bytes of any message, with the NUL */
 };
@@ -59,13 +59,25 @@ typedef struct {
     const char *advice; /* findings only: what the caller can change */
 } tl_rule;
 
+/* A place in a request. Steps that are NULL or negative are left out. */
+typedef struct {
+    const char *member; /* "inputs" */
+    int index;
+    const char *name; /* stands for the index, where inputs are given by name */
+    int tensor;       /* of a tensor list */
+    const char *key;  /* "shape" */
+    int item;
+} tl_place;
+
 /* Filled by any function that takes one and returns false. */
 typedef struct {
     const tl_rule *rule;
     char pointer[160];        /* the place in the request, as a JSON Pointer */
     char detail[TL_MAX_TEXT]; /* the value sent, and what would be accepted */
     int line, column;         /* the place in a text that could not be read, from 1; else 0 */
-    bool terse;               /* the library's own: no text is wanted */
+    /* The library's own. */
+    bool terse;     /* no text is wanted */
+    tl_place place; /* what `pointer` was written from */
 } tl_problem;
 
 /* ---- Platforms ---- */
@@ -89,12 +101,12 @@ typedef struct {
     int64_t values[12];
 } tl_compile_info;
 
-/* A platform, prepared for every operator. It never changes, so threads may share it. */
+/* A platform, ready for requests. It never changes, so threads may share it. */
 typedef struct {
     tl_platform platform;
     const tl_platform *builtin; /* the built-in chip of the same name, or NULL */
     bool is_builtin;            /* the platform is that chip, unchanged */
-    tl_compile_info info[TL_MAX_OPS];
+    const char *known_family;   /* the library's own */
 } tl_target;
 
 /* The built-in chips in order of name: NULL past the last, and for a name that is not exact. */
@@ -128,7 +140,7 @@ typedef enum {
 } tl_dtype;
 /* clang-format on */
 
-typedef enum { TL_ND, TL_NCHW, TL_NHWC, TL_FRACTAL_NZ, TL_OTHER_FORMAT } tl_format;
+typedef enum { TL_ND, TL_NCHW, TL_NHWC, TL_FRACTAL_NZ, TL_NCL, TL_OTHER_FORMAT } tl_format;
 
 /* The vendor's names: "float16", "ND". */
 const char *tl_dtype_name(tl_dtype dtype);
@@ -137,9 +149,10 @@ int tl_dtype_bits(tl_dtype dtype);
 
 /*
  * Here and in tl_request, a count is the true one even where it exceeds its array. The array holds
- * what fits, and the request is refused in the order that its operator prescribes.
+ * what fits, and the request is refused in the order that its operator prescribes. All pointers are
+ * borrowed, and each is read only where the operator's schema says so.
  */
-typedef struct {
+typedef struct tl_tensor {
     tl_dtype dtype;
     tl_format format;
     int rank;
@@ -149,7 +162,21 @@ typedef struct {
     bool const_given;                       /* needed only to give a constant of no elements */
     const char *other_dtype, *other_format; /* the names behind TL_OTHER_..., for messages */
     bool unwritten; /* set by tl_check on an output that the kernel never writes */
+    bool is_view;   /* its elements lie `stride` apart */
+    int ori_rank, stride_count, member_count;
+    const int64_t *long_const;       /* takes the place of const_value, for any const_count */
+    const int64_t *ori_shape;        /* the logical shape of a FRACTAL_NZ tensor, or NULL */
+    const int64_t *stride;           /* in elements */
+    const struct tl_tensor *members; /* of a tensor list, which needs nothing else set */
 } tl_tensor;
+
+/* The const_count values of a constant. NULL if it is long, and long_const is not set. */
+static inline const int64_t *tl_constant_of(const tl_tensor *tensor) {
+    if (tensor->long_const != NULL || tensor->const_count > TL_MAX_RANK) {
+        return tensor->long_const;
+    }
+    return tensor->const_value;
+}
 
 typedef enum {
     TL_UNSET,
@@ -158,6 +185,7 @@ typedef enum {
     TL_REAL, /* a whole one also serves as an integer */
     TL_STRING,
     TL_INTEGERS,
+    TL_BOOLEANS,    /* each item is 0 or 1 */
     TL_OTHER_VALUE, /* of no type that an attr has; `text` describes it, for messages */
 } tl_value_kind;
 
@@ -181,7 +209,10 @@ typedef enum {
 
 typedef struct tl_op tl_op;
 
-/* Start from a zeroed request. Its target and strings are borrowed. */
+/*
+ * Start from a zeroed request. Its target and strings are borrowed. The library reads only the
+ * tensors that are counted and the attrs that the operator has, so the rest costs it nothing.
+ */
 typedef struct {
     const tl_op *op;
     const tl_target *target; /* may be NULL for an operator that needs no platform */
@@ -190,14 +221,17 @@ typedef struct {
     tl_tensor inputs[TL_MAX_TENSORS];
     int output_count;   /* outputs are checked if given, and inferred if not */
     bool outputs_given; /* needed only to give an empty list */
-    tl_tensor outputs[TL_MAX_TENSORS];
+    tl_tensor outputs[TL_MAX_OUTPUTS];
     const char *unknown_attr;     /* the first name that tl_set_attr did not know */
     tl_value attrs[TL_MAX_ATTRS]; /* in the order of the operator's schema */
 } tl_request;
 
-/* The operators: NULL past the last, and for a name that is not exact. */
+/* The operators, group by group: NULL past the last, and for a name that is not exact. */
 const tl_op *tl_op_at(int index);
 const tl_op *tl_find_op(const char *name);
+
+/* Set the request's op first. False if that has no input of this name. */
+bool tl_set_input(tl_request *request, const char *name, tl_tensor tensor);
 
 /* Set the request's op first. A wrong name or value is refused when the request is checked. */
 void tl_set_attr(tl_request *request, const char *name, tl_value value);
@@ -206,6 +240,7 @@ tl_value tl_integer(int64_t value);
 tl_value tl_real(double value);
 tl_value tl_string(const char *value);
 tl_value tl_integers(const int64_t *items, int count);
+tl_value tl_booleans(const bool *items, int count);
 
 /* ---- Plans ---- */
 
@@ -225,9 +260,12 @@ typedef struct {
     size_t size;
     unsigned char data[TL_MAX_TILING_BYTES]; /* the tiling data, or the fields of a query */
     tl_findings findings;
-    bool audit_complete;  /* false where the plan may have faults beyond `findings` */
-    tl_findings repaired; /* the findings of the plan that this one replaces */
-    bool is_repair;       /* also where that plan's only flaw was an incomplete audit */
+    bool audit_complete;       /* false where the plan may have faults beyond `findings` */
+    tl_findings repaired;      /* the findings of the plan that this one replaces */
+    bool is_repair;            /* also where that plan's only flaw was an incomplete audit */
+    const char *repair_note;   /* how a repair differs from the vendor's plan, as a clause */
+    int64_t local_memory_size; /* UB to set aside at the launch; 0 for most kernels */
+    int64_t core_split[3];     /* the parts along M, N and K, from a query that splits a matmul */
 } tl_plan;
 
 /* Checks, plans and audits. */
@@ -237,7 +275,8 @@ bool tl_tile(const tl_request *request, tl_plan *plan, tl_problem *problem);
 
 /*
  * A checked request in canonical form: defaults are filled in, outputs are resolved, and what the
- * operator ignores is gone. It borrows the request's target, and nothing else.
+ * operator ignores is gone. It borrows the request's target and the numbers and members that its
+ * tensors point to, but no string.
  */
 typedef struct {
     tl_request request;

@@ -37,7 +37,8 @@ static const tl_field INFO_FIELDS[] = {INFO(cores), INFO(ub_size), INFO(first_ge
                                        INFO(native_bfloat16)};
 static const tl_layout INFO_LAYOUT = TL_LAYOUT(angle_info, INFO_FIELDS);
 
-static void prepare(const tl_platform *platform, tl_compile_info *info) {
+static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
+    (void)op;
     angle_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
@@ -99,7 +100,8 @@ static bool make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     return true;
 }
 
-static const tl_layout *layout_of(const tl_compile_info *info, uint64_t key) {
+static const tl_layout *layout_of(const tl_op *op, const tl_compile_info *info, uint64_t key) {
+    (void)op;
     (void)info;
     return key >= 1 && key <= LAST_KEY ? &LAYOUT : NULL;
 }
@@ -110,17 +112,18 @@ static const tl_layout *layout_of(const tl_compile_info *info, uint64_t key) {
 #define ALL_DTYPES (REAL_DTYPES | TL_DTYPE(TL_COMPLEX64) | TL_DTYPE(TL_BFLOAT16))
 
 static const tl_support SUPPORTS[] = {
-    {.family = "Ascend910", .dtypes = REAL_DTYPES | TL_DTYPE(TL_COMPLEX64)},
-    {.family = "Ascend910B", .dtypes = ALL_DTYPES},
-    {.family = "Ascend910_93", .dtypes = ALL_DTYPES},
-    {.family = "Ascend950", .dtypes = ALL_DTYPES},
-    {.family = "KirinX90", .dtypes = REAL_DTYPES},
-    {.family = "Kirin9030", .dtypes = REAL_DTYPES},
+    {.family = tl_ascend_910, .dtypes = REAL_DTYPES | TL_DTYPE(TL_COMPLEX64)},
+    {.family = tl_ascend_910b, .dtypes = ALL_DTYPES},
+    {.family = tl_ascend_910_93, .dtypes = ALL_DTYPES},
+    {.family = tl_ascend_950, .dtypes = ALL_DTYPES},
+    {.family = tl_kirin_x90, .dtypes = REAL_DTYPES},
+    {.family = tl_kirin_9030, .dtypes = REAL_DTYPES},
     {0},
 };
 
 static const tl_port INPUTS[] = {{.name = "x", .meaning = "real, integer or complex values"}};
-static const tl_port OUTPUTS[] = {{.name = "y", .meaning = "their phases, in radians"}};
+static const tl_port OUTPUTS[] = {
+    {.name = "y", .meaning = "their phases, in radians", .dtypes = TL_FLOAT_DTYPES}};
 
 static const tl_request EXAMPLE = {
     .input_count = 1,
@@ -135,11 +138,13 @@ static const tl_op_methods METHODS = {
     .layout = layout_of,
     .explain = tl_angle_explain,
     .work = tl_angle_work,
+    .ladder = TL_LESS_UB | TL_FEWER_CORES,
 };
 
-const tl_op tl_angle_v2 = {
+static const tl_op OP = {
     .name = "AngleV2",
     .summary = "The phase of every element",
+    .group = "elementwise",
     .launches_kernel = true,
     .supports = SUPPORTS,
     TL_INPUTS(INPUTS),
@@ -154,3 +159,5 @@ const tl_op tl_angle_v2 = {
     .example_platform = "Ascend910B2",
     .methods = &METHODS,
 };
+
+TL_DEFINE_OP(tl_angle_v2_ops, OP);

@@ -89,15 +89,21 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
              sizes.maxValue, sizes.minValue);
 }
 
-static const tl_port INPUTS[] = {{.name = "x", .meaning = "the UB tensor to be quantised"}};
+static const tl_port INPUTS[] = {
+    {.name = "x", .meaning = "the UB tensor to be quantised", .dtypes = DTYPES}};
 
-const tl_op tl_ascend_quant_tmp_size = {
+static const tl_op OP = {
     .name = "AscendQuantTmpSize",
     .summary = "The scratch bytes that a kernel must lend the AscendQuant routine",
+    .group = "queries",
     TL_INPUTS(INPUTS),
     .refusals = TL_RULES(TL_TENSOR_REFUSALS, &tl_bad_attr, &tl_unsupported_dtype, &tl_empty_tensor,
                          &tl_unaligned_size, &tl_size_overflow),
     .example = &(const tl_request){.input_count = 1,
                                    .inputs = {{.dtype = TL_FLOAT32, .rank = 2, .shape = {5, 200}}}},
-    .methods = &(const tl_op_methods){.check = check, .plan = make_plan, .explain = explain},
+    .methods =
+        &(const tl_op_methods){
+            .check = check, .plan = make_plan, .audit = tl_no_known_faults, .explain = explain},
 };
+
+TL_DEFINE_OP(tl_ascend_quant_tmp_size_ops, OP);

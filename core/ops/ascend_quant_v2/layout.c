@@ -120,7 +120,8 @@ quant_tiling tl_quant_load(const tl_plan *plan) {
                           COPY(needCoreNum)};
 }
 
-const tl_layout *tl_quant_layout(const tl_compile_info *info, uint64_t key) {
+const tl_layout *tl_quant_layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
+    (void)op;
     if (!quant_info_of(info).regbase) {
         return key <= QUANT_NZ ? &CLASSIC_LAYOUT : NULL;
     }

@@ -14,7 +14,8 @@ static int64_t line_bytes(const tl_platform *platform) {
     return platform->arch == TL_ARCH_310P ? 256 : 512;
 }
 
-static void prepare(const tl_platform *platform, tl_compile_info *info) {
+static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
+    (void)op;
     quant_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
@@ -27,24 +28,32 @@ static void prepare(const tl_platform *platform, tl_compile_info *info) {
 }
 
 static const tl_support SUPPORTS[] = {
-    {.family = "Ascend310P", .dtypes = TL_IEEE_DTYPES},
-    {.family = "Ascend910B", .dtypes = TL_FLOAT_DTYPES},
-    {.family = "Ascend910_93", .dtypes = TL_FLOAT_DTYPES},
-    {.family = "Ascend950", .dtypes = TL_FLOAT_DTYPES},
-    {.family = "KirinX90", .dtypes = TL_IEEE_DTYPES},
-    {.family = "Kirin9030", .dtypes = TL_IEEE_DTYPES},
+    {.family = tl_ascend_310p, .dtypes = TL_IEEE_DTYPES},
+    {.family = tl_ascend_910b, .dtypes = TL_FLOAT_DTYPES},
+    {.family = tl_ascend_910_93, .dtypes = TL_FLOAT_DTYPES},
+    {.family = tl_ascend_950, .dtypes = TL_FLOAT_DTYPES},
+    {.family = tl_kirin_x90, .dtypes = TL_IEEE_DTYPES},
+    {.family = tl_kirin_9030, .dtypes = TL_IEEE_DTYPES},
     {0},
 };
 
+#define FORMATS (TL_FORMAT(TL_ND) | TL_FORMAT(TL_FRACTAL_NZ))
+
 static const tl_port INPUTS[] = {
-    [QUANT_X] = {.name = "x", .meaning = "the tensor to quantise"},
-    [QUANT_SCALE] = {.name = "scale", .meaning = "one factor, or one for each index of the axis"},
+    [QUANT_X] = {.name = "x", .meaning = "the tensor to quantise", .formats = FORMATS},
+    [QUANT_SCALE] = {.name = "scale",
+                     .meaning = "one factor, or one for each index of the axis",
+                     .formats = FORMATS},
     [QUANT_OFFSET] = {.name = "offset",
                       .meaning = "added after scaling; shaped like scale",
-                      .optional = true},
+                      .optional = true,
+                      .formats = FORMATS},
 };
 
-static const tl_port OUTPUTS[] = {{.name = "y", .meaning = "x, quantised to dst_type"}};
+static const tl_port OUTPUTS[] = {{.name = "y",
+                                   .meaning = "x, quantised to dst_type",
+                                   .dtypes = TL_DST_DTYPES,
+                                   .formats = FORMATS}};
 
 static const tl_choice ROUND_MODES[] = {
     {"round", QUANT_ROUND}, {"floor", QUANT_FLOOR},   {"ceil", QUANT_CEIL},
@@ -55,17 +64,17 @@ static const tl_attr ATTRS[] = {
     [QUANT_SQRT_MODE] = {.name = "sqrt_mode",
                          .type = TL_BOOLEAN,
                          .meaning = "multiply by scale twice",
-                         .preset = {.kind = TL_BOOLEAN, .integer = false}},
+                         .default_value = {.kind = TL_BOOLEAN, .integer = false}},
     [QUANT_ROUND_MODE] = {.name = "round_mode",
                           .type = TL_STRING,
                           .meaning = "how a value is rounded to dst_type",
-                          .preset = {.kind = TL_STRING, .text = "round"},
+                          .default_value = {.kind = TL_STRING, .text = "round"},
                           .choices = ROUND_MODES},
     [QUANT_DST_TYPE] = TL_DST_TYPE_ATTR,
     [QUANT_AXIS] = {.name = "axis",
                     .type = TL_INTEGER,
                     .meaning = "the axis of x that scale runs along: one of the last two",
-                    .preset = {.kind = TL_INTEGER, .integer = -1},
+                    .default_value = {.kind = TL_INTEGER, .integer = -1},
                     .min = INT32_MIN,
                     .max = INT32_MAX},
 };
@@ -84,11 +93,13 @@ static const tl_op_methods METHODS = {
     .layout = tl_quant_layout,
     .explain = tl_quant_explain,
     .work = tl_quant_work,
+    .ladder = TL_LESS_UB | TL_FEWER_CORES,
 };
 
-const tl_op tl_ascend_quant_v2 = {
+static const tl_op OP = {
     .name = "AscendQuantV2",
     .summary = "Quantises a tensor with given scales and offsets",
+    .group = "quant",
     .launches_kernel = true,
     .supports = SUPPORTS,
     TL_INPUTS(INPUTS),
@@ -113,3 +124,5 @@ const tl_op tl_ascend_quant_v2 = {
     .example_platform = "Ascend910B2",
     .methods = &METHODS,
 };
+
+TL_DEFINE_OP(tl_ascend_quant_v2_ops, OP);

@@ -78,7 +78,7 @@ bool tl_quant_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);
 /* layout.c */
 void tl_quant_store(const tl_task *task, const quant_tiling *tiling, tl_plan *plan);
 quant_tiling tl_quant_load(const tl_plan *plan);
-const tl_layout *tl_quant_layout(const tl_compile_info *info, uint64_t key);
+const tl_layout *tl_quant_layout(const tl_op *op, const tl_compile_info *info, uint64_t key);
 
 /* audit.c */
 extern const tl_rule tl_quant_axis_ignored, tl_quant_elements_uncovered, tl_quant_out_of_bounds,

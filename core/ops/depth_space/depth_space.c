@@ -4,7 +4,9 @@
  */
 #include "core/ops/transpose/transpose.h"
 
-extern const tl_op tl_depth_to_space;
+typedef struct {
+    bool spreads; /* channels over pixels, as DepthToSpace does */
+} depth_space_row;
 
 /* SpaceToDepth has no mode. data_format is the last attr of both. */
 enum { BLOCK_SIZE, MODE };
@@ -16,7 +18,7 @@ TL_DEFINE_REFUSAL(depth_not_divisible, "The channels do not fill whole blocks");
 TL_DEFINE_REFUSAL(space_not_divisible, "The image is not made of whole blocks");
 
 static bool spreads(const tl_task *task) {
-    return task->request.op == &tl_depth_to_space;
+    return ((const depth_space_row *)task->request.op->row)->spreads;
 }
 
 /* Where a format has its dims. The batch comes first in both. */
@@ -30,7 +32,7 @@ static image_axes axes_of(const tl_tensor *x) {
 
 static bool check_image(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[TRANSPOSE_X];
-    if (!tl_check_format(task, TRANSPOSE_X, TL_FORMAT(TL_NCHW) | TL_FORMAT(TL_NHWC), problem)) {
+    if (!tl_check_port_formats(task, problem)) {
         TL_ADD_DETAIL(problem, "{}", x->format == TL_ND ? "; a format that is left out is ND" : "");
         return false;
     }
@@ -136,7 +138,8 @@ static transpose_view view_of(const tl_task *task) {
                 : (transpose_view){6, {batch, depth, block, block, high, wide}, {0, 1, 4, 2, 5, 3}};
 }
 
-static void prepare(const tl_platform *platform, tl_compile_info *info) {
+static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
+    (void)op;
     tl_transpose_prepare(platform, false, info);
 }
 
@@ -164,15 +167,20 @@ static const tl_op_methods METHODS = {
     .layout = tl_transpose_layout,
     .explain = explain,
     .work = tl_transpose_work,
+    .ladder = TL_LESS_UB | TL_FEWER_CORES,
     .least_ub_size = TRANSPOSE_LEAST_UB,
     .restore_ub_size = tl_transpose_restore_ub_size,
 };
 
-static const tl_support SUPPORTS[] = {{.family = "Ascend950", .dtypes = TRANSPOSE_NUMBER_DTYPES},
+static const tl_support SUPPORTS[] = {{.family = tl_ascend_950, .dtypes = TRANSPOSE_NUMBER_DTYPES},
                                       {0}};
 
-static const tl_port INPUTS[] = {{.name = "x", .meaning = "a batch of images, in NCHW or NHWC"}};
-static const tl_port OUTPUTS[] = {{.name = "y", .meaning = "x, rearranged, in the same format"}};
+#define IMAGE_FORMATS (TL_FORMAT(TL_NCHW) | TL_FORMAT(TL_NHWC))
+
+static const tl_port INPUTS[] = {
+    {.name = "x", .meaning = "a batch of images, in NCHW or NHWC", .formats = IMAGE_FORMATS}};
+static const tl_port OUTPUTS[] = {
+    {.name = "y", .meaning = "x, rearranged, in the same format", .formats = IMAGE_FORMATS}};
 
 static const tl_choice MODES[] = {{"DCR", DCR}, {"CRD", CRD}, {0}};
 static const tl_choice FORMATS[] = {{"NHWC", TL_NHWC}, {"NCHW", TL_NCHW}, {0}};
@@ -184,7 +192,7 @@ static const tl_choice FORMATS[] = {{"NHWC", TL_NHWC}, {"NCHW", TL_NCHW}, {0}};
 
 #define DATA_FORMAT_ATTR                                                                           \
     {.name = "data_format", .type = TL_STRING, .meaning = "the format of x, once more",            \
-     .preset = {.kind = TL_STRING, .text = "NHWC"}, .choices = FORMATS}
+     .default_value = {.kind = TL_STRING, .text = "NHWC"}, .choices = FORMATS}
 
 #define EXAMPLE(...)                                                                               \
     {.input_count = 1,                                                                             \
@@ -209,27 +217,34 @@ static const tl_attr SPREAD_ATTRS[] = {
     [MODE] = {.name = "mode",
               .type = TL_STRING,
               .meaning = "DCR if the channels of x go by place in the block first, CRD if last",
-              .preset = {.kind = TL_STRING, .text = "DCR"},
+              .default_value = {.kind = TL_STRING, .text = "DCR"},
               .choices = MODES},
     DATA_FORMAT_ATTR,
 };
 static const tl_request SPREAD_EXAMPLE = EXAMPLE(1, 540, 960, 12);
 
-const tl_op tl_depth_to_space = {
-    .name = "DepthToSpace",
-    .summary = "Spreads groups of channels over blocks of pixels",
-    TL_ATTRS(SPREAD_ATTRS),
-    .example = &SPREAD_EXAMPLE,
-    COMMON_ROWS(tl_depth_not_divisible),
-};
-
 static const tl_attr FOLD_ATTRS[] = {[BLOCK_SIZE] = BLOCK_SIZE_ATTR(1), DATA_FORMAT_ATTR};
 static const tl_request FOLD_EXAMPLE = EXAMPLE(1, 1080, 1920, 3);
 
-const tl_op tl_space_to_depth = {
-    .name = "SpaceToDepth",
-    .summary = "Folds blocks of pixels into channels; in NCHW, not in the order that ONNX has",
-    TL_ATTRS(FOLD_ATTRS),
-    .example = &FOLD_EXAMPLE,
-    COMMON_ROWS(tl_space_not_divisible),
+static const tl_op OPS[] = {
+    {
+        .name = "DepthToSpace",
+        .summary = "Spreads groups of channels over blocks of pixels",
+        .group = "movement",
+        TL_ATTRS(SPREAD_ATTRS),
+        .example = &SPREAD_EXAMPLE,
+        .row = &(const depth_space_row){.spreads = true},
+        COMMON_ROWS(tl_depth_not_divisible),
+    },
+    {
+        .name = "SpaceToDepth",
+        .summary = "Folds blocks of pixels into channels; in NCHW, not in the order that ONNX has",
+        .group = "movement",
+        TL_ATTRS(FOLD_ATTRS),
+        .example = &FOLD_EXAMPLE,
+        .row = &(const depth_space_row){.spreads = false},
+        COMMON_ROWS(tl_space_not_divisible),
+    },
 };
+
+TL_DEFINE_OPS(tl_depth_space_ops, OPS);

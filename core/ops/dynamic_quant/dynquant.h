@@ -134,7 +134,7 @@ extern const char *const tl_dynquant_strategies[];
 void tl_dynquant_store(const dynquant_matrix *matrix, dynquant_strategy strategy, int64_t copies,
                        const dynquant_tiling *tiling, tl_plan *plan);
 dynquant_kernel tl_dynquant_load(const tl_task *task, const tl_plan *plan);
-const tl_layout *tl_dynquant_layout(const tl_compile_info *info, uint64_t key);
+const tl_layout *tl_dynquant_layout(const tl_op *op, const tl_compile_info *info, uint64_t key);
 
 /* kernel.c */
 dynquant_share tl_dynquant_share(const dynquant_kernel *kernel, int64_t core);

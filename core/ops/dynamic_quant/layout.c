@@ -127,7 +127,8 @@ static const tl_layout *layout_for(const dynquant_info *info, dynquant_strategy 
     return info->regbase ? &REGBASE_LAYOUT : &LAYOUT;
 }
 
-const tl_layout *tl_dynquant_layout(const tl_compile_info *info, uint64_t key) {
+const tl_layout *tl_dynquant_layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
+    (void)op;
     dynquant_info own = dynquant_info_of(info);
     const key_row *row = find_key(&own, key);
     return row == NULL ? NULL : layout_for(&own, row->strategy);

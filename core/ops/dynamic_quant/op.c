@@ -6,7 +6,8 @@
 static const tl_field INFO_FIELDS[] = {INFO(cores), INFO(ub_size), INFO(regbase), INFO(batch)};
 static const tl_layout INFO_LAYOUT = TL_LAYOUT(dynquant_info, INFO_FIELDS);
 
-static void prepare(const tl_platform *platform, tl_compile_info *info) {
+static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
+    (void)op;
     dynquant_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
@@ -17,13 +18,13 @@ static void prepare(const tl_platform *platform, tl_compile_info *info) {
 }
 
 static const tl_support SUPPORTS[] = {
-    {.family = "Ascend310P", .dtypes = TL_DTYPE(TL_FLOAT16)},
-    {.family = "Ascend910B", .dtypes = TL_HALF_DTYPES},
-    {.family = "Ascend910_93", .dtypes = TL_HALF_DTYPES},
-    {.family = "Ascend950", .dtypes = TL_HALF_DTYPES},
-    {.family = "Ascend910"},
-    {.family = "KirinX90"},
-    {.family = "Kirin9030"},
+    {.family = tl_ascend_310p, .dtypes = TL_DTYPE(TL_FLOAT16)},
+    {.family = tl_ascend_910b, .dtypes = TL_HALF_DTYPES},
+    {.family = tl_ascend_910_93, .dtypes = TL_HALF_DTYPES},
+    {.family = tl_ascend_950, .dtypes = TL_HALF_DTYPES},
+    {.family = tl_ascend_910},
+    {.family = tl_kirin_x90},
+    {.family = tl_kirin_9030},
     {0},
 };
 
@@ -34,12 +35,17 @@ static const tl_port INPUTS[] = {
                          .optional = true},
     [DYNQUANT_GROUP_INDEX] = {.name = "group_index",
                               .meaning = "for each group of rows, the running total of rows",
+                              .dtypes = TL_DTYPE(TL_INT32),
                               .optional = true},
 };
 
 static const tl_port OUTPUTS[] = {
-    [DYNQUANT_Y] = {.name = "y", .meaning = "x, smoothed and quantised to dst_type"},
-    [DYNQUANT_SCALE] = {.name = "scale", .meaning = "for each row, the value of one step of y"},
+    [DYNQUANT_Y] = {.name = "y",
+                    .meaning = "x, smoothed and quantised to dst_type",
+                    .dtypes = TL_DST_DTYPES},
+    [DYNQUANT_SCALE] = {.name = "scale",
+                        .meaning = "for each row, the value of one step of y",
+                        .dtypes = TL_DTYPE(TL_FLOAT32)},
 };
 
 static const tl_attr ATTRS[] = {[DYNQUANT_DST_TYPE] = TL_DST_TYPE_ATTR};
@@ -59,11 +65,13 @@ static const tl_op_methods METHODS = {
     .layout = tl_dynquant_layout,
     .explain = tl_dynquant_explain,
     .work = tl_dynquant_work,
+    .ladder = TL_LESS_UB | TL_FEWER_CORES,
 };
 
-const tl_op tl_dynamic_quant = {
+static const tl_op OP = {
     .name = "DynamicQuant",
     .summary = "Quantises each row by its own largest magnitude",
+    .group = "quant",
     .launches_kernel = true,
     .supports = SUPPORTS,
     TL_INPUTS(INPUTS),
@@ -86,3 +94,5 @@ const tl_op tl_dynamic_quant = {
     .example_platform = "Ascend910B2",
     .methods = &METHODS,
 };
+
+TL_DEFINE_OP(tl_dynamic_quant_ops, OP);

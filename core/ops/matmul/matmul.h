@@ -205,11 +205,14 @@ static inline int64_t matmul_padded_tile_bytes(const matmul *mm, int side) {
 
 /* ---- op.c ---- */
 
-extern const tl_op tl_matmul_static_tiling, tl_matmul_mx_scale;
+typedef struct {
+    bool gives_scales; /* it is MatmulMxScale */
+} matmul_query;
+
 extern const char *const tl_matmul_strategies[]; /* by matmul_strategy */
 
 static inline bool matmul_is_scale_query(const tl_task *task) {
-    return task->request.op == &tl_matmul_mx_scale;
+    return ((const matmul_query *)task->request.op->row)->gives_scales;
 }
 
 /* ---- check.c and dtypes.c ---- */

@@ -19,7 +19,8 @@ static int64_t default_l1_size(const tl_platform *platform) {
     return platform->l1_size + tl_reserved_bytes(platform);
 }
 
-static void prepare(const tl_platform *platform, tl_compile_info *info) {
+static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
+    (void)op;
     matmul_info prepared = {
         .arch = platform->arch,
         .l1_size = platform->l1_size,
@@ -94,9 +95,9 @@ static const tl_choice ORDERS[] = {{"m", MATMUL_ORDER_M}, {"n", MATMUL_ORDER_N},
 #define ONE_OF(list) .type = TL_STRING, .choices = (list)
 #define OPEN(list) ONE_OF(list), .open = true
 
-#define FLAG(value) .preset = {.kind = TL_BOOLEAN, .integer = (value)}
-#define NUMBER(value) .preset = {.kind = TL_INTEGER, .integer = (value)}
-#define WORD(value) .preset = {.kind = TL_STRING, .text = (value)}
+#define FLAG(value) .default_value = {.kind = TL_BOOLEAN, .integer = (value)}
+#define NUMBER(value) .default_value = {.kind = TL_INTEGER, .integer = (value)}
+#define WORD(value) .default_value = {.kind = TL_STRING, .text = (value)}
 #define DERIVED(how) .derived = (how)
 
 #define SHAPE_ATTRS(note, ...)                                                                     \
@@ -104,8 +105,8 @@ static const tl_choice ORDERS[] = {{"m", MATMUL_ORDER_M}, {"n", MATMUL_ORDER_N},
     [MATMUL_SINGLE_N] = ATTR("single_n", "N, the columns of C on one core" note, __VA_ARGS__),     \
     [MATMUL_SINGLE_K] = ATTR("single_k", "K, the length that is summed over" note, __VA_ARGS__)
 
-#define DTYPE_ATTRS(operand_dtypes, preset, bias_dtypes)                                           \
-    [MATMUL_A_DTYPE] = ATTR("a_dtype", "the dtype of A", OPEN(operand_dtypes), WORD(preset)),      \
+#define DTYPE_ATTRS(operand_dtypes, usual, bias_dtypes)                                           \
+    [MATMUL_A_DTYPE] = ATTR("a_dtype", "the dtype of A", OPEN(operand_dtypes), WORD(usual)),      \
     [MATMUL_B_DTYPE] = ATTR("b_dtype", "the dtype of B: A's, or the other float of 8 or 4 bits",   \
                             OPEN(operand_dtypes), DERIVED("a_dtype")),                             \
     [MATMUL_BIAS_DTYPE] = ATTR("bias_dtype", "the dtype of the bias; checked even without one",    \
@@ -217,40 +218,49 @@ static const tl_op_methods METHODS = {
     .shrink = tl_matmul_shrink,
 };
 
-const tl_op tl_matmul_static_tiling = {
-    .name = "MatmulStaticTiling",
-    .summary = "The tiling constants of a matmul whose shape is known at compile time",
-    .supports = TILING_SUPPORTS,
-    TL_ATTRS(TILING_ATTRS),
-    .strategies = tl_matmul_strategies,
-    .refusals =
-        TL_RULES(&tl_bad_arity, &tl_bad_attr, &tl_unsupported_platform, &tl_unsupported_dtype,
-                 &tl_unsupported_format, &tl_unsupported_position, &tl_unsupported_template,
-                 &tl_l1_size_out_of_range, &tl_base_unaligned, &tl_base_too_large,
-                 &tl_shape_too_large, &tl_no_l1_plan, &tl_scale_overflow),
-    .findings = TL_RULES(&tl_matmul_depth_mismatch, &tl_matmul_l0a_overflow,
-                         &tl_matmul_l0b_overflow, &tl_matmul_l0c_overflow, &tl_matmul_l1_overflow,
-                         &tl_matmul_no_progress, &tl_matmul_outer_product_invalid,
-                         &tl_matmul_scale_factors_unset, &tl_matmul_step_conflict),
-    .audit_limit = "the use of L1 is audited only where single_m, single_n and single_k are all "
-                   "given and the template is mdl or norm",
-    .info_layout = &INFO_LAYOUT,
-    .example = &TILING_EXAMPLE,
-    .example_platform = "Ascend910B2",
-    .methods = &METHODS,
+static const tl_op OPS[] = {
+    {
+        .name = "MatmulMxScale",
+        .summary = "How far ahead of its operands an MX matmul loads their scales",
+        .group = "queries",
+        .supports = SCALE_SUPPORTS,
+        TL_ATTRS(SCALE_ATTRS),
+        .refusals = TL_RULES(&tl_bad_arity, &tl_bad_attr, &tl_unsupported_platform,
+                             &tl_unsupported_dtype, &tl_l1_size_out_of_range, &tl_base_unaligned,
+                             &tl_base_too_large, &tl_shape_too_large, &tl_scale_overflow),
+        .findings = TL_RULES(&tl_matmul_l1_overflow),
+        .info_layout = &INFO_LAYOUT,
+        .example = &SCALE_EXAMPLE,
+        .row = &(const matmul_query){.gives_scales = true},
+        .example_platform = "Ascend950PR_9599",
+        .methods = &METHODS,
+    },
+    {
+        .name = "MatmulStaticTiling",
+        .summary = "The tiling constants of a matmul whose shape is known at compile time",
+        .group = "queries",
+        .supports = TILING_SUPPORTS,
+        TL_ATTRS(TILING_ATTRS),
+        .strategies = tl_matmul_strategies,
+        .refusals =
+            TL_RULES(&tl_bad_arity, &tl_bad_attr, &tl_unsupported_platform, &tl_unsupported_dtype,
+                     &tl_unsupported_format, &tl_unsupported_position, &tl_unsupported_template,
+                     &tl_l1_size_out_of_range, &tl_base_unaligned, &tl_base_too_large,
+                     &tl_shape_too_large, &tl_no_l1_plan, &tl_scale_overflow),
+        .findings =
+            TL_RULES(&tl_matmul_depth_mismatch, &tl_matmul_l0a_overflow, &tl_matmul_l0b_overflow,
+                     &tl_matmul_l0c_overflow, &tl_matmul_l1_overflow, &tl_matmul_no_progress,
+                     &tl_matmul_outer_product_invalid, &tl_matmul_scale_factors_unset,
+                     &tl_matmul_step_conflict),
+        .audit_limit =
+            "the use of L1 is audited only where single_m, single_n and single_k are all "
+            "given and the template is mdl or norm",
+        .info_layout = &INFO_LAYOUT,
+        .example = &TILING_EXAMPLE,
+        .row = &(const matmul_query){.gives_scales = false},
+        .example_platform = "Ascend910B2",
+        .methods = &METHODS,
+    },
 };
 
-const tl_op tl_matmul_mx_scale = {
-    .name = "MatmulMxScale",
-    .summary = "How far ahead of its operands an MX matmul loads their scales",
-    .supports = SCALE_SUPPORTS,
-    TL_ATTRS(SCALE_ATTRS),
-    .refusals = TL_RULES(&tl_bad_arity, &tl_bad_attr, &tl_unsupported_platform,
-                         &tl_unsupported_dtype, &tl_l1_size_out_of_range, &tl_base_unaligned,
-                         &tl_base_too_large, &tl_shape_too_large, &tl_scale_overflow),
-    .findings = TL_RULES(&tl_matmul_l1_overflow),
-    .info_layout = &INFO_LAYOUT,
-    .example = &SCALE_EXAMPLE,
-    .example_platform = "Ascend950PR_9599",
-    .methods = &METHODS,
-};
+TL_DEFINE_OPS(tl_matmul_static_ops, OPS);

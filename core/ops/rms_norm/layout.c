@@ -93,7 +93,8 @@ static const tl_layout RMS_FULL_LAYOUT = TL_LAYOUT(rms_full_fields, RMS_FULL_FIE
 static const tl_layout ADD_FULL_LAYOUT = TL_LAYOUT(add_full_fields, ADD_FULL_FIELDS);
 static const tl_layout ADD_SPLIT_LAYOUT = TL_LAYOUT(add_split_fields, ADD_SPLIT_FIELDS);
 
-const tl_layout *tl_norm_layout(const tl_compile_info *info, uint64_t key) {
+const tl_layout *tl_norm_layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
+    (void)op;
     norm_info own = norm_info_of(info);
     norm_strategy strategy;
     if (!tl_norm_read_key(&own, key, &strategy)) {

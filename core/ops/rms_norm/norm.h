@@ -121,7 +121,7 @@ bool tl_norm_read_key(const norm_info *info, uint64_t key, norm_strategy *strate
 bool tl_norm_store(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
                    tl_plan *plan, tl_problem *problem);
 norm_tiling tl_norm_load(const norm_matrix *matrix, const tl_plan *plan);
-const tl_layout *tl_norm_layout(const tl_compile_info *info, uint64_t key);
+const tl_layout *tl_norm_layout(const tl_op *op, const tl_compile_info *info, uint64_t key);
 
 /* buffers.c */
 void tl_norm_add_buffers(const norm_matrix *matrix, const norm_tiling *tiling, tl_memory *ub);

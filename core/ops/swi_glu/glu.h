@@ -43,9 +43,8 @@ static inline int64_t glu_columns(const tl_task *task) {
 }
 
 /* plan.c */
-extern const tl_rule tl_no_valid_tile;
 bool tl_glu_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);
-const tl_layout *tl_glu_layout(const tl_compile_info *info, uint64_t key);
+const tl_layout *tl_glu_layout(const tl_op *op, const tl_compile_info *info, uint64_t key);
 
 /* explain.c */
 void tl_glu_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,

@@ -1,4 +1,4 @@
-/* The refusals and the descriptor. The kernels have no known fault, so there is no audit. */
+/* The refusals and the descriptor. */
 #include "glu.h"
 
 enum { ALIGNED_ROW_BYTES = 64 };
@@ -10,7 +10,8 @@ static const tl_field INFO_FIELDS[] = {INFO(cores), INFO(ub_size), INFO(takes_em
                                        INFO(aligned_only)};
 static const tl_layout INFO_LAYOUT = TL_LAYOUT(glu_info, INFO_FIELDS);
 
-static void prepare(const tl_platform *platform, tl_compile_info *info) {
+static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
+    (void)op;
     glu_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
@@ -67,12 +68,12 @@ static bool check(tl_task *task, tl_problem *problem) {
 }
 
 static const tl_support SUPPORTS[] = {
-    {.family = "Ascend310P", .dtypes = TL_IEEE_DTYPES},
-    {.family = "Ascend910B", .dtypes = TL_FLOAT_DTYPES},
-    {.family = "Ascend910_93", .dtypes = TL_FLOAT_DTYPES},
-    {.family = "Ascend950", .dtypes = TL_FLOAT_DTYPES},
-    {.family = "KirinX90"},
-    {.family = "Kirin9030"},
+    {.family = tl_ascend_310p, .dtypes = TL_IEEE_DTYPES},
+    {.family = tl_ascend_910b, .dtypes = TL_FLOAT_DTYPES},
+    {.family = tl_ascend_910_93, .dtypes = TL_FLOAT_DTYPES},
+    {.family = tl_ascend_950, .dtypes = TL_FLOAT_DTYPES},
+    {.family = tl_kirin_x90},
+    {.family = tl_kirin_9030},
     {0},
 };
 
@@ -83,7 +84,7 @@ static const tl_attr ATTRS[] = {
     [GLU_DIM] = {.name = "dim",
                  .type = TL_INTEGER,
                  .meaning = "the dim of x that is halved; a negative one counts from the end",
-                 .preset = {.kind = TL_INTEGER, .integer = -1},
+                 .default_value = {.kind = TL_INTEGER, .integer = -1},
                  .min = INT64_MIN,
                  .max = INT64_MAX},
 };
@@ -97,14 +98,16 @@ static const tl_op_methods METHODS = {
     .prepare = prepare,
     .check = check,
     .plan = tl_glu_plan,
+    .audit = tl_no_known_faults,
     .layout = tl_glu_layout,
     .explain = tl_glu_explain,
     .work = tl_glu_work,
 };
 
-const tl_op tl_swi_glu = {
+static const tl_op OP = {
     .name = "SwiGlu",
     .summary = "Gates one half of a tensor with the swish of the other",
+    .group = "elementwise",
     .launches_kernel = true,
     .supports = SUPPORTS,
     TL_INPUTS(INPUTS),
@@ -115,9 +118,11 @@ const tl_op tl_swi_glu = {
                          &tl_bad_attr, &tl_unsupported_format, &tl_unsupported_dtype,
                          &tl_axis_out_of_range, &tl_odd_split_dim, &tl_output_mismatch,
                          &tl_empty_tensor, &tl_row_not_aligned, &tl_no_valid_tile),
-    .findings = (const tl_rule *const[]){NULL},
+    .findings = TL_NO_RULES,
     .info_layout = &INFO_LAYOUT,
     .example = &EXAMPLE,
     .example_platform = "Ascend910B2",
     .methods = &METHODS,
 };
+
+TL_DEFINE_OP(tl_swi_glu_ops, OP);

@@ -9,8 +9,6 @@ enum { MOST_TILE_ROWS = 4095, LINE_BYTES = 512 };
 /* The keys are CANN's numbers for the dtypes. */
 enum { FLOAT32_KEY = 0, FLOAT16_KEY = 1, BFLOAT16_KEY = 27 };
 
-TL_DEFINE_REFUSAL(no_valid_tile, "No tile suits the transfer instruction");
-
 #define FIELD(name) TL_FIELD(glu_tiling, name)
 static const tl_field FIELDS[] = {
     FIELD(is32BAligned),      FIELD(isDoubleBuffer),       FIELD(rowLen),       FIELD(colLen),
@@ -156,7 +154,8 @@ bool tl_glu_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     return true;
 }
 
-const tl_layout *tl_glu_layout(const tl_compile_info *info, uint64_t key) {
+const tl_layout *tl_glu_layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
+    (void)op;
     bool known = key == FLOAT32_KEY || key == FLOAT16_KEY ||
                  (key == BFLOAT16_KEY && (info->support->dtypes & TL_DTYPE(TL_BFLOAT16))) ||
                  (key == GLU_EMPTY_KEY && glu_info_of(info).takes_empty);

@@ -38,7 +38,8 @@ const transpose_kernel *tl_transpose_kernel(uint64_t key) {
     return BY_KEY[key - TRANSPOSE_TENSOR_MOVE];
 }
 
-const tl_layout *tl_transpose_layout(const tl_compile_info *info, uint64_t key) {
+const tl_layout *tl_transpose_layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
+    (void)op;
     transpose_info chip = transpose_info_of(info);
     bool exists = (key >= TRANSPOSE_TENSOR_MOVE && key <= TRANSPOSE_BIG_DIM) ||
                   (key == TRANSPOSE_GATHER && chip.gather) ||

@@ -9,11 +9,8 @@ TL_DEFINE_REFUSAL(perm_out_of_range, "An entry of perm is not an axis");
 TL_DEFINE_REFUSAL(perm_repeats, "perm names an axis twice");
 
 static bool check_types(const tl_task *task, tl_problem *problem) {
-    const tl_format_set row_major = TL_FORMAT(TL_ND) | TL_FORMAT(TL_NCHW) | TL_FORMAT(TL_NHWC);
-    return tl_check_supported_dtype(task, problem) &&
-           tl_check_dtype(task, PERM, TL_DTYPE(TL_INT32) | TL_DTYPE(TL_INT64), problem) &&
-           tl_check_formats(task, row_major, problem) &&
-           tl_check_output_formats(task, row_major, problem);
+    return tl_check_port_dtypes(task, problem) && tl_check_port_formats(task, problem) &&
+           tl_check_output_formats(task, TL_ROW_MAJOR_FORMATS, problem);
 }
 
 static bool check_perm_length(const tl_tensor *x, const tl_tensor *perm, tl_problem *problem) {
@@ -80,6 +77,13 @@ static bool check_output(tl_task *task, tl_problem *problem) {
     return tl_resolve_output(task, 0, &y, problem);
 }
 
+/* The values are few, and are normalised in place. */
+static bool take_values(tl_tensor *perm) {
+    memmove(perm->const_value, tl_constant_of(perm), (size_t)perm->const_count * sizeof(int64_t));
+    perm->long_const = NULL;
+    return true;
+}
+
 static bool check(tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[TRANSPOSE_X];
     tl_tensor *perm = &task->request.inputs[PERM];
@@ -87,8 +91,8 @@ static bool check(tl_task *task, tl_problem *problem) {
            tl_check_support(task, problem) && tl_check_attrs(task, problem) &&
            check_types(task, problem) && tl_check_not_scalar(task, TRANSPOSE_X, problem) &&
            tl_check_not_empty(task, TRANSPOSE_X, problem) && check_perm_length(x, perm, problem) &&
-           check_perm_range(x, perm, problem) && normalise_perm(x->rank, perm, problem) &&
-           check_output(task, problem);
+           take_values(perm) && check_perm_range(x, perm, problem) &&
+           normalise_perm(x->rank, perm, problem) && check_output(task, problem);
 }
 
 static transpose_view view_of(const tl_task *task) {
@@ -99,7 +103,8 @@ static transpose_view view_of(const tl_task *task) {
     return view;
 }
 
-static void prepare(const tl_platform *platform, tl_compile_info *info) {
+static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
+    (void)op;
     tl_transpose_prepare(platform, true, info);
 }
 
@@ -119,20 +124,25 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
 #define DTYPES (TRANSPOSE_NUMBER_DTYPES | TL_DTYPE(TL_BOOL) | TL_FLOAT8_DTYPES)
 
 static const tl_support SUPPORTS[] = {
-    {.family = "Ascend950", .dtypes = DTYPES},
-    {.family = "MC62CM12A", .dtypes = DTYPES},
+    {.family = tl_ascend_950, .dtypes = DTYPES},
+    {.family = tl_mc62cm12a, .dtypes = DTYPES},
     {0},
 };
 
 static const tl_port INPUTS[] = {
-    [TRANSPOSE_X] = {.name = "x", .meaning = "the tensor whose axes are permuted"},
+    [TRANSPOSE_X] = {.name = "x",
+                     .meaning = "the tensor whose axes are permuted",
+                     .formats = TL_ROW_MAJOR_FORMATS},
     [PERM] = {.name = "perm",
               .meaning = "for each axis of y, the axis of x; a negative one counts from the end",
-              .constant = true},
+              .constant = true,
+              .dtypes = TL_INDEX_DTYPES,
+              .formats = TL_ROW_MAJOR_FORMATS},
 };
 
-static const tl_port OUTPUTS[] = {
-    {.name = "y", .meaning = "x, with its axes in the order of perm"}};
+static const tl_port OUTPUTS[] = {{.name = "y",
+                                   .meaning = "x, with its axes in the order of perm",
+                                   .formats = TL_ROW_MAJOR_FORMATS}};
 
 static const tl_request EXAMPLE = {
     .input_count = 2,
@@ -152,13 +162,15 @@ static const tl_op_methods METHODS = {
     .layout = tl_transpose_layout,
     .explain = explain,
     .work = tl_transpose_work,
+    .ladder = TL_LESS_UB | TL_FEWER_CORES,
     .least_ub_size = TRANSPOSE_LEAST_UB,
     .restore_ub_size = tl_transpose_restore_ub_size,
 };
 
-const tl_op tl_transpose = {
+static const tl_op OP = {
     .name = "Transpose",
     .summary = "Permutes the axes of a tensor",
+    .group = "movement",
     .launches_kernel = true,
     .supports = SUPPORTS,
     TL_INPUTS(INPUTS),
@@ -179,3 +191,5 @@ const tl_op tl_transpose = {
     .example_platform = "Ascend950PR_9599",
     .methods = &METHODS,
 };
+
+TL_DEFINE_OP(tl_transpose_ops, OP);

@@ -48,7 +48,7 @@ extern const tl_rule tl_transpose_index_overflow, tl_transpose_no_progress,
     tl_transpose_tile_number_overflow, tl_transpose_ub_overflow;
 extern const tl_layout tl_transpose_info_layout;
 void tl_transpose_prepare(const tl_platform *platform, bool has_gather, tl_compile_info *info);
-const tl_layout *tl_transpose_layout(const tl_compile_info *info, uint64_t key);
+const tl_layout *tl_transpose_layout(const tl_op *op, const tl_compile_info *info, uint64_t key);
 void tl_transpose_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);
 void tl_transpose_explain_view(const tl_task *task, const transpose_view *view, const tl_plan *plan,
                                tl_explanation *explanation, tl_text *summary);

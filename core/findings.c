@@ -1,7 +1,6 @@
-/* Findings. A plan holds only their rules; a message is made by auditing again. */
-#include "core/op.h"
-#include "core/pipeline.h"
-#include <assert.h>
+#include "core/findings.h"
+
+#include <string.h>
 
 const tl_rule tl_division_by_zero = {.id = "division_by_zero",
                                      .title = "The kernel divides by zero",
@@ -37,28 +36,6 @@ int tl_find_finding(const tl_op *op, const tl_rule *finding) {
     return -1;
 }
 
-static void run(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
-    const tl_op_methods *methods = task->request.op->methods;
-    if (methods->audit != NULL) {
-        methods->audit(task, plan, audit);
-    }
-}
-
-void tl_run_audit(const tl_task *task, tl_plan *plan) {
-    tl_audit audit = {0};
-    run(task, plan, &audit);
-    plan->findings = audit.findings;
-    plan->audit_complete = !audit.incomplete;
-}
-
-const char *tl_run_description(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
-                               char message[TL_MAX_TEXT]) {
-    tl_audit audit = {.wanted = finding, .message = tl_text_in(message, TL_MAX_TEXT)};
-    run(task, plan, &audit);
-    return audit.advice != NULL ? audit.advice : finding->advice;
-}
-
-void tl_describe_finding(const tl_task *task, const tl_plan *plan, const tl_rule *finding,
-                         char message[TL_MAX_TEXT]) {
-    tl_run_description(task, plan, finding, message);
+void tl_no_known_faults(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
+    (void)task, (void)plan, (void)audit;
 }
