@@ -8,6 +8,7 @@
 static void write_op_heading(tl_buffer *out, const tl_op *op) {
     tl_json_text(out, "name", op->name);
     tl_json_text(out, "summary", op->summary);
+    tl_json_text(out, "group", op->group);
     tl_json_bool(out, "launches_kernel", op->launches_kernel);
     tl_json_bool(out, "needs_platform", op->supports != NULL);
     tl_json_list(out, "families");
@@ -44,32 +45,55 @@ void tl_write_ops(tl_buffer *out) {
     tl_json_end_object(out);
 }
 
-static void write_dtypes(tl_buffer *out, const tl_op *op) {
+static void write_dtype_set(tl_buffer *out, const char *key, tl_dtype_set dtypes) {
+    tl_json_list(out, key);
+    for (tl_dtype dtype = TL_ABSENT; dtype < TL_OTHER_DTYPE; dtype++) {
+        if (dtypes & TL_DTYPE(dtype)) {
+            tl_json_text(out, NULL, tl_dtype_name(dtype));
+        }
+    }
+    tl_json_end_list(out);
+}
+
+/* Returns those of all families together. */
+static tl_dtype_set write_family_dtypes(tl_buffer *out, const tl_op *op) {
+    tl_dtype_set all = 0;
     tl_json_object(out, "dtypes");
     for (const tl_support *row = op->supports; row != NULL && row->family != NULL; row++) {
-        if (row->dtypes == 0) {
-            continue;
+        if (row->dtypes != 0) {
+            write_dtype_set(out, row->family, row->dtypes);
         }
-        tl_json_list(out, row->family);
-        for (tl_dtype dtype = TL_ABSENT; dtype < TL_OTHER_DTYPE; dtype++) {
-            if (row->dtypes & TL_DTYPE(dtype)) {
-                tl_json_text(out, NULL, tl_dtype_name(dtype));
-            }
-        }
-        tl_json_end_list(out);
+        all |= row->dtypes;
     }
+    tl_json_end_object(out);
+    return all;
+}
+
+static void write_port(tl_buffer *out, const tl_port *port, tl_dtype_set usual_dtypes) {
+    tl_json_object(out, NULL);
+    tl_json_text(out, "name", port->name);
+    tl_json_text(out, "meaning", port->meaning);
+    tl_json_bool(out, "optional", port->optional);
+    tl_json_bool(out, "constant", port->constant);
+    tl_json_bool(out, "list", port->list);
+    tl_json_bool(out, "reads_ori_shape", port->reads_ori_shape);
+    tl_json_bool(out, "reads_view", port->reads_view);
+    write_dtype_set(out, "dtypes", port->dtypes != 0 ? port->dtypes : usual_dtypes);
+    tl_json_list(out, "formats");
+    for (tl_format format = TL_ND; format < TL_OTHER_FORMAT; format++) {
+        if (tl_port_formats(port) & TL_FORMAT(format)) {
+            tl_json_text(out, NULL, tl_format_name(format));
+        }
+    }
+    tl_json_end_list(out);
     tl_json_end_object(out);
 }
 
-static void write_ports(tl_buffer *out, const char *key, const tl_port *ports, int count) {
+static void write_ports(tl_buffer *out, const char *key, const tl_port *ports, int count,
+                        tl_dtype_set usual_dtypes) {
     tl_json_list(out, key);
     for (int i = 0; i < count; i++) {
-        tl_json_object(out, NULL);
-        tl_json_text(out, "name", ports[i].name);
-        tl_json_text(out, "meaning", ports[i].meaning);
-        tl_json_bool(out, "optional", ports[i].optional);
-        tl_json_bool(out, "constant", ports[i].constant);
-        tl_json_end_object(out);
+        write_port(out, &ports[i], usual_dtypes);
     }
     tl_json_end_list(out);
 }
@@ -147,9 +171,9 @@ static void write_rules(tl_buffer *out, const char *key, const tl_rule *const *r
 void tl_write_op(tl_buffer *out, const tl_op *op) {
     tl_json_object(out, NULL);
     write_op_heading(out, op);
-    write_dtypes(out, op);
-    write_ports(out, "inputs", op->inputs, op->input_count);
-    write_ports(out, "outputs", op->outputs, op->output_count);
+    tl_dtype_set dtypes = write_family_dtypes(out, op);
+    write_ports(out, "inputs", op->inputs, op->input_count, dtypes);
+    write_ports(out, "outputs", op->outputs, op->output_count, dtypes);
     tl_json_list(out, "attrs");
     for (int i = 0; i < op->attr_count; i++) {
         write_attr(out, &op->attrs[i]);

@@ -11,6 +11,9 @@ static void write_cores(tl_buffer *out, const tl_task *task, const tl_plan *plan
         tl_explain_core(task, plan, core, &work);
         tl_json_object(out, NULL);
         tl_json_int(out, "elements", work.elements);
+        if (task->request.op->work_meaning != NULL) {
+            tl_json_int(out, "work", work.work);
+        }
         tl_json_int(out, "passes", work.passes);
         tl_json_text(out, "part", work.part);
         tl_json_end_object(out);
@@ -60,6 +63,8 @@ void tl_add_explanation(tl_buffer *out, const tl_task *task, const tl_plan *plan
     }
     tl_json_end_list(out);
     if (task->request.op->launches_kernel) {
+        tl_json_name(out, "unit", task->request.op->unit == TL_CUBE_CORES ? "cube" : "vector");
+        tl_json_int(out, "busy_cores", explanation.busy_cores);
         tl_json_double(out, "imbalance", explanation.imbalance);
         tl_json_double(out, "utilisation", explanation.utilisation);
         write_cores(out, task, plan);
