@@ -1,7 +1,7 @@
 #include "proto/json_parse.h"
 
 #include "proto/exact_json.h"
-#include "proto/problem.h"
+#include "proto/json_refusals.h"
 #include <ctype.h>
 #include <limits.h>
 #include <stdalign.h>

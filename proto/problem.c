@@ -2,12 +2,9 @@
 
 #include "proto/json_write.h"
 
-TL_DEFINE_REFUSAL(bad_json, "The body is not JSON");
 TL_DEFINE_REFUSAL(forbidden_host, "The host is not a loopback name");
 TL_DEFINE_REFUSAL(method_not_allowed, "Wrong HTTP method");
 TL_DEFINE_REFUSAL(not_found, "Not found");
-TL_DEFINE_REFUSAL(overloaded, "The daemon is overloaded");
-TL_DEFINE_REFUSAL(too_large, "The request is too large");
 TL_DEFINE_REFUSAL(unauthorized, "A token is needed");
 
 enum { UNPROCESSABLE = 422 };
