@@ -41,7 +41,7 @@ if(TILINGD_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# Internal headers are named from the root, as in "core/text.h".
+# Internal headers are named from the root, as in "core/base/text.h".
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(core)

@@ -2,7 +2,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET GLOBAL libcjson)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tiling_proto STATIC ${sources})
 target_compile_definitions(tiling_proto PUBLIC _GNU_SOURCE)
 target_link_libraries(tiling_proto PUBLIC tiling $<BUILD_INTERFACE:PkgConfig::CJSON>

@@ -2,7 +2,7 @@
 #ifndef SERVER_LOG_H
 #define SERVER_LOG_H
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 #define LOG(...) log_line(TL_ARGS(__VA_ARGS__))
 

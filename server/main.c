@@ -1,5 +1,5 @@
 /* tilingd: starts the workers, waits for a signal, and stops them. */
-#include "proto/json_parse.h"
+#include "proto/json/json_parse.h"
 #include "server/http/listener.h"
 #include "server/http/worker.h"
 #include "server/log.h"

@@ -1,6 +1,6 @@
 #include "server/metrics.h"
 
-#include "proto/problem.h"
+#include "proto/wire/problem.h"
 #include "server/routes.h"
 #include <inttypes.h>
 #include <stdlib.h>

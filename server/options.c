@@ -1,6 +1,6 @@
 #include "server/options.h"
 
-#include "core/nearest.h"
+#include "core/base/nearest.h"
 #include "server/log.h"
 #include <ctype.h>
 #include <getopt.h>

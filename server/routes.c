@@ -1,7 +1,7 @@
 #include "server/routes.h"
 
-#include "core/nearest.h"
-#include "proto/problem.h"
+#include "core/base/nearest.h"
+#include "proto/wire/problem.h"
 #include "server/http/listener.h"
 
 /* The first row that has the path decides it. */

@@ -2,7 +2,7 @@
 #ifndef SERVER_ROUTES_H
 #define SERVER_ROUTES_H
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "server/http/exchange.h"
 
 /* NULL past the last. */

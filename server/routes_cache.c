@@ -1,10 +1,10 @@
 /* The routes that show and clear the cache. None of them counts as a use of an entry. */
-#include "core/arith.h"
-#include "core/nearest.h"
-#include "proto/json_write.h"
-#include "proto/op_names.h"
-#include "proto/problem.h"
-#include "proto/signature.h"
+#include "core/base/arith.h"
+#include "core/base/nearest.h"
+#include "proto/json/json_write.h"
+#include "proto/wire/op_names.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/signature.h"
 #include "server/cache/cache_walk.h"
 #include "server/routes.h"
 

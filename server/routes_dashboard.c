@@ -1,5 +1,5 @@
 /* The dashboard's static files. They hold no data, so they need no token. */
-#include "proto/problem.h"
+#include "proto/wire/problem.h"
 #include "server/embedded.h"
 #include "server/routes.h"
 #include <microhttpd.h>

@@ -1,8 +1,8 @@
 /* The routes that describe the daemon. */
-#include "proto/describe.h"
-#include "proto/json_write.h"
-#include "proto/op_names.h"
-#include "proto/problem.h"
+#include "proto/json/json_write.h"
+#include "proto/wire/describe.h"
+#include "proto/wire/op_names.h"
+#include "proto/wire/problem.h"
 #include "server/embedded.h"
 #include "server/metrics.h"
 #include "server/routes.h"

@@ -1,9 +1,9 @@
 /* The routes that plan. */
-#include "proto/batch.h"
-#include "proto/decode.h"
-#include "proto/examples.h"
-#include "proto/problem.h"
-#include "proto/sweep.h"
+#include "proto/wire/batch.h"
+#include "proto/wire/decode.h"
+#include "proto/wire/examples.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/sweep.h"
 #include "server/metrics.h"
 #include "server/routes.h"
 

@@ -1,6 +1,6 @@
 #include "server/service.h"
 
-#include "proto/platform_dir.h"
+#include "proto/wire/platform_dir.h"
 #include "server/http/access.h"
 #include "server/log.h"
 #include "server/metrics.h"

@@ -1,7 +1,7 @@
 /* A request's way through the memo, the cache and the planner. */
-#include "proto/problem.h"
-#include "proto/request_write.h"
-#include "proto/signature.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/request_write.h"
+#include "proto/wire/signature.h"
 #include "server/service.h"
 
 /* A request on its way. It points into itself, so it must not be copied. */

@@ -1,8 +1,8 @@
 /* --warm: fills the cache from a file of requests. */
-#include "proto/batch.h"
-#include "proto/json_parse.h"
-#include "proto/problem.h"
-#include "proto/request_file.h"
+#include "proto/json/json_parse.h"
+#include "proto/wire/batch.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/request_file.h"
 #include "server/log.h"
 #include "server/service.h"
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* From the address that a user gives to libcurl's options. */
 #include "clients/c/state.h"
-#include "proto/problem.h"
-#include "proto/spelling.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/spelling.h"
 #include <arpa/inet.h>
 #include <strings.h>
 #include <sys/un.h>

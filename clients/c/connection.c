@@ -3,8 +3,8 @@
  * request, so whatever fails on the way can simply be sent again.
  */
 #include "clients/c/state.h"
-#include "proto/json_parse.h"
-#include "proto/problem.h"
+#include "proto/json/json_parse.h"
+#include "proto/wire/problem.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <threads.h>

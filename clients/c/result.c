@@ -1,7 +1,7 @@
 /* The daemon's JSON back to the plan or the problem that tl_tile would have given. */
 #include "clients/c/state.h"
-#include "core/op.h"
-#include "proto/exact_json.h"
+#include "core/kit/op.h"
+#include "proto/json/exact_json.h"
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define CLIENTS_C_STATE_H
 
 #include "clients/c/intern.h"
-#include "proto/batch.h"
+#include "proto/wire/batch.h"
 #include <curl/curl.h>
 #include <tiling/client.h>
 

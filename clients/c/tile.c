@@ -1,9 +1,9 @@
 /* The calls that take requests and give plans. */
 #include "clients/c/state.h"
-#include "core/target.h"
-#include "proto/json_parse.h"
-#include "proto/problem.h"
-#include "proto/request_write.h"
+#include "core/engine/target.h"
+#include "proto/json/json_parse.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/request_write.h"
 
 /* Far below the daemon's limits: a round trip is cheap by then, and a retry repeats little. */
 enum { PART_ITEMS = 1000, PART_BYTES = 1 << 20, KEPT_BYTES = 2 * PART_BYTES };

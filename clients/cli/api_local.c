@@ -1,14 +1,14 @@
 /* --local: the routes that need no cache, with the bytes that a daemon would send. */
 #include "clients/cli/api.h"
 #include "clients/cli/terminal.h"
-#include "proto/answer.h"
-#include "proto/batch.h"
-#include "proto/decode.h"
-#include "proto/describe.h"
-#include "proto/op_names.h"
-#include "proto/problem.h"
-#include "proto/spelling.h"
-#include "proto/sweep.h"
+#include "proto/wire/answer.h"
+#include "proto/wire/batch.h"
+#include "proto/wire/decode.h"
+#include "proto/wire/describe.h"
+#include "proto/wire/op_names.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/spelling.h"
+#include "proto/wire/sweep.h"
 #include <stdlib.h>
 
 typedef struct {

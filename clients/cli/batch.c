@@ -2,12 +2,12 @@
  * Requests go to /v1/batch a part at a time, so memory does not grow with the file. Each is parsed
  * here first: one with an open quote or bracket would otherwise swallow its neighbours.
  */
-#include "proto/batch.h"
+#include "proto/wire/batch.h"
 #include "clients/cli/plan_view.h"
 #include "clients/cli/request.h"
-#include "proto/json_parse.h"
-#include "proto/problem.h"
-#include "proto/request_file.h"
+#include "proto/json/json_parse.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/request_file.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "clients/cli/plan_view.h"
 #include "clients/cli/request.h"
-#include "proto/json_parse.h"
+#include "proto/json/json_parse.h"
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #ifndef CLIENTS_CLI_DOCUMENT_H
 #define CLIENTS_CLI_DOCUMENT_H
 
-#include "proto/exact_json.h"
+#include "proto/json/exact_json.h"
 
 /* A string, or the digits of a number. */
 const char *text_in(const cJSON *value);

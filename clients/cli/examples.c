@@ -1,8 +1,8 @@
 #include "clients/cli/examples.h"
 
 #include "clients/cli/request.h"
-#include "core/arith.h"
-#include "proto/describe.h"
+#include "core/base/arith.h"
+#include "proto/wire/describe.h"
 
 static bool has_one_input(const tl_op *op) {
     return op->input_count == 1;

@@ -1,7 +1,7 @@
 /* tilingctl: tilingd for a person at a terminal. */
 #include "clients/cli/command.h"
 #include "clients/cli/examples.h"
-#include "core/nearest.h"
+#include "core/base/nearest.h"
 
 typedef struct {
     const char *name;

@@ -2,7 +2,7 @@
 
 #include "clients/cli/document.h"
 #include "clients/cli/table.h"
-#include "core/nearest.h"
+#include "core/base/nearest.h"
 #include <getopt.h>
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLIENTS_CLI_OPTIONS_H
 #define CLIENTS_CLI_OPTIONS_H
 
-#include "proto/buffer.h"
+#include "proto/json/buffer.h"
 
 typedef enum {
     FLAG_PLATFORM,

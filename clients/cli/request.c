@@ -1,9 +1,9 @@
 #include "clients/cli/request.h"
 
 #include "clients/cli/typed_text.h"
-#include "proto/json_parse.h"
-#include "proto/json_read.h"
-#include "proto/problem.h"
+#include "proto/json/json_parse.h"
+#include "proto/json/json_read.h"
+#include "proto/wire/problem.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

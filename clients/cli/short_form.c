@@ -8,8 +8,8 @@
  */
 #include "clients/cli/request.h"
 #include "clients/cli/typed_text.h"
-#include "proto/json_write.h"
-#include "proto/spelling.h"
+#include "proto/json/json_write.h"
+#include "proto/wire/spelling.h"
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #ifndef CLIENTS_CLI_TERMINAL_H
 #define CLIENTS_CLI_TERMINAL_H
 
-#include "proto/buffer.h"
+#include "proto/json/buffer.h"
 #include <stdio.h>
 
 typedef enum { EXIT_FINE, EXIT_REFUSED, EXIT_USAGE, EXIT_UNREACHABLE } exit_status;

@@ -2,7 +2,7 @@
 
 #include "clients/cli/document.h"
 #include "clients/cli/terminal.h"
-#include "proto/spelling.h"
+#include "proto/wire/spelling.h"
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "server/cache/cache.h"
 
-#include "core/arith.h"
+#include "core/base/arith.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/random.h>

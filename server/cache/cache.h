@@ -9,8 +9,8 @@
 #ifndef SERVER_CACHE_CACHE_H
 #define SERVER_CACHE_CACHE_H
 
-#include "core/arith.h"
-#include "proto/answer.h"
+#include "core/base/arith.h"
+#include "proto/wire/answer.h"
 #include "server/cache/summary.h"
 #include <sys/queue.h>
 

@@ -1,6 +1,6 @@
 #include "server/cache/cache_walk.h"
 
-#include "proto/spelling.h"
+#include "proto/wire/spelling.h"
 
 static bool has_text(tl_span signature, const char *text) {
     size_t length = strlen(text);

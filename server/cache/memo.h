@@ -8,7 +8,7 @@
 #ifndef SERVER_CACHE_MEMO_H
 #define SERVER_CACHE_MEMO_H
 
-#include "proto/request_read.h"
+#include "proto/wire/request_read.h"
 
 typedef struct memo memo;
 

@@ -2,7 +2,7 @@
 #ifndef SERVER_CACHE_SUMMARY_H
 #define SERVER_CACHE_SUMMARY_H
 
-#include "proto/request_read.h"
+#include "proto/wire/request_read.h"
 
 /* A bit for each finding in an operator's schema. */
 typedef uint32_t finding_set;

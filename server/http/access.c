@@ -1,7 +1,7 @@
 #include "server/http/access.h"
 
-#include "proto/problem.h"
-#include "proto/spelling.h"
+#include "proto/wire/problem.h"
+#include "proto/wire/spelling.h"
 #include "server/http/listener.h"
 #include "server/log.h"
 #include <arpa/inet.h>

@@ -1,6 +1,6 @@
 #include "server/http/connection.h"
 
-#include "core/arith.h"
+#include "core/base/arith.h"
 #include "server/metrics.h"
 #include <poll.h>
 #include <stdlib.h>

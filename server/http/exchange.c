@@ -1,7 +1,7 @@
 #include "server/http/exchange.h"
 
-#include "proto/json_parse.h"
-#include "proto/problem.h"
+#include "proto/json/json_parse.h"
+#include "proto/wire/problem.h"
 #include <ctype.h>
 #include <microhttpd.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "server/http/http.h"
 
-#include "proto/json_parse.h"
-#include "proto/problem.h"
+#include "proto/json/json_parse.h"
+#include "proto/wire/problem.h"
 #include "server/http/access.h"
 #include "server/http/connection.h"
 #include "server/http/reply.h"

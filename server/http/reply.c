@@ -1,6 +1,6 @@
 #include "server/http/reply.h"
 
-#include "proto/problem.h"
+#include "proto/wire/problem.h"
 #include "server/metrics.h"
 #include "server/routes.h"
 #include <netinet/tcp.h>

@@ -1,8 +1,8 @@
 /* Calls tl_tile once for each request of a file, for callgrind to count. */
 #include "lines.h"
-#include "proto/json_parse.h"
-#include "proto/json_read.h"
-#include "proto/request_read.h"
+#include "proto/json/json_parse.h"
+#include "proto/json/json_read.h"
+#include "proto/wire/request_read.h"
 #include <stdlib.h>
 
 static bool tile(tl_span line, const tl_context *context) {

@@ -1,6 +1,6 @@
 /* Prints how many cached requests a second some threads get from one service, without HTTP. */
 #include "lines.h"
-#include "proto/json_parse.h"
+#include "proto/json/json_parse.h"
 #include "server/service.h"
 #include <pthread.h>
 #include <stdlib.h>

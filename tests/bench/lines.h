@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_LINES_H
 #define TESTS_BENCH_LINES_H
 
-#include "proto/buffer.h"
+#include "proto/json/buffer.h"
 #include <stdio.h>
 
 enum { MOST_LINES = 4096 };

@@ -2,10 +2,10 @@
  * Any bytes, as the body of each POST route. The parser's arenas stay off, so that the sanitizer
  * sees a string that is used after its document has gone.
  */
-#include "proto/answer.h"
-#include "proto/batch.h"
-#include "proto/decode.h"
-#include "proto/sweep.h"
+#include "proto/wire/answer.h"
+#include "proto/wire/batch.h"
+#include "proto/wire/decode.h"
+#include "proto/wire/sweep.h"
 #include "support.h"
 
 /* A sweep may have a million points. The first few show what its body can do. */

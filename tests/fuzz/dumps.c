@@ -2,9 +2,9 @@
  * The dump decoder. An input's first bytes choose a layout, an encoding and an offset. The rest is
  * tried as a dump's text, and also as tiling data, which must survive being printed and decoded.
  */
-#include "core/op.h"
-#include "proto/answer.h"
-#include "proto/fields_write.h"
+#include "core/kit/op.h"
+#include "proto/wire/answer.h"
+#include "proto/wire/fields_write.h"
 #include "support.h"
 #include <inttypes.h>
 

@@ -3,10 +3,10 @@
  * JSON. It knows no operator. Most changes keep equal things equal, such as a dim that two tensors
  * share, since that is how a request gets past the checks and into the planner.
  */
-#include "core/op.h"
-#include "proto/json_parse.h"
-#include "proto/json_read.h"
-#include "proto/request_write.h"
+#include "core/kit/op.h"
+#include "proto/json/json_parse.h"
+#include "proto/json/json_read.h"
+#include "proto/wire/request_write.h"
 #include "support.h"
 
 static uint64_t random_state;

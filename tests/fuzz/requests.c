@@ -3,10 +3,10 @@
  * input is a body for /v1/tile, so one that fails can be read, and sent to a daemon. mutate.c makes
  * them.
  */
-#include "core/op.h"
-#include "proto/answer.h"
-#include "proto/json_parse.h"
-#include "proto/request_write.h"
+#include "core/kit/op.h"
+#include "proto/json/json_parse.h"
+#include "proto/wire/answer.h"
+#include "proto/wire/request_write.h"
 #include "support.h"
 #include <stdio.h>
 #include <stdlib.h>

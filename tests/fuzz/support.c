@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "proto/problem.h"
+#include "proto/wire/problem.h"
 #include <stdlib.h>
 
 const tl_context *plain_context(void) {

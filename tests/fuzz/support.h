@@ -6,7 +6,7 @@
 #error "The fuzz targets need assert: use CMAKE_BUILD_TYPE=Debug"
 #endif
 
-#include "proto/request_read.h"
+#include "proto/wire/request_read.h"
 #include <assert.h>
 
 /* libFuzzer calls these, and has no C header for them. */

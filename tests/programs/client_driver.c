@@ -3,11 +3,11 @@
  * one to a line, with tl_tile or the client library, and prints each struct that comes back as
  * JSON. The library's pauses are not taken, but printed on standard error in milliseconds.
  */
-#include "proto/answer.h"
-#include "proto/fields_write.h"
-#include "proto/json_parse.h"
-#include "proto/json_read.h"
-#include "proto/json_write.h"
+#include "proto/json/json_parse.h"
+#include "proto/json/json_read.h"
+#include "proto/json/json_write.h"
+#include "proto/wire/answer.h"
+#include "proto/wire/fields_write.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <threads.h>

@@ -1,5 +1,5 @@
 /* Runs AngleV2's kernel on the CPU, from the plan's named fields alone. */
-#include "core/tensor.h"
+#include "core/base/tensor.h"
 #include "repaired_vectors.h"
 #include "support.h"
 #include <stdlib.h>

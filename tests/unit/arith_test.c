@@ -1,5 +1,5 @@
-#include "core/arith.h"
-#include "core/text.h"
+#include "core/base/arith.h"
+#include "core/base/text.h"
 #include <criterion/criterion.h>
 
 Test(arith, equal_runs_may_leave_cores_idle) {

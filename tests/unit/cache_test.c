@@ -1,4 +1,4 @@
-#include "proto/signature.h"
+#include "proto/wire/signature.h"
 #include "server/cache/cache.h"
 #include "support.h"
 #include <stdio.h>

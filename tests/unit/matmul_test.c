@@ -1,5 +1,5 @@
 /* The matmul queries over the whole range of their attrs and of the platform's sizes. */
-#include "core/ops/matmul/matmul.h"
+#include "core/ops/queries/matmul_static/matmul.h"
 #include "support.h"
 #include <stdlib.h>
 
@@ -71,7 +71,8 @@ static tl_value random_value(const tl_attr *attr) {
 static tl_request random_request(tl_target *target) {
     static const char *const CHIPS[] = {"Ascend910B2", "Ascend950PR_9599", "Ascend350_354f",
                                         "KirinX90"};
-    tl_request request = {.op = one_in(5) ? tl_find_op("MatmulMxScale") : tl_find_op("MatmulStaticTiling"),
+    tl_request request = {.op = one_in(5) ? tl_find_op("MatmulMxScale")
+                                          : tl_find_op("MatmulStaticTiling"),
                           .target = target};
     *target = random_chip(PICK(CHIPS));
     for (int i = 0; i < request.op->attr_count; i++) {

@@ -2,7 +2,7 @@
  * Runs AscendQuantV2's kernels on the CPU, from the plan's named fields alone. A cell of y records
  * which element of x it was made from, so no arithmetic is modelled.
  */
-#include "core/tensor.h"
+#include "core/base/tensor.h"
 #include "repaired_vectors.h"
 #include "support.h"
 #include <stdlib.h>

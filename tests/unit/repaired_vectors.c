@@ -1,6 +1,6 @@
 #include "repaired_vectors.h"
 
-#include "proto/request_read.h"
+#include "proto/wire/request_read.h"
 #include "support.h"
 #include <stdio.h>
 #include <stdlib.h>

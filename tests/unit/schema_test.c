@@ -1,5 +1,5 @@
 /* What generic code takes for granted about every operator. */
-#include "core/layout.h"
+#include "core/base/layout.h"
 #include "support.h"
 #include <string.h>
 

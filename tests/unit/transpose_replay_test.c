@@ -1,5 +1,5 @@
 /* Seeded plans of Transpose, DepthToSpace and SpaceToDepth, replayed on the CPU. */
-#include "core/tensor.h"
+#include "core/base/tensor.h"
 #include "repaired_vectors.h"
 #include "support.h"
 #include "transpose/replay.h"

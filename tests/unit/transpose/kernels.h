@@ -2,8 +2,8 @@
 #ifndef TESTS_UNIT_TRANSPOSE_KERNELS_H
 #define TESTS_UNIT_TRANSPOSE_KERNELS_H
 
-#include "core/arith.h"
-#include "core/tensor.h"
+#include "core/base/arith.h"
+#include "core/base/tensor.h"
 #include "tests/unit/support.h"
 #include <stdio.h>
 #include <string.h>

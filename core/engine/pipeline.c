@@ -1,0 +1,95 @@
+/* A request's way through its operator: check, plan, audit, repair. */
+#include "core/engine/pipeline.h"
+
+#include "core/engine/plan.h"
+#include "core/engine/repair.h"
+#include "core/engine/target.h"
+#include "core/kit/op.h"
+
+static void copy_tensors(tl_tensor *to, const tl_tensor *from, int count, int room) {
+    for (int i = 0; i < count && i < room; i++) {
+        to[i] = from[i];
+    }
+}
+
+void tl_copy_request(tl_request *to, const tl_request *from) {
+    to->op = from->op;
+    to->target = from->target;
+    to->policy = from->policy;
+    to->input_count = from->input_count;
+    to->output_count = from->output_count;
+    to->outputs_given = from->outputs_given;
+    to->unknown_attr = from->unknown_attr;
+    copy_tensors(to->inputs, from->inputs, from->input_count, TL_MAX_TENSORS);
+    copy_tensors(to->outputs, from->outputs, from->output_count, TL_MAX_OUTPUTS);
+    if (from->op != NULL) {
+        memcpy(to->attrs, from->attrs, (size_t)from->op->attr_count * sizeof to->attrs[0]);
+    }
+}
+
+/* Drops what cannot change the answer, so that equal requests have equal tasks. */
+static void drop_unread(tl_tensor *tensor, const tl_port *port) {
+    if (!port->constant) {
+        tensor->const_count = 0;
+        tensor->const_given = false;
+        tensor->long_const = NULL;
+    }
+    if (!port->reads_ori_shape || tensor->format != TL_FRACTAL_NZ) {
+        tensor->ori_shape = NULL;
+    }
+    tensor->is_view = tensor->is_view && port->reads_view;
+    tensor->unwritten = false;
+}
+
+static void finish_task(tl_task *task) {
+    tl_request *request = &task->request;
+    request->output_count = request->op->output_count;
+    /* An optional input that is left out is the same as one that is null. */
+    while (request->input_count > 0 && !tl_is_present(&request->inputs[request->input_count - 1])) {
+        request->input_count--;
+    }
+    for (int i = 0; i < request->input_count; i++) {
+        drop_unread(&request->inputs[i], &request->op->inputs[i]);
+    }
+}
+
+bool tl_check_in_place(tl_task *task, tl_problem *problem) {
+    tl_request *request = &task->request;
+    if (!tl_check_op_and_target(request->op, request->target, problem)) {
+        return false;
+    }
+    request->outputs_given = request->outputs_given || request->output_count != 0;
+    task->outputs_matter = false;
+    tl_derive_info(request->target, request->op, &task->info);
+    if (!request->op->methods->check(task, problem)) {
+        return tl_warn_of_misleading_name(request->target, problem);
+    }
+    finish_task(task);
+    return true;
+}
+
+bool tl_run_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+    if (tl_run_planner(task, plan, problem)) {
+        tl_run_audit(task, plan);
+        if (task->request.policy == TL_REFERENCE || tl_run_repair(task, plan, problem)) {
+            return true;
+        }
+    }
+    return tl_warn_of_misleading_name(task->request.target, problem);
+}
+
+bool tl_check(const tl_request *request, tl_task *task, tl_problem *problem) {
+    problem->terse = false;
+    tl_copy_request(&task->request, request);
+    return tl_check_in_place(task, problem);
+}
+
+bool tl_make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+    problem->terse = false;
+    return tl_run_plan(task, plan, problem);
+}
+
+bool tl_tile(const tl_request *request, tl_plan *plan, tl_problem *problem) {
+    tl_task task;
+    return tl_check(request, &task, problem) && tl_make_plan(&task, plan, problem);
+}

@@ -1,0 +1,33 @@
+/* Axes as callers name them: from the front, or from the end if negative. */
+#ifndef CORE_KIT_AXES_H
+#define CORE_KIT_AXES_H
+
+#include "core/kit/check.h"
+
+static inline bool tl_is_axis(int64_t axis, int rank) {
+    return axis >= -rank && axis < rank;
+}
+
+static inline int tl_axis_from_front(int64_t axis, int rank) {
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+/* axis_out_of_range, for an attr that names one of the `rank` axes of the first input. */
+static inline bool tl_check_axis(const tl_task *task, int attr, int rank, tl_problem *problem) {
+    const tl_request *request = &task->request;
+    int64_t axis = tl_attr_integer(task, attr);
+    return tl_is_axis(axis, rank) ||
+           TL_REFUSE(problem, &tl_axis_out_of_range, tl_at_attr(task, attr),
+                     "{} is {}, but {} {} has the axes {} to {}", request->op->attrs[attr].name,
+                     axis, request->op->inputs[0].name, &request->inputs[0], -rank, rank - 1);
+}
+
+/* scalar_input. */
+static inline bool tl_check_not_scalar(const tl_task *task, int input, tl_problem *problem) {
+    return task->request.inputs[input].rank > 0 ||
+           TL_REFUSE(problem, &tl_scalar_input, tl_at_input(input, "shape"),
+                     "{} has the shape [], but it needs at least one dim",
+                     task->request.op->inputs[input].name);
+}
+
+#endif

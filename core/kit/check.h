@@ -1,0 +1,88 @@
+/*
+ * The checks that operators share. Each is true if the request passes, so an operator chains them
+ * with && in the order of its refusals. tl_check_arity always comes first.
+ */
+#ifndef CORE_KIT_CHECK_H
+#define CORE_KIT_CHECK_H
+
+#include "core/base/refuse.h"
+#include "core/base/tensor.h"
+
+/*
+ * bad_arity. After it, the task has a tensor for each of the operator's inputs, absent or not. That
+ * of a list is a copy of its first member, and has a member_count only if there are several.
+ */
+bool tl_check_arity(tl_task *task, tl_problem *problem);
+
+/* rank_too_large, unknown_shape, shape_too_large: of inputs and given outputs, or inputs alone. */
+bool tl_check_shapes(const tl_task *task, tl_problem *problem);
+bool tl_check_input_shapes(const tl_task *task, tl_problem *problem);
+
+/* The first two alone, for an operator with a limit of its own. They cover an ori_shape too. */
+bool tl_check_dims(const tl_task *task, tl_problem *problem);
+
+/* All three, but the limit is that no tensor has 2^`bits` elements or more. `bits` is 31 to 48. */
+bool tl_check_shapes_below(const tl_task *task, int bits, tl_problem *problem);
+
+/* shape_too_large, for an output that can be larger than the inputs. */
+bool tl_check_size(const tl_tensor *tensor, const char *name, tl_place place, tl_problem *problem);
+
+static inline bool tl_is_covered(const tl_support *support) {
+    return support != NULL && support->dtypes != 0;
+}
+
+/* unsupported_platform and platform_not_covered. After it, task->info is the platform's. */
+bool tl_check_support(const tl_task *task, tl_problem *problem);
+
+/* Refuses an override of L1, L0A, L0B or L0C with `rule`. */
+bool tl_check_own_memories(const tl_task *task, const tl_rule *rule, tl_problem *problem);
+
+/*
+ * bad_attr, by the schema. After it, each attr has its declared type or is TL_UNSET, and a string's
+ * `integer` is the number of its choice: TL_NO_CHOICE for an open attr's other strings.
+ */
+bool tl_check_attrs(tl_task *task, tl_problem *problem);
+
+enum { TL_NO_CHOICE = -1, TL_ANY_COUNT = INT32_MAX /* as an attr's max_count */ };
+
+/* The value of an attr with choices, for an operator that derives a default. */
+tl_value tl_choice_value(const tl_attr *attr, int64_t number);
+
+static inline int64_t tl_attr_integer(const tl_task *task, int index) {
+    return task->request.attrs[index].integer;
+}
+
+/* The checks of one input pass if it is absent. */
+
+/* unsupported_dtype. */
+bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem);
+bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *problem);
+
+/* unsupported_dtype: the first input against the family's row of `supports`. */
+static inline bool tl_check_supported_dtype(const tl_task *task, tl_problem *problem) {
+    return tl_check_dtype(task, 0, task->info.support->dtypes, problem);
+}
+
+/* unsupported_dtype and unsupported_format: each input against its port. */
+bool tl_check_port_dtypes(const tl_task *task, tl_problem *problem);
+bool tl_check_port_formats(const tl_task *task, tl_problem *problem);
+
+/* unsupported_format: of one input, of all inputs, or of all given outputs. */
+bool tl_check_format(const tl_task *task, int input, tl_format_set accepted, tl_problem *problem);
+bool tl_check_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
+bool tl_check_output_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
+
+/* variant_not_covered, for an operator whose ports read is_view only to refuse it. */
+bool tl_check_no_views(const tl_task *task, tl_problem *problem);
+
+/* shape_mismatch, against the dims that the other inputs call for. `form` is as in "[M, K]". */
+bool tl_check_shape_is(const tl_task *task, int input, const tl_tensor *wanted, const char *form,
+                       tl_problem *problem);
+
+/* empty_tensor. */
+bool tl_check_not_empty(const tl_task *task, int input, tl_problem *problem);
+
+/* output_mismatch, by shape and dtype. After it, the task's output is the inferred one. */
+bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred, tl_problem *problem);
+
+#endif

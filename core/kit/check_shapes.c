@@ -1,0 +1,181 @@
+/* The rules about the shapes of a request's tensors. */
+#include "core/kit/check.h"
+#include "core/kit/side.h"
+#include <string.h>
+
+/* One shape of a request: a tensor's, a list member's, or an ori_shape. */
+typedef struct {
+    const tl_tensor *tensor;
+    const char *name;
+    tl_place place;
+    int limit_bits; /* of its count of elements; 0 for the usual limit on its bytes */
+} named_shape;
+
+typedef bool shape_rule(const named_shape *shape, tl_problem *problem);
+
+static bool check_rank(const named_shape *shape, tl_problem *problem) {
+    int rank = shape->tensor->rank;
+    return (rank >= 0 && rank <= TL_MAX_RANK) ||
+           TL_REFUSE(problem, &tl_rank_too_large, shape->place,
+                     "{} has {} dims; at most {} are accepted", shape->name, rank, TL_MAX_RANK);
+}
+
+static bool check_known(const named_shape *shape, tl_problem *problem) {
+    for (int axis = 0; axis < shape->tensor->rank; axis++) {
+        if (shape->tensor->shape[axis] < 0) {
+            return TL_REFUSE(problem, &tl_unknown_shape, shape->place,
+                             "dim {} of {} {} is negative, but a plan needs every dim known; "
+                             "/v1/sweep gives the plans for a range of a dynamic dim",
+                             axis, shape->name, shape->tensor);
+        }
+    }
+    return true;
+}
+
+/* A zero dim counts as 1, because planners multiply the other dims too. */
+static bool fits_limit(const tl_tensor *tensor) {
+    int64_t bits = tl_dtype_bits(tensor->dtype);
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        int64_t dim = tl_max(tensor->shape[axis], 1);
+        /* The estimate rules out overflow; the exact product decides. */
+        if (dim > TL_MAX_SIZE || (double)bits * (double)dim > 0x1p62) {
+            return false;
+        }
+        bits *= dim;
+    }
+    return bits <= TL_MAX_SIZE * 8;
+}
+
+bool tl_check_size(const tl_tensor *tensor, const char *name, tl_place place, tl_problem *problem) {
+    return fits_limit(tensor) ||
+           TL_REFUSE(problem, &tl_shape_too_large, place,
+                     "{} is {} {}; its size in bytes, and each dim, must be at most 2^53 - 1 ({})",
+                     name, tl_show_dtype(tensor), tensor, TL_MAX_SIZE);
+}
+
+static bool has_fewer_elements(const tl_tensor *tensor, int64_t limit) {
+    int64_t room = limit - 1;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        room /= tl_max(tensor->shape[axis], 1);
+    }
+    return room > 0;
+}
+
+static bool check_size(const named_shape *shape, tl_problem *problem) {
+    if (shape->limit_bits == 0) {
+        return tl_check_size(shape->tensor, shape->name, shape->place, problem);
+    }
+    return has_fewer_elements(shape->tensor, INT64_C(1) << shape->limit_bits) ||
+           TL_REFUSE(problem, &tl_shape_too_large, shape->place,
+                     "{} is {}, but it must have fewer than 2^{} elements", shape->name,
+                     shape->tensor, shape->limit_bits);
+}
+
+/* What is asked of every shape. */
+typedef struct {
+    bool outputs, ori_shapes, sizes;
+    int limit_bits;
+} shape_demands;
+
+static bool check_ori_shape(named_shape shape, shape_rule *rule, tl_problem *problem) {
+    tl_tensor logical = {.rank = shape.tensor->ori_rank};
+    for (int axis = 0; axis < tl_min(logical.rank, TL_MAX_RANK); axis++) {
+        logical.shape[axis] = shape.tensor->ori_shape[axis];
+    }
+    shape.tensor = &logical;
+    shape.place.key = "ori_shape";
+    return rule(&shape, problem);
+}
+
+static bool check_port(const tl_side *tensors, int index, shape_demands demands, shape_rule *rule,
+                       tl_problem *problem) {
+    const tl_tensor *slot = &tensors->at[index];
+    named_shape shape = {slot, tensors->ports[index].name, tl_place_on(tensors, index, "shape"),
+                         demands.limit_bits};
+    for (int member = 0; member < tl_max(slot->member_count, tl_is_present(slot)); member++) {
+        if (slot->member_count > 0) {
+            shape.tensor = &slot->members[member];
+            shape.place.tensor = member;
+        }
+        bool has_ori_shape = demands.ori_shapes && shape.tensor->ori_shape != NULL;
+        if (!rule(&shape, problem) || (has_ori_shape && !check_ori_shape(shape, rule, problem))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Every tensor meets one rule before any meets the next. */
+static bool check_rule_by_rule(const tl_task *task, shape_demands demands, tl_problem *problem) {
+    static shape_rule *const RULES[] = {check_rank, check_known, check_size};
+    const tl_side sides[] = {tl_inputs_of(task), tl_outputs_of(task)};
+    for (int rule = 0; rule < TL_COUNT(RULES) - !demands.sizes; rule++) {
+        for (const tl_side *side = sides; side <= sides + demands.outputs; side++) {
+            for (int i = 0; i < side->count; i++) {
+                if (!check_port(side, i, demands, RULES[rule], problem)) {
+                    return false;
+                }
+            }
+        }
+    }
+    return true;
+}
+
+static bool is_modest(const int64_t *dims, int rank) {
+    uint64_t elements = 1;
+    if (rank < 0 || rank > TL_MAX_RANK) {
+        return false;
+    }
+    for (int axis = 0; axis < rank; axis++) {
+        elements *= (uint64_t)dims[axis];
+        if ((((uint64_t)dims[axis] - 1) | elements) > INT32_MAX) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Nearly every tensor has from 1 to 2^31 - 1 elements, and so meets all rules. */
+static bool are_modest(const tl_tensor *tensors, int count) {
+    for (const tl_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
+        if (tensor->member_count > 0 || !is_modest(tensor->shape, tensor->rank) ||
+            (tensor->ori_shape != NULL && !is_modest(tensor->ori_shape, tensor->ori_rank))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_shapes(const tl_task *task, shape_demands demands, tl_problem *problem) {
+    const tl_request *request = &task->request;
+    return (are_modest(request->inputs, request->input_count) &&
+            are_modest(request->outputs, request->output_count)) ||
+           check_rule_by_rule(task, demands, problem);
+}
+
+bool tl_check_shapes(const tl_task *task, tl_problem *problem) {
+    return check_shapes(task, (shape_demands){.outputs = true, .sizes = true}, problem);
+}
+
+bool tl_check_input_shapes(const tl_task *task, tl_problem *problem) {
+    return check_shapes(task, (shape_demands){.sizes = true}, problem);
+}
+
+bool tl_check_dims(const tl_task *task, tl_problem *problem) {
+    return check_shapes(task, (shape_demands){.outputs = true, .ori_shapes = true}, problem);
+}
+
+bool tl_check_shapes_below(const tl_task *task, int bits, tl_problem *problem) {
+    assert(bits >= 31 && bits <= 48);
+    return check_shapes(task, (shape_demands){.outputs = true, .sizes = true, .limit_bits = bits},
+                        problem);
+}
+
+bool tl_check_shape_is(const tl_task *task, int input, const tl_tensor *wanted, const char *form,
+                       tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    return !tl_is_present(tensor) || tl_same_shape(tensor, wanted) ||
+           TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(input, "shape"),
+                     "{} is {}, but it must be {}, which here is {}",
+                     task->request.op->inputs[input].name, tensor, form, wanted);
+}

@@ -1,0 +1,225 @@
+#include "proto/json/json_parse.h"
+
+#include "proto/json/exact_json.h"
+#include "proto/json/json_refusals.h"
+#include <ctype.h>
+#include <limits.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+/* An ordinary request needs 2 KB. What does not fit the block spills to malloc. */
+enum { BLOCK_BYTES = 32768, MALLOC_OVERHEAD = 16, SHOWN_BYTES = 24 };
+
+static _Thread_local struct {
+    bool parsing;
+    bool out_of_memory;
+    size_t used, spilled;
+    alignas(max_align_t) char block[BLOCK_BYTES];
+} arena;
+
+static bool arenas_in_use;
+
+static void *spill(size_t size) {
+    if (!arena.parsing) {
+        return malloc(size);
+    }
+    arena.spilled += size + MALLOC_OVERHEAD;
+    if (arena.spilled > TL_MAX_PARSER_BYTES) {
+        return NULL;
+    }
+    void *memory = malloc(size);
+    arena.out_of_memory = arena.out_of_memory || memory == NULL;
+    return memory;
+}
+
+static void *arena_allocate(size_t size) {
+    size_t aligned = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena.parsing || aligned > BLOCK_BYTES - arena.used) {
+        return spill(size);
+    }
+    arena.used += aligned;
+    return arena.block + arena.used - aligned;
+}
+
+static void arena_free(void *memory) {
+    if ((uintptr_t)memory - (uintptr_t)arena.block >= BLOCK_BYTES) {
+        free(memory);
+    }
+}
+
+void tl_json_use_arenas(void) {
+    cJSON_InitHooks(&(cJSON_Hooks){arena_allocate, arena_free});
+    arenas_in_use = true;
+}
+
+size_t tl_bom_size(tl_span text) {
+    return text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+static size_t skip_blanks(tl_span text, size_t offset) {
+    while (offset < text.size && isspace((unsigned char)text.data[offset])) {
+        offset++;
+    }
+    return offset;
+}
+
+bool tl_is_blank(tl_span text) {
+    return skip_blanks(text, tl_bom_size(text)) == text.size;
+}
+
+/* Columns count characters, as editors do. */
+static void step_over(char byte, int *line, int *column) {
+    *line += byte == '\n';
+    *column = byte == '\n' ? 1 : *column + ((byte & 0xC0) != 0x80);
+}
+
+size_t tl_json_error_offset(tl_span text, const tl_problem *problem) {
+    int line = 1;
+    int column = 1;
+    size_t offset = tl_bom_size(text);
+    while (offset < text.size && (line < problem->line || column < problem->column)) {
+        step_over(text.data[offset++], &line, &column);
+    }
+    return offset;
+}
+
+/* The start of every bad_json problem. */
+static void refuse_at(int64_t line, int64_t column, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_bad_json, tl_at(NULL), "at line {}, column {}", line, column);
+    problem->line = (int)tl_min(line, INT_MAX);
+    problem->column = (int)tl_min(column, INT_MAX);
+}
+
+void tl_move_json_problem(tl_problem *problem, int64_t line, int64_t column) {
+    if (problem->rule != &tl_bad_json) {
+        return;
+    }
+    tl_problem unmoved = *problem;
+    refuse_at(unmoved.line, unmoved.column, problem);
+    const char *reason = unmoved.detail + strlen(problem->detail);
+    refuse_at(line + unmoved.line - 1, unmoved.column + (unmoved.line == 1 ? column - 1 : 0),
+              problem);
+    TL_ADD_DETAIL(problem, "{}", reason);
+}
+
+bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem) {
+    int line = 1;
+    int column = 1;
+    for (size_t i = tl_bom_size(text); i < offset; i++) {
+        step_over(text.data[i], &line, &column);
+    }
+    char near[SHOWN_BYTES + 1] = "";
+    for (size_t i = 0; i < SHOWN_BYTES && offset + i < text.size; i++) {
+        near[i] = text.data[offset + i];
+    }
+    near[strcspn(near, "\r\n")] = '\0';
+    refuse_at(line, column, problem);
+    if (near[0] != '\0') {
+        TL_ADD_DETAIL(problem, ", near {}", tl_show_quoted(near));
+    }
+    TL_ADD_DETAIL(problem, ": {}", reason);
+    return false;
+}
+
+bool tl_refuse_json(tl_span text, size_t offset, tl_problem *problem) {
+    if (tl_is_blank(text)) {
+        return tl_refuse_json_at(text, 0, "the text is empty, but it must be a JSON object",
+                                 problem);
+    }
+    if (memchr(text.data, '\0', text.size) != NULL) {
+        return tl_refuse_json_at(text, offset,
+                                 "the text holds NUL bytes, as UTF-16 does; send UTF-8", problem);
+    }
+    return tl_refuse_json_at(
+        text, offset,
+        skip_blanks(text, offset + 1) >= text.size
+            ? "the JSON is cut short, or wrong at its very end"
+            : "this is not JSON, which needs double quotes, lower-case true, false and "
+              "null, no comments, no trailing commas, and at most 1000 levels",
+        problem);
+}
+
+/* cJSON would silently end a string at a NUL, at \u0000, or at a \u without four hex digits. */
+static bool check_strings(tl_span text, tl_problem *problem) {
+    const char *end = text.data + text.size;
+    const char *nul = memchr(text.data, '\0', text.size);
+    if (nul != NULL) {
+        return tl_refuse_json(text, (size_t)(nul - text.data), problem);
+    }
+    for (const char *at = text.data; at < end; at += 2) {
+        at = memchr(at, '\\', (size_t)(end - at));
+        if (at == NULL || end - at < 6) {
+            break;
+        }
+        bool sound = at[1] != 'u' || memcmp(at + 2, "0000", 4) != 0;
+        for (int i = 2; at[1] == 'u' && i < 6; i++) {
+            sound = sound && isxdigit((unsigned char)at[i]);
+        }
+        if (!sound) {
+            return tl_refuse_json_at(text, (size_t)(at - text.data),
+                                     "\\u needs four hex digits, and they must not be 0000",
+                                     problem);
+        }
+    }
+    return true;
+}
+
+static void refuse_parse(tl_span text, size_t offset, tl_problem *problem) {
+    if (arena.spilled > TL_MAX_PARSER_BYTES) {
+        TL_REFUSE(
+            problem, &tl_too_large, tl_at(NULL),
+            "the request has too many values to parse in {} bytes, which hold 160000 numbers; "
+            "leave out each const_value that the operator does not read",
+            TL_MAX_PARSER_BYTES);
+    } else if (arena.out_of_memory) {
+        tl_refuse_for_memory(problem);
+    } else {
+        tl_refuse_json(text, offset, problem);
+    }
+}
+
+cJSON *tl_json_parse(tl_span text, tl_problem *problem) {
+    if (text.size > TL_MAX_REQUEST_BYTES) {
+        TL_REFUSE(problem, &tl_too_large, tl_at(NULL),
+                  "the request has {} bytes; at most {} are accepted", text.size,
+                  TL_MAX_REQUEST_BYTES);
+        return NULL;
+    }
+    if (text.size == 0 ? !tl_refuse_json(text, 0, problem) : !check_strings(text, problem)) {
+        return NULL;
+    }
+    const char *end = text.data;
+    arena.used = arena.spilled = 0;
+    arena.out_of_memory = false;
+    arena.parsing = true;
+    cJSON *root = cJSON_ParseWithLengthOpts(text.data, text.size, &end, false);
+    if (root != NULL && !tl_keep_large_digits(root, text)) {
+        cJSON_Delete(root);
+        root = NULL;
+        arena.out_of_memory = true;
+    }
+    arena.parsing = false;
+    if (root == NULL) {
+        refuse_parse(text, (size_t)(end - text.data), problem);
+        return NULL;
+    }
+    size_t rest = skip_blanks(text, (size_t)(end - text.data));
+    if (rest < text.size) {
+        tl_json_release(root);
+        tl_refuse_json_at(text, rest,
+                          "text follows the end of the JSON; several requests go into a batch, or "
+                          "each on its own line of a file",
+                          problem);
+        return NULL;
+    }
+    return root;
+}
+
+void tl_json_release(cJSON *root) {
+    if (!arenas_in_use || arena.spilled > 0) {
+        cJSON_Delete(root);
+    }
+#ifndef NDEBUG
+    memset(arena.block, '#', arena.used); /* so that tests notice a string that is kept too long */
+#endif
+}

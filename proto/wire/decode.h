@@ -1,0 +1,9 @@
+/* The body of /v1/decode, and its answer. */
+#ifndef PROTO_WIRE_DECODE_H
+#define PROTO_WIRE_DECODE_H
+
+#include "proto/wire/request_read.h"
+
+bool tl_answer_decode(tl_span text, const tl_context *context, tl_buffer *out, tl_problem *problem);
+
+#endif

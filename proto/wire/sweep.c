@@ -1,0 +1,152 @@
+#include "proto/wire/sweep.h"
+
+#include "proto/json/json_parse.h"
+#include "proto/json/json_read.h"
+#include "proto/json/json_write.h"
+#include "proto/wire/answer.h"
+#include "proto/wire/problem.h"
+
+/* Well under a millisecond, even if each needs a repair. */
+enum { POINTS_AT_A_TIME = 16 };
+
+static bool read_range(const cJSON *object, tl_sweep_range *range, tl_problem *problem) {
+    static const char *const KEYS[] = {"from", "to", "step", NULL};
+    enum { FROM, TO, STEP, KEY_COUNT };
+    const cJSON *members[KEY_COUNT];
+    if (object == NULL) {
+        return tl_refuse_type(NULL, tl_at("sweep"), "a range such as {\"from\":1,\"to\":4096}",
+                              problem);
+    }
+    range->step = 1;
+    return tl_read_members(object, tl_at("sweep"), KEYS, TL_REFUSE_OTHERS, members, problem) &&
+           tl_read_integer(members[FROM], tl_at_key("sweep", "from"), &range->from, problem) &&
+           tl_read_integer(members[TO], tl_at_key("sweep", "to"), &range->to, problem) &&
+           (members[STEP] == NULL ||
+            tl_read_integer(members[STEP], tl_at_key("sweep", "step"), &range->step, problem));
+}
+
+static bool check_points(tl_sweep_range range, tl_problem *problem) {
+    bool is_range = range.step > 0 && range.from >= 0 && range.to >= range.from;
+    return !is_range || (range.to - range.from) / range.step < TL_MAX_SWEEP_POINTS ||
+           TL_REFUSE(problem, &tl_too_large, tl_at("sweep"),
+                     "{} to {} in steps of {} is more than {} points; narrow the range or raise "
+                     "the step",
+                     range.from, range.to, range.step, TL_MAX_SWEEP_POINTS);
+}
+
+bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *answer,
+                    tl_problem *problem) {
+    static const char *const KEYS[] = {TL_REQUEST_KEYS, "sweep", NULL};
+    const cJSON *members[TL_REQUEST_KEY_COUNT + 1];
+    tl_begin_call(&answer->call);
+    answer->started = false;
+    answer->segments = 0;
+    answer->keys = (tl_buffer){0};
+    cJSON *root = tl_json_parse(text, problem);
+    if (root == NULL) {
+        return false;
+    }
+    tl_sweep_range range = {0};
+    tl_context defaults = tl_diagnosis_context(context);
+    bool accepted = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
+                    tl_read_op_and_chip(members, &defaults, &answer->call, problem) &&
+                    tl_read_arguments(members, &answer->call, problem) &&
+                    read_range(members[TL_REQUEST_KEY_COUNT], &range, problem) &&
+                    check_points(range, problem) &&
+                    tl_start_sweep(&answer->call.task.request, range, &answer->sweep, problem);
+    tl_json_release(root);
+    if (!accepted) {
+        tl_end_sweep(answer);
+    }
+    return accepted;
+}
+
+void tl_end_sweep(tl_sweep_answer *answer) {
+    tl_end_call(&answer->call);
+    tl_free_buffer(&answer->keys);
+}
+
+static void note_key(tl_buffer *keys, uint64_t key) {
+    if (!tl_reserve(keys, sizeof key)) {
+        return;
+    }
+    uint64_t *end = (uint64_t *)tl_end_of(keys);
+    uint64_t *at = (uint64_t *)keys->data;
+    while (at < end && *at < key) {
+        at++;
+    }
+    if (at == end || *at != key) {
+        memmove(at + 1, at, (size_t)(end - at) * sizeof key);
+        *at = key;
+        keys->size += sizeof key;
+    }
+}
+
+static void write_segment(tl_buffer *out, const tl_op *op, const tl_segment *segment) {
+    tl_json_object(out, NULL);
+    tl_json_int(out, "from", segment->from);
+    tl_json_int(out, "to", segment->to);
+    if (segment->refusal != NULL) {
+        tl_json_text(out, "refuse", segment->refusal->id);
+    } else if (op->launches_kernel) {
+        tl_json_text(out, "strategy", segment->strategy);
+        tl_json_uint(out, "tiling_key", segment->tiling_key);
+        tl_write_finding_ids(out, "findings", &segment->findings);
+        tl_json_int(out, "min_block_dim", segment->min_block_dim);
+        tl_json_int(out, "max_block_dim", segment->max_block_dim);
+        tl_mark_incomplete_audit(out, segment->audit_complete);
+    }
+    tl_json_end_object(out);
+}
+
+static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
+    const tl_sweep *sweep = &answer->sweep;
+    tl_json_end_list(out);
+    tl_json_bool(out, "truncated", answer->segments > TL_MAX_SWEEP_SEGMENTS);
+    if (sweep->first_problem.rule != NULL) {
+        tl_json_key(out, "first_problem");
+        tl_write_problem(out, &sweep->first_problem);
+    }
+    tl_json_int(out, "points", sweep->points);
+    if (sweep->repaired_points > 0) {
+        tl_json_int(out, "repaired", sweep->repaired_points);
+    }
+    tl_json_list(out, "tiling_keys");
+    for (size_t i = 0; i < answer->keys.size / sizeof(uint64_t); i++) {
+        tl_json_uint(out, NULL, ((const uint64_t *)answer->keys.data)[i]);
+    }
+    out->failed = out->failed || answer->keys.failed;
+    tl_json_end_list(out);
+    tl_json_object(out, "findings");
+    for (int i = 0; i < sweep->findings.count; i++) {
+        if (sweep->finding_points[i] > 0) {
+            tl_json_int(out, sweep->findings.rules[i]->id, sweep->finding_points[i]);
+        }
+    }
+    tl_json_end_object(out);
+    tl_json_end_object(out);
+}
+
+bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
+    if (!answer->started) {
+        answer->started = true;
+        tl_json_object(out, NULL);
+        tl_write_op_and_chip(out, &answer->call.task.request);
+        tl_json_list(out, "segments");
+    }
+    tl_segment segment;
+    tl_sweep_status status = tl_next_segment(&answer->sweep, POINTS_AT_A_TIME, &segment);
+    if (status == TL_SWEEP_SEGMENT && segment.refusal == NULL &&
+        answer->call.task.request.op->launches_kernel) {
+        note_key(&answer->keys, segment.tiling_key);
+    }
+    if (status == TL_SWEEP_SEGMENT && ++answer->segments <= TL_MAX_SWEEP_SEGMENTS) {
+        /* The caller may have sent and dropped the text so far, so the writer cannot see it. */
+        tl_put(out, answer->segments > 1 ? "," : "");
+        write_segment(out, answer->call.task.request.op, &segment);
+    }
+    if (status == TL_SWEEP_DONE) {
+        write_totals(out, answer);
+    }
+    return status != TL_SWEEP_DONE;
+}
