@@ -10,7 +10,7 @@ target_link_libraries(tilingd_server PUBLIC tiling_proto PkgConfig::SERVER_LIBRA
 
 include(embed.cmake)
 embed(tilingd_server DASHBOARD dashboard/*.css dashboard/*.html dashboard/*.js dashboard/*.svg)
-embed(tilingd_server OPENAPI ${PROJECT_SOURCE_DIR}/proto/openapi.json)
+embed(tilingd_server OPENAPI ${PROJECT_SOURCE_DIR}/proto/api/openapi.json)
 
 add_executable(tilingd main.c)
 include(CheckIPOSupported)

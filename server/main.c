@@ -56,7 +56,7 @@ static void announce(const service *shared) {
     }
     if (chosen->show_curl) {
         tl_buffer line = {0};
-        write_curl_line(shared, &ROUTE_TILE, NULL, &line);
+        write_curl_line(shared, &tl_routes[TL_TILE_ROUTE], NULL, &line);
         printf("Try:\n  %s\n", tl_buffer_text(&line));
         fflush(stdout);
         tl_free_buffer(&line);

@@ -108,7 +108,7 @@ void metrics_free(metrics *counters) {
     }
 }
 
-void metrics_count_request(metrics *counters, const route *row, unsigned status,
+void metrics_count_request(metrics *counters, const tl_route *row, unsigned status,
                            uint64_t nanoseconds) {
     route_counters *own = &counters->routes[route_index(row)];
     int known = 0;
@@ -159,7 +159,7 @@ static void write_single(tl_buffer *out, const char *name, const char *help, int
 }
 
 /* The name and the labels of a route's series, up to the closing brace. */
-static void begin_series(tl_buffer *out, const char *name, const route *row) {
+static void begin_series(tl_buffer *out, const char *name, const tl_route *row) {
     tl_putf(out, "tilingd_%s{route=\"%s\",method=\"%s\"", name, row == NULL ? "other" : row->path,
             row == NULL ? "other" : row->method);
 }
@@ -177,7 +177,7 @@ static void write_requests(metrics *counters, tl_buffer *out) {
     }
 }
 
-static void write_histogram(route_counters *own, const route *row, tl_buffer *out) {
+static void write_histogram(route_counters *own, const tl_route *row, tl_buffer *out) {
     uint64_t total = 0;
     for (int bucket = 0; bucket < BUCKET_COUNT; bucket++) {
         total += own->buckets[bucket];
@@ -199,7 +199,7 @@ static void write_durations(metrics *counters, tl_buffer *out) {
     write_heading(out, "request_duration_seconds", "histogram",
                   "Time from a request's headers to the end of its answer.");
     for (int i = 0; i <= route_index(NULL); i++) {
-        if (counters->routes[i].nanoseconds > 0 || route_at(i) == &ROUTE_TILE) {
+        if (counters->routes[i].nanoseconds > 0 || route_at(i) == &tl_routes[TL_TILE_ROUTE]) {
             write_histogram(&counters->routes[i], route_at(i), out);
         }
     }

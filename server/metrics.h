@@ -2,7 +2,8 @@
 #ifndef SERVER_METRICS_H
 #define SERVER_METRICS_H
 
-#include "server/http/exchange.h"
+#include "proto/api/routes.h"
+#include "server/service.h"
 
 typedef struct metrics metrics;
 
@@ -11,7 +12,7 @@ metrics *metrics_new(void);
 void metrics_free(metrics *counters);
 
 /* Any thread may count. `row` is NULL for a path that has no route. */
-void metrics_count_request(metrics *counters, const route *row, unsigned status,
+void metrics_count_request(metrics *counters, const tl_route *row, unsigned status,
                            uint64_t nanoseconds);
 void metrics_count_answer(metrics *counters, const answer_summary *summary);
 void metrics_count_refusal(metrics *counters, const tl_rule *rule);

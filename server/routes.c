@@ -4,60 +4,38 @@
 #include "proto/wire/problem.h"
 #include "server/http/listener.h"
 
-/* The first row that has the path decides it. */
-static const route *const ROUTES[] = {
-    &ROUTE_TILE,
-    &ROUTE_BATCH,
-    &ROUTE_EXPLAIN,
-    &ROUTE_DECODE,
-    &ROUTE_SWEEP,
-    &ROUTE_OPS,
-    &ROUTE_OP,
-    &ROUTE_PLATFORMS,
-    &ROUTE_PLATFORM,
-    &ROUTE_CACHE_LIST,
-    &ROUTE_CACHE_CLEAR,
-    &ROUTE_CACHE_EXPORT,
-    &ROUTE_CACHE_ENTRY,
-    &ROUTE_HEALTH,
-    &ROUTE_METRICS,
-    &ROUTE_OPENAPI,
-    &ROUTE_DASHBOARD,
-    &ROUTE_DASHBOARD_FILE,
-    NULL,
+/* The first row that has the path decides it, and the rows of one path stand together. */
+static const tl_route *const OWN_ROUTES[] = {
+    &ROUTE_CACHE_LIST,     &ROUTE_CACHE_CLEAR,
+    &ROUTE_CACHE_EXPORT,   &ROUTE_CACHE_ENTRY,
+    &ROUTE_HEALTH,         &ROUTE_METRICS,
+    &ROUTE_OPENAPI,        &ROUTE_DASHBOARD,
+    &ROUTE_DASHBOARD_FILE, NULL,
 };
 
-const route *route_at(int index) {
-    return ROUTES[index];
+const tl_route *route_at(int index) {
+    return index < tl_route_count ? &tl_routes[index] : OWN_ROUTES[index - tl_route_count];
 }
 
-int route_index(const route *row) {
+int route_index(const tl_route *row) {
     int index = 0;
-    while (ROUTES[index] != row) {
+    while (route_at(index) != row) {
         index++;
     }
     return index;
 }
 
-/* What "*" stands for, "" for a pattern without it, or NULL if the path does not match. */
-static const char *match(const char *pattern, const char *path) {
-    while (*pattern != '\0' && *pattern != '*' && *pattern == *path) {
-        pattern++;
-        path++;
-    }
-    return (*pattern == '*' ? *path != '\0' : *pattern == *path) ? path : NULL;
-}
-
-static bool takes_method(const route *row, const char *method) {
+static bool takes_method(const tl_route *row, const char *method) {
     return strcmp(row->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0;
 }
 
-void write_allowed_methods(const route *row, tl_text *text) {
+void write_allowed_methods(const tl_route *row, tl_text *text) {
     const char *separator = "";
-    for (const route *const *each = ROUTES; *each != NULL; each++) {
-        if (strcmp((*each)->path, row->path) == 0) {
-            TL_PRINT(text, "{}{}{}", separator, (*each)->method,
-                     takes_method(*each, "HEAD") ? ", HEAD" : "");
+    for (int i = 0; route_at(i) != NULL; i++) {
+        const tl_route *each = route_at(i);
+        if (strcmp(each->path, row->path) == 0) {
+            TL_PRINT(text, "{}{}{}", separator, each->method,
+                     takes_method(each, "HEAD") ? ", HEAD" : "");
             separator = ", ";
         }
     }
@@ -79,7 +57,7 @@ static bool is_plain_host(const char *host) {
            host[strspn(host, ALLOWED)] == '\0';
 }
 
-void write_curl_line(const service *shared, const route *row, const char *host, tl_buffer *out) {
+void write_curl_line(const service *shared, const tl_route *row, const char *host, tl_buffer *out) {
     const listener *where = shared->listener;
     host = is_plain_host(host) ? host : where->authority;
     const char *quote = host[0] == '[' ? "'" : "";
@@ -102,7 +80,7 @@ void write_curl_line(const service *shared, const route *row, const char *host, 
 
 static bool refuse_method(const exchange *current, const char *method, const char *host,
                           tl_problem *problem) {
-    const route *row = current->route;
+    const tl_route *row = current->route;
     char allowed[64];
     tl_text text = tl_text_in(allowed, sizeof allowed);
     write_allowed_methods(row, &text);
@@ -121,10 +99,11 @@ static bool refuse_path(const char *path, tl_problem *problem) {
     TL_REFUSE(problem, &tl_not_found, tl_at(NULL), "there is no route {}; there are",
               tl_show_quoted(path));
     tl_nearest nearest = {.sent = path};
-    for (int i = 0; ROUTES[i] != NULL; i++) {
-        TL_ADD_DETAIL(problem, "{} {} {}", i == 0 ? "" : ",", ROUTES[i]->method, ROUTES[i]->path);
-        if (strchr(ROUTES[i]->path, '*') == NULL) {
-            tl_offer_name(&nearest, ROUTES[i]->path);
+    for (int i = 0; route_at(i) != NULL; i++) {
+        TL_ADD_DETAIL(problem, "{} {} {}", i == 0 ? "" : ",", route_at(i)->method,
+                      route_at(i)->path);
+        if (strchr(route_at(i)->path, '*') == NULL) {
+            tl_offer_name(&nearest, route_at(i)->path);
         }
     }
     tl_suggest(&nearest, problem);
@@ -133,18 +112,19 @@ static bool refuse_path(const char *path, tl_problem *problem) {
 
 bool find_route(exchange *current, const char *method, const char *path, const char *host,
                 tl_problem *problem) {
-    const route *const *row = ROUTES;
-    while (*row != NULL && (current->name = match((*row)->path, path)) == NULL) {
-        row++;
+    int index = 0;
+    while (route_at(index) != NULL && tl_match_path(route_at(index), path) == NULL) {
+        index++;
     }
-    current->route = *row;
-    if (*row == NULL) {
+    const tl_route *first = route_at(index);
+    current->route = first;
+    if (first == NULL) {
         return refuse_path(path, problem);
     }
-    /* Rows of one path stand together. */
-    for (; *row != NULL && strcmp((*row)->path, current->route->path) == 0; row++) {
-        if (takes_method(*row, method)) {
-            current->route = *row;
+    current->call.name = tl_match_path(first, path);
+    for (; route_at(index) != NULL && strcmp(route_at(index)->path, first->path) == 0; index++) {
+        if (takes_method(route_at(index), method)) {
+            current->route = route_at(index);
             return true;
         }
     }

@@ -1,6 +1,7 @@
 /* The routes that show and clear the cache. None of them counts as a use of an entry. */
 #include "core/base/arith.h"
 #include "core/base/nearest.h"
+#include "proto/api/parameters.h"
 #include "proto/json/json_write.h"
 #include "proto/wire/op_names.h"
 #include "proto/wire/problem.h"
@@ -16,10 +17,10 @@ typedef struct {
     bool scanned;
     int64_t to_skip, to_write, skipped, written;
     tl_buffer *out; /* during a visit */
-} walk_job;
+} walk_state;
 
-static void release_walk(void *job) {
-    cache_walk_end(&((walk_job *)job)->walk);
+static void release_walk(void *state) {
+    cache_walk_end(&((walk_state *)state)->walk);
 }
 
 static bool hold_items(exchange *current, cache_stats stats, tl_problem *problem) {
@@ -27,12 +28,12 @@ static bool hold_items(exchange *current, cache_stats stats, tl_problem *problem
 }
 
 /* Takes a step of the scan, and is true, unless the scan is complete. */
-static bool continue_scan(walk_job *job, tl_buffer *out) {
-    if (job->scanned) {
+static bool continue_scan(walk_state *state, tl_buffer *out) {
+    if (state->scanned) {
         return false;
     }
-    job->scanned = !cache_walk_scan(&job->walk);
-    if (job->scanned && (job->walk.heap.failed || job->walk.copies.failed)) {
+    state->scanned = !cache_walk_scan(&state->walk);
+    if (state->scanned && (state->walk.heap.failed || state->walk.copies.failed)) {
         out->failed = true;
     }
     return true;
@@ -60,49 +61,49 @@ static bool check_finding(const char *sent, tl_problem *problem) {
     return known;
 }
 
-static bool read_filters(const exchange *current, cache_query *query, tl_problem *problem) {
-    const char *op = exchange_parameter(current, "op");
-    const char *chip = exchange_parameter(current, "platform");
+static bool read_filters(const tl_api_call *call, cache_query *query, tl_problem *problem) {
+    const char *op = tl_parameter(call, "op");
+    const char *chip = tl_parameter(call, "platform");
     const tl_target *target = NULL;
     if ((op != NULL && (query->op = tl_op_by_spelling(op, problem)) == NULL) ||
-        (chip != NULL &&
-         (target = tl_chip_by_spelling(current->shared->catalog, chip, problem)) == NULL)) {
+        (chip != NULL && (target = tl_chip_by_spelling(call->catalog, chip, problem)) == NULL)) {
         problem->pointer[0] = '\0';
         return false;
     }
     query->chip = target == NULL ? NULL : target->platform.name;
-    query->text = exchange_parameter(current, "q");
-    query->finding = exchange_parameter(current, "finding");
+    query->text = tl_parameter(call, "q");
+    query->finding = tl_parameter(call, "finding");
     return query->finding == NULL || check_finding(query->finding, problem);
 }
 
-static bool read_order(const exchange *current, cache_query *query, tl_problem *problem) {
+static bool read_order(const tl_api_call *call, cache_query *query, tl_problem *problem) {
     static const char *const SORTS[] = {
         [SORT_RECENT] = "recent",     [SORT_HITS] = "hits",         [SORT_CORES] = "cores",
         [SORT_FINDINGS] = "findings", [SORT_BYTES] = "bytes",       [SORT_OP] = "op",
         [SORT_PLATFORM] = "platform", [SORT_STRATEGY] = "strategy", NULL};
     static const char *const ORDERS[] = {"desc", "asc", NULL};
     int sort = SORT_RECENT;
-    if (!exchange_word(current, "sort", SORTS, &sort, problem)) {
+    if (!tl_word_parameter(call, "sort", SORTS, &sort, problem)) {
         return false;
     }
     int ascending = sorts_by_name((cache_sort)sort);
-    bool known = exchange_word(current, "order", ORDERS, &ascending, problem);
+    bool known = tl_word_parameter(call, "order", ORDERS, &ascending, problem);
     query->sort = (cache_sort)sort;
     query->ascending = ascending;
     return known;
 }
 
-static bool handle_list(exchange *current, tl_buffer *out, tl_problem *problem) {
-    walk_job *job = current->job;
-    job->to_write = DEFAULT_LIMIT;
-    if (!read_filters(current, &job->walk.query, problem) ||
-        !read_order(current, &job->walk.query, problem) ||
-        !exchange_integer(current, "limit", LARGEST_LIMIT, &job->to_write, problem) ||
-        !exchange_integer(current, "offset", INT32_MAX, &job->to_skip, problem)) {
+static bool handle_list(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
+    exchange *current = exchange_of(call);
+    walk_state *state = call->state;
+    state->to_write = DEFAULT_LIMIT;
+    if (!read_filters(call, &state->walk.query, problem) ||
+        !read_order(call, &state->walk.query, problem) ||
+        !tl_integer_parameter(call, "limit", LARGEST_LIMIT, &state->to_write, problem) ||
+        !tl_integer_parameter(call, "offset", INT32_MAX, &state->to_skip, problem)) {
         return false;
     }
-    cache_stats stats = cache_walk_begin(&job->walk, current->shared->cache);
+    cache_stats stats = cache_walk_begin(&state->walk, current->shared->cache);
     tl_json_object(out, NULL);
     tl_json_int(out, "capacity", stats.capacity);
     tl_json_int(out, "capacity_bytes", stats.capacity_bytes);
@@ -116,12 +117,12 @@ static bool handle_list(exchange *current, tl_buffer *out, tl_problem *problem) 
 }
 
 static void write_item(const cache_entry *entry, void *context) {
-    const walk_job *job = context;
-    tl_buffer *out = job->out;
+    const walk_state *state = context;
+    tl_buffer *out = state->out;
     const answer_summary *summary = &entry->summary;
     tl_findings findings = list_findings(summary->op, summary->findings);
     tl_findings repaired = list_findings(summary->op, summary->repaired);
-    tl_put(out, job->written > 0 ? "," : "");
+    tl_put(out, state->written > 0 ? "," : "");
     tl_json_object(out, NULL);
     tl_json_id(out, "id", entry->map.id);
     tl_json_plain(out, "signature", cache_signature(entry));
@@ -142,44 +143,44 @@ static void write_item(const cache_entry *entry, void *context) {
 }
 
 /* Skips a few matches, or writes one. False once the page is whole. */
-static bool continue_page(walk_job *job, tl_buffer *out) {
+static bool continue_page(walk_state *state, tl_buffer *out) {
     walk_item item;
-    if (job->skipped < job->to_skip) {
-        int64_t goal = tl_min(job->to_skip, job->skipped + SKIPS_AT_A_TIME);
-        while (job->skipped < goal && cache_walk_next(&job->walk, &item)) {
-            job->skipped++;
+    if (state->skipped < state->to_skip) {
+        int64_t goal = tl_min(state->to_skip, state->skipped + SKIPS_AT_A_TIME);
+        while (state->skipped < goal && cache_walk_next(&state->walk, &item)) {
+            state->skipped++;
         }
-        return job->skipped == goal;
+        return state->skipped == goal;
     }
-    if (job->written == job->to_write || !cache_walk_next(&job->walk, &item)) {
+    if (state->written == state->to_write || !cache_walk_next(&state->walk, &item)) {
         return false;
     }
-    job->out = out;
-    job->written += cache_visit(job->walk.store, item.id, write_item, job);
+    state->out = out;
+    state->written += cache_visit(state->walk.store, item.id, write_item, state);
     return true;
 }
 
-static bool advance_list(exchange *current, tl_buffer *out) {
-    walk_job *job = current->job;
-    if (continue_scan(job, out) || continue_page(job, out)) {
+static bool advance_list(tl_api_call *call, tl_buffer *out) {
+    walk_state *state = call->state;
+    if (continue_scan(state, out) || continue_page(state, out)) {
         return true;
     }
     tl_json_end_list(out);
     /* Entries that turned out to be gone do not count, so a short page is always the last. */
     tl_json_int(out, "matches",
-                job->skipped + job->written + (int64_t)cache_walk_count(&job->walk));
+                state->skipped + state->written + (int64_t)cache_walk_count(&state->walk));
     tl_put(out, "}\n");
     return false;
 }
 
-static const job_type LIST_JOB = {
-    .size = sizeof(walk_job), .advance = advance_list, .release = release_walk};
+static const tl_stream_methods LIST_STREAM = {
+    .state_size = sizeof(walk_state), .advance = advance_list, .release = release_walk};
 
 static const char *const LIST_PARAMETERS[] = {"op",    "platform", "q",      "finding", "sort",
                                               "order", "limit",    "offset", NULL};
 
-const route ROUTE_CACHE_LIST = {"GET", "/v1/cache", handle_list, .job = &LIST_JOB,
-                                .parameters = LIST_PARAMETERS};
+const tl_route ROUTE_CACHE_LIST = {"GET", "/v1/cache", handle_list, .stream = &LIST_STREAM,
+                                   .parameters = LIST_PARAMETERS};
 
 static int64_t export_size(cache_stats stats) {
     return stats.request_bytes + stats.entries; /* a line end for each */
@@ -191,9 +192,10 @@ static int64_t export_size(cache_stats stats) {
  * copies do not fit --max-buffered-bytes, it reads each request from the cache when its turn comes,
  * and breaks off if one is gone. Its Content-Length lets any client tell.
  */
-static bool handle_export(exchange *current, tl_buffer *out, tl_problem *problem) {
+static bool handle_export(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
     (void)out;
-    cache_walk *walk = &((walk_job *)current->job)->walk;
+    exchange *current = exchange_of(call);
+    cache_walk *walk = &((walk_state *)call->state)->walk;
     cache_stats stats = cache_read_stats(current->shared->cache);
     if (!hold_items(current, stats, problem)) {
         return false;
@@ -209,38 +211,39 @@ static bool handle_export(exchange *current, tl_buffer *out, tl_problem *problem
 }
 
 static void write_line_if_original(const cache_entry *entry, void *context) {
-    walk_job *job = context;
-    if (entry->added <= job->walk.scan.began) {
-        tl_put_bytes(job->out, cache_request(entry).data, entry->request_size);
-        tl_put_char(job->out, '\n');
+    walk_state *state = context;
+    if (entry->added <= state->walk.scan.began) {
+        tl_put_bytes(state->out, cache_request(entry).data, entry->request_size);
+        tl_put_char(state->out, '\n');
     }
 }
 
-static bool advance_export(exchange *current, tl_buffer *out) {
-    walk_job *job = current->job;
+static bool advance_export(tl_api_call *call, tl_buffer *out) {
+    walk_state *state = call->state;
     walk_item item;
-    if (continue_scan(job, out)) {
+    if (continue_scan(state, out)) {
         return true;
     }
-    if (!cache_walk_next(&job->walk, &item)) {
+    if (!cache_walk_next(&state->walk, &item)) {
         return false;
     }
-    if (job->walk.keeps_copies) {
-        const char *line = job->walk.copies.data + item.copy_at;
+    if (state->walk.keeps_copies) {
+        const char *line = state->walk.copies.data + item.copy_at;
         tl_put_bytes(out, line, (size_t)((const char *)rawmemchr(line, '\n') + 1 - line));
     } else {
         size_t size_before = out->size;
-        job->out = out;
-        cache_visit(job->walk.store, item.id, write_line_if_original, job);
+        state->out = out;
+        cache_visit(state->walk.store, item.id, write_line_if_original, state);
         out->failed = out->failed || out->size == size_before;
     }
     return true;
 }
 
-static const job_type EXPORT_JOB = {
-    .size = sizeof(walk_job), .advance = advance_export, .release = release_walk};
+static const tl_stream_methods EXPORT_STREAM = {
+    .state_size = sizeof(walk_state), .advance = advance_export, .release = release_walk};
 
-const route ROUTE_CACHE_EXPORT = {"GET", "/v1/cache/export", handle_export, .job = &EXPORT_JOB};
+const tl_route ROUTE_CACHE_EXPORT = {"GET", "/v1/cache/export", handle_export,
+                                     .stream = &EXPORT_STREAM};
 
 static void write_entry(const cache_entry *entry, void *context) {
     tl_buffer *out = context;
@@ -252,24 +255,24 @@ static void write_entry(const cache_entry *entry, void *context) {
     tl_json_end_object(out);
 }
 
-static bool handle_entry(exchange *current, tl_buffer *out, tl_problem *problem) {
+static bool handle_entry(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
     uint64_t id = 0;
-    return (tl_parse_id(current->name, &id) &&
-            cache_visit(current->shared->cache, id, write_entry, out)) ||
+    return (tl_parse_id(call->name, &id) &&
+            cache_visit(exchange_of(call)->shared->cache, id, write_entry, out)) ||
            TL_REFUSE(problem, &tl_not_found, tl_at(NULL),
                      "the cache has no entry {}; an id has 16 hex digits, and its entry may have "
                      "been evicted",
-                     tl_show_quoted(current->name));
+                     tl_show_quoted(call->name));
 }
 
-const route ROUTE_CACHE_ENTRY = {"GET", "/v1/cache/*", .handle = handle_entry};
+const tl_route ROUTE_CACHE_ENTRY = {"GET", "/v1/cache/*", .handle = handle_entry};
 
-static bool handle_clear(exchange *current, tl_buffer *out, tl_problem *problem) {
+static bool handle_clear(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
     (void)problem;
     tl_json_object(out, NULL);
-    tl_json_int(out, "dropped", cache_clear(current->shared->cache));
+    tl_json_int(out, "dropped", cache_clear(exchange_of(call)->shared->cache));
     tl_json_end_object(out);
     return true;
 }
 
-const route ROUTE_CACHE_CLEAR = {"DELETE", "/v1/cache", .handle = handle_clear};
+const tl_route ROUTE_CACHE_CLEAR = {"DELETE", "/v1/cache", .handle = handle_clear};

@@ -22,8 +22,9 @@ static bool client_has_current_copy(const exchange *current) {
     return tags != NULL && (strstr(tags, DASHBOARD_ETAG) != NULL || strcmp(tags, "*") == 0);
 }
 
-static bool handle_file(exchange *current, tl_buffer *out, tl_problem *problem) {
-    const char *name = current->name[0] == '\0' ? "index.html" : current->name;
+static bool handle_file(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
+    exchange *current = exchange_of(call);
+    const char *name = call->name[0] == '\0' ? "index.html" : call->name;
     const embedded_file *file = DASHBOARD_FILES;
     while (file->name != NULL && strcmp(file->name, name) != 0) {
         file++;
@@ -36,11 +37,11 @@ static bool handle_file(exchange *current, tl_buffer *out, tl_problem *problem) 
     if (client_has_current_copy(current)) {
         current->status = MHD_HTTP_NOT_MODIFIED;
     }
+    current->headers = HEADERS;
     current->content_type = file->content_type;
     tl_put_bytes(out, (const char *)file->data, file->size);
     return true;
 }
 
-const route ROUTE_DASHBOARD = {"GET", "/", handle_file, .is_public = true, .headers = HEADERS};
-const route ROUTE_DASHBOARD_FILE = {"GET", "/ui/*", handle_file, .is_public = true,
-                                    .headers = HEADERS};
+const tl_route ROUTE_DASHBOARD = {"GET", "/", handle_file, .is_public = true};
+const tl_route ROUTE_DASHBOARD_FILE = {"GET", "/ui/*", handle_file, .is_public = true};

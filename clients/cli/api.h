@@ -13,6 +13,8 @@ typedef struct {
 } api;
 
 api open_remote_api(const tl_client_options *settings);
-api open_local_api(void);
+
+/* `platform_dir` may be NULL. */
+api open_local_api(const char *platform_dir);
 
 #endif

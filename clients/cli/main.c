@@ -95,12 +95,17 @@ static api open_api(const invocation *run) {
     if (has_flag(run, FLAG_LOCAL) && has_flag(run, FLAG_URL)) {
         stop(EXIT_USAGE, "--local and --url contradict each other; give one");
     }
+    if (has_flag(run, FLAG_PLATFORM_DIR) && !has_flag(run, FLAG_LOCAL)) {
+        stop(EXIT_USAGE,
+             "--platform-dir needs --local; a daemon has the chips that it started with");
+    }
     int64_t seconds =
         has_flag(run, FLAG_TIMEOUT) ? number_of(&run->given, FLAG_TIMEOUT, 1, 86400) : 0;
     tl_client_options settings = {.url = value_of(run, FLAG_URL),
                                   .ca_file = value_of(run, FLAG_CA_FILE),
                                   .timeout_ms = (int)seconds * 1000};
-    return has_flag(run, FLAG_LOCAL) ? open_local_api() : open_remote_api(&settings);
+    return has_flag(run, FLAG_LOCAL) ? open_local_api(value_of(run, FLAG_PLATFORM_DIR))
+                                     : open_remote_api(&settings);
 }
 
 static const char *take_word(options *given) {

@@ -35,6 +35,7 @@ static const struct {
     [FLAG_JSON] = {"json", "", "print the API's JSON"},
     [FLAG_URL] = {"url", "URL", "http://HOST:PORT, https://HOST:PORT or unix:PATH"},
     [FLAG_LOCAL] = {"local", "", "plan in this process, with no daemon"},
+    [FLAG_PLATFORM_DIR] = {"platform-dir", "DIR", "with --local: also load CANN's .ini files"},
     [FLAG_CA_FILE] = {"ca-file", "FILE", "trust these PEM certificates for https"},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", "wait this long for an answer [60]"},
     [FLAG_HELP] = {"help", "", "print help, for a command if one is named", 'h'},

@@ -27,6 +27,7 @@ typedef enum {
     FLAG_JSON, /* this and the rest go with any command */
     FLAG_URL,
     FLAG_LOCAL,
+    FLAG_PLATFORM_DIR,
     FLAG_CA_FILE,
     FLAG_TIMEOUT,
     FLAG_HELP,

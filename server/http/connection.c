@@ -91,7 +91,7 @@ static connection *open_connection(connection_set *set, struct MHD_Connection *h
     client->socket = socket;
     client->over_limit =
         atomic_fetch_add(&shared->connections, 1) >= shared->options.max_connections;
-    client->current = (exchange){.shared = shared, .http = http};
+    client->current = exchange_for(shared, http);
     connection_renew_deadline(client);
     LIST_INSERT_HEAD(&set->connections, client, links);
     if (!uv_is_active((uv_handle_t *)&set->deadline_timer)) {

@@ -2,9 +2,9 @@
 
 #include "proto/json/json_parse.h"
 #include "proto/wire/problem.h"
-#include <ctype.h>
+#include "server/metrics.h"
 #include <microhttpd.h>
-#include <stdlib.h>
+#include <strings.h>
 
 /* Enough for /metrics and for a small batch, which must work when memory is short. */
 enum { FREE_BYTES = 65536 };
@@ -36,7 +36,7 @@ bool exchange_hold(exchange *current, int64_t bytes, tl_problem *problem) {
                      current->shared->options.max_buffered_bytes);
 }
 
-void exchange_let_go(exchange *current) {
+void exchange_release_held(exchange *current) {
     if (charge_for(current->held) > 0) {
         atomic_fetch_sub(&current->shared->buffered_bytes, charge_for(current->held));
     }
@@ -45,11 +45,11 @@ void exchange_let_go(exchange *current) {
 
 typedef struct {
     const char *const *known;
-    const char *stranger;
+    const char *unknown;
 } parameter_search;
 
-static enum MHD_Result find_stranger(void *context, enum MHD_ValueKind kind, const char *name,
-                                     const char *value) {
+static enum MHD_Result find_unknown(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value) {
     (void)kind;
     (void)value;
     parameter_search *search = context;
@@ -57,63 +57,51 @@ static enum MHD_Result find_stranger(void *context, enum MHD_ValueKind kind, con
     while (*known != NULL && strcasecmp(*known, name) != 0) {
         known++;
     }
-    search->stranger = *known == NULL && *name != '\0' ? name : search->stranger;
+    search->unknown = *known == NULL && *name != '\0' ? name : search->unknown;
     return MHD_YES;
 }
 
 bool exchange_check_parameters(const exchange *current, tl_problem *problem) {
     static const char *const NONE[] = {NULL};
-    const route *row = current->route;
+    const tl_route *row = current->route;
     parameter_search search = {.known = row->parameters != NULL ? row->parameters : NONE};
-    MHD_get_connection_values(current->http, MHD_GET_ARGUMENT_KIND, find_stranger, &search);
+    MHD_get_connection_values(current->http, MHD_GET_ARGUMENT_KIND, find_unknown, &search);
     /* Browsers and health checks add their own to the public routes. */
-    if (search.stranger == NULL || row->is_public) {
+    if (search.unknown == NULL || row->is_public) {
         return true;
     }
     TL_REFUSE(problem, &tl_bad_request, tl_at(NULL), "{} has no query parameter {}; it has {}",
-              row->path, tl_show_quoted(search.stranger), search.known == NONE ? "none" : "");
+              row->path, tl_show_quoted(search.unknown), search.known == NONE ? "none" : "");
     for (int i = 0; search.known[i] != NULL; i++) {
         TL_ADD_DETAIL(problem, "{}{}", i == 0 ? "" : ", ", search.known[i]);
     }
     return false;
 }
 
-const char *exchange_parameter(const exchange *current, const char *name) {
-    const char *value = MHD_lookup_connection_value(current->http, MHD_GET_ARGUMENT_KIND, name);
-    return value == NULL || *value == '\0' ? NULL : value;
+static const char *look_up_parameter(const tl_api_call *call, const char *name) {
+    const exchange *current = (const exchange *)call;
+    return MHD_lookup_connection_value(current->http, MHD_GET_ARGUMENT_KIND, name);
 }
 
-bool exchange_integer(const exchange *current, const char *name, int64_t most, int64_t *value,
-                      tl_problem *problem) {
-    const char *text = exchange_parameter(current, name);
-    if (text == NULL) {
-        return true;
+static bool tile_through_cache(tl_api_call *call, tl_span text, const tl_context *context,
+                               bool with_fields, tl_buffer *out, tl_problem *problem) {
+    exchange *current = exchange_of(call);
+    tile_outcome outcome;
+    if (!service_tile(current->shared, text, context, with_fields, out, &outcome, problem)) {
+        return false;
     }
-    char *end = NULL;
-    *value = strtoll(text, &end, 10);
-    return (isdigit((unsigned char)*text) && *end == '\0' && *value <= most) ||
-           TL_REFUSE(problem, &tl_bad_request, tl_at(NULL),
-                     "the parameter {} is {}, but it must be an integer from 0 to {}", name,
-                     tl_show_quoted(text), most);
+    metrics_count_answer(current->shared->metrics, &outcome.summary);
+    /* A batch gets no such header, since its headers are queued before its items are answered. */
+    current->cache_status = outcome.hit ? "tilingd; hit" : "tilingd; fwd=miss";
+    return true;
 }
 
-bool exchange_word(const exchange *current, const char *name, const char *const *words, int *value,
-                   tl_problem *problem) {
-    const char *text = exchange_parameter(current, name);
-    if (text == NULL) {
-        return true;
-    }
-    int count = 0;
-    for (; words[count] != NULL; count++) {
-        if (strcasecmp(words[count], text) == 0) {
-            *value = count;
-            return true;
-        }
-    }
-    TL_REFUSE(problem, &tl_bad_request, tl_at(NULL), "the parameter {} is {}, but it must be ",
-              name, tl_show_quoted(text));
-    for (int i = 0; i < count; i++) {
-        TL_ADD_DETAIL(problem, "{}{}", tl_list_separator(i, count), words[i]);
-    }
-    return false;
+static void count_refused_item(tl_api_call *call, const tl_problem *problem) {
+    metrics_count_refusal(exchange_of(call)->shared->metrics, problem->rule);
+}
+
+exchange exchange_for(service *shared, struct MHD_Connection *http) {
+    static const tl_api_host DAEMON = {look_up_parameter, tile_through_cache, count_refused_item};
+    return (exchange){
+        .call = {.host = &DAEMON, .catalog = shared->catalog}, .shared = shared, .http = http};
 }

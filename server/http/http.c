@@ -19,7 +19,7 @@ enum {
 };
 
 static size_t body_limit(const exchange *current) {
-    const route *row = current->route;
+    const tl_route *row = current->route;
     return row == NULL || row->body_limit == 0 ? TL_MAX_REQUEST_BYTES : row->body_limit;
 }
 
@@ -38,16 +38,16 @@ static bool check_connection_limit(const connection *client, tl_problem *problem
                      client->current.shared->options.max_connections);
 }
 
-static bool allocate_job(exchange *current, tl_problem *problem) {
-    const job_type *type = current->route->job;
-    if (type == NULL) {
+static bool allocate_stream_state(exchange *current, tl_problem *problem) {
+    const tl_stream_methods *stream = current->route->stream;
+    if (stream == NULL) {
         return true;
     }
-    if (!exchange_hold(current, (int64_t)type->size, problem)) {
+    if (!exchange_hold(current, (int64_t)stream->state_size, problem)) {
         return false;
     }
-    current->job = calloc(1, type->size);
-    return current->job != NULL || tl_refuse_for_memory(problem);
+    current->call.state = calloc(1, stream->state_size);
+    return current->call.state != NULL || tl_refuse_for_memory(problem);
 }
 
 /* A refusal waits for the body, which keeps the connection usable, unless reading it is unwise. */
@@ -67,18 +67,19 @@ static enum MHD_Result take_headers(connection *client, const char *version) {
         return reply_with_problem(client);
     }
     client->refused = !admitted || !exchange_check_parameters(current, problem) ||
-                      !allocate_job(current, problem);
+                      !allocate_stream_state(current, problem);
     return MHD_YES;
 }
 
-static void drop_body_and_job(exchange *current) {
-    if (current->job != NULL && current->route->job->release != NULL) {
-        current->route->job->release(current->job);
+static void drop_body_and_state(exchange *current) {
+    if (current->call.state != NULL && current->route->stream->release != NULL) {
+        current->route->stream->release(current->call.state);
     }
-    free(current->job);
-    current->job = NULL;
+    free(current->call.state);
+    current->call.state = NULL;
     tl_reset_buffer(&current->body, KEPT_BODY_BYTES);
-    exchange_let_go(current);
+    current->call.body = tl_span_of(&current->body);
+    exchange_release_held(current);
 }
 
 /*
@@ -114,8 +115,9 @@ static bool store(connection *client, const char *upload, size_t size) {
         return false;
     }
     tl_put_bytes(&current->body, upload, size);
-    if (current->job != NULL && current->route->job->receive != NULL) {
-        current->route->job->receive(current);
+    current->call.body = tl_span_of(&current->body);
+    if (current->call.state != NULL && current->route->stream->receive != NULL) {
+        current->route->stream->receive(&current->call);
     }
     return true;
 }
@@ -125,7 +127,7 @@ static enum MHD_Result take_upload(connection *client, const char *upload, size_
     connection_extend_deadline(client, size);
     if (!client->refused && !store(client, upload, size)) {
         client->refused = true;
-        drop_body_and_job(&client->current);
+        drop_body_and_state(&client->current);
     }
     return client->received <= body_limit(&client->current) + MOST_DISCARDED_BYTES ? MHD_YES
                                                                                    : MHD_NO;
@@ -196,7 +198,7 @@ void http_on_completed(void *context, struct MHD_Connection *http, void **reques
         }
     }
     reply_end(client);
-    drop_body_and_job(current);
+    drop_body_and_state(current);
     client->in_request = false;
     connection_renew_deadline(client);
 }

@@ -89,7 +89,7 @@ static void run_slice(connection *client, tl_buffer *out, size_t wanted) {
     uint64_t origin = uv_hrtime() - share->spent_ns;
     while (!client->job_done && !out->failed && out->size < wanted &&
            share->spent_ns < TURN_NANOSECONDS) {
-        client->job_done = !client->current.route->job->advance(&client->current, out);
+        client->job_done = !client->current.route->stream->advance(&client->current.call, out);
         share->spent_ns = uv_hrtime() - origin;
     }
     /* Only a write tells a client that has left from one that has just finished sending. */
@@ -168,19 +168,19 @@ static struct MHD_Response *response_from_job(connection *client) {
 
 static enum MHD_Result reply_by_job(connection *client) {
     exchange *current = &client->current;
-    if (!current->route->handle(current, &client->out, &client->problem) ||
+    if (!current->route->handle(&current->call, &client->out, &client->problem) ||
         !take_job_slot(client)) {
         reply_end(client);
         return reply_with_problem(client);
     }
     cork(client, true);
-    return queue(client, response_from_job(client), current->route->headers);
+    return queue(client, response_from_job(client), current->headers);
 }
 
 static bool write_answer(connection *client) {
     exchange *current = &client->current;
     tl_buffer *out = &client->out;
-    if (!current->route->handle(current, out, &client->problem)) {
+    if (!current->route->handle(&current->call, out, &client->problem)) {
         return false;
     }
     tl_put(out, current->content_type == JSON ? "\n" : "");
@@ -195,13 +195,14 @@ static bool write_answer(connection *client) {
 enum MHD_Result reply_by_route(connection *client) {
     exchange *current = &client->current;
     if (client->written) {
-        return queue(client, response_from(&client->out), current->route->headers);
+        return queue(client, response_from(&client->out), current->headers);
     }
     current->status = MHD_HTTP_OK;
     current->content_type = JSON;
     current->cache_status = NULL;
+    current->headers = NULL;
     current->content_length = -1;
-    if (current->route->job != NULL) {
+    if (current->route->stream != NULL) {
         return reply_by_job(client);
     }
     client->written = write_answer(client);

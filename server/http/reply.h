@@ -1,11 +1,13 @@
-/* Answers: whole ones, problems, and those that a job writes as the client reads. */
+/*
+ * Sends answers: whole ones, problems, and streamed ones, which are written as the client reads. A
+ * "job", here and in --max-jobs, is a streamed answer in progress.
+ */
 #ifndef SERVER_HTTP_REPLY_H
 #define SERVER_HTTP_REPLY_H
 
 #include "server/http/connection.h"
 
-/* Runs the route's handler. MHD_NO closes the connection: there was no memory even for a problem.
- */
+/* Runs the route's handler. Without memory even for a problem, MHD_NO closes the connection. */
 enum MHD_Result reply_by_route(connection *client);
 
 /* Sends client->problem. */

@@ -202,7 +202,7 @@ def test_documented_limits_are_the_daemons(contract):
 @pytest.mark.once
 def test_the_schemas_are_well_formed_and_all_in_use(contract):
     document = contract.document
-    assert document == json.loads((ROOT / "proto" / "openapi.json").read_text())
+    assert document == json.loads((ROOT / "proto" / "api" / "openapi.json").read_text())
     for schema in document["components"]["schemas"].values():
         Validator.check_schema(schema)
     used = {node["$ref"] for node in objects_in(document) if "$ref" in node}

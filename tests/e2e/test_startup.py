@@ -7,6 +7,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from client_harness import run_program
 from harness import ROOT, SHARED, Daemon, quant_request, run_tilingd
 
 PLATFORMS = json.loads((ROOT / "tests" / "vectors" / "platforms.json").read_text())
@@ -91,6 +92,20 @@ def test_a_file_adds_a_chip(tmp_path, save):
         expected = {**PLATFORMS["Ascend910B2"], "vector_cores": 8, "cube_cores": 4}
         assert values_of(daemon)["Custom1"] == expected
         assert daemon.answer(quant_request(platform="custom1"))["block_dim"] == 8
+
+
+def test_tilingctl_reads_the_same_files_without_a_daemon(tmp_path):
+    (tmp_path / "Custom1.ini").write_text(CHIP_FILE)
+    (tmp_path / "Ascend910B2.ini").write_text("")
+    words = ["tilingctl", "tile", "-f", "-", "--json", "--platform-dir", str(tmp_path)]
+    with Daemon("--platform-dir", tmp_path) as daemon:
+        for chip, status in ("Custom1", 0), ("910B2", 1):
+            request = quant_request(platform=chip)
+            local = run_program(*words, "--local", stdin=json.dumps(request))
+            assert local.returncode == status and "Ascend910B2.ini: not loaded" in local.stderr
+            assert json.loads(local.stdout) == daemon.post("/v1/tile", request).json
+    assert "--platform-dir needs --local" in run_program(*words).stderr
+    assert run_program(*words[:-1], str(tmp_path / "none"), "--local").returncode == 2
 
 
 def test_a_file_that_replaces_a_chip_changes_the_signature(daemon, tmp_path):
