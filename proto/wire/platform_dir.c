@@ -178,8 +178,11 @@ static bool read_platform(const file_values *file, tl_platform *platform, tl_pro
         !read_number(file, ARCH, &platform->arch, problem)) {
         return false;
     }
-    if (file->values[CORE_TYPES][0] == '\0') {
-        return refuse_value(file, CORE_TYPES, "a list of core types", problem);
+    /* The vendor would take quotes or a comment for part of the list, and count other cores. */
+    const char *core_types = file->values[CORE_TYPES];
+    if (*core_types == '\0' || strpbrk(core_types, "\"';#") != NULL) {
+        return refuse_value(file, CORE_TYPES, "a list of core types, without quotes or a comment",
+                            problem);
     }
     for (int row = 0; tl_platform_keys[row].name != NULL; row++) {
         void *member = (char *)platform + tl_platform_keys[row].offset;

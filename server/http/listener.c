@@ -149,8 +149,7 @@ bool listener_claim(listener *self, const options *chosen) {
     return true;
 }
 
-/* Over TCP the kernel spreads connections across the sockets. On one, all would go to one thread.
- */
+/* Over TCP the kernel spreads connections across sockets. With one, a single thread gets all. */
 int listener_open(listener *self, int worker, const options *chosen) {
     int socket = worker == 0 || self->unix_path != NULL ? fcntl(self->first, F_DUPFD_CLOEXEC, 0)
                                                         : listening_socket(self, false);

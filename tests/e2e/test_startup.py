@@ -139,12 +139,13 @@ def test_an_export_has_the_requests_overrides_and_not_the_files(tmp_path, name):
     ("=201326592", "=201.326.592", "nothing between its digits"),
     ("=1800MHz", "=2GHz", "without K, M or G"),
     ("=196608", "=" + "9" * 30, "must be smaller"),
+    (",VectorCore", ",VectorCore ; split", "without quotes or a comment"),
     ("=2201", "=3510", "the arch is 3510, but family Ascend910B has arch 2201"),
     ("=Custom1", "=Custom2", "the file's name without .ini"),
     ("=Ascend910B", "=<b>", 'the family is "<b>"'),
     (CHIP_FILE, "", "SoC_version in [version] is missing"),
     (CHIP_FILE, "\0".join(CHIP_FILE), "save it as UTF-8"),
-], ids=range(16))
+], ids=range(17))
 def test_a_bad_file_is_reported_and_its_chip_refused(tmp_path, old, new, words):
     names = ["Custom1", "Ascend910B2"]
     for name in names:
