@@ -14,8 +14,8 @@
  *     }
  *
  * The search has three stages, and none goes back on an earlier one: share the work among the cores
- * (share.c), choose the base tile that L0 holds (tile.c), and choose the blocks of tiles that L1
- * holds (blocks.c). fields.c turns the result into a TCubeTiling.
+ * (share.c, grid.c), choose the base tile that L0 holds (tile.c), and choose the blocks of tiles that L1
+ * holds (blocks.c). fields.c and staging.c turn the result into a TCubeTiling.
  */
 #ifndef CORE_PLANNERS_MATMUL_MATMUL_H
 #define CORE_PLANNERS_MATMUL_MATMUL_H
@@ -66,6 +66,19 @@ typedef struct {
     int64_t batch_num;
 } tl_matmul_problem;
 
+/* The search shares the work among the cores, unless the caller has. */
+static inline bool tl_matmul_is_splitting(const tl_matmul_problem *problem) {
+    return problem->cores > 1 && problem->single_m == 0 && problem->single_n == 0 &&
+           problem->single_k == 0;
+}
+
+enum { TL_MATMUL_MOST_K = 1 << 19, TL_MATMUL_MOST_CORES = 1024 };
+
+/* The bound on M times N, each of which counts as at least 4096. */
+static inline int64_t tl_matmul_most_outputs(int64_t k) {
+    return (INT64_C(1) << 49) / (k > 32768 ? k : 32768);
+}
+
 /* What stays whole in L1. */
 typedef enum {
     TL_MATMUL_BOTH_FULL,
@@ -77,6 +90,7 @@ typedef enum {
 typedef struct {
     tl_matmul_strategy strategy;
     tl_cube_tiling tiling; /* the batch layouts are left 0 */
+    int64_t l1_size;       /* the chip's, less what is set aside for a B that is in L1 */
 } tl_matmul_result;
 
 /* The failures, in the order in which they arise. */
@@ -94,5 +108,8 @@ typedef enum {
 
 /* After a failure from TL_MATMUL_OUTER_PRODUCT_K on, `result` holds the plan that was rejected. */
 tl_matmul_status tl_plan_matmul(const tl_matmul_problem *problem, tl_matmul_result *result);
+
+/* The plan that needs least L1 for the same tile: two single tiles of each operand. */
+void tl_matmul_load_single_tiles(const tl_matmul_problem *problem, tl_cube_tiling *tiling);
 
 #endif
