@@ -50,7 +50,8 @@ static int64_t price_of(const block_search *search, const mm_block *blocks) {
     const mm_job *job = search->job;
     int64_t price = bias_and_scale_bytes(search, blocks);
     for (int side = 0; side < SIDES; side++) {
-        bool doubled = job->bits == 32 || (job->problem->dtype == TL_INT8 && job->sides[side].across);
+        bool doubled =
+            job->bits == 32 || (job->problem->dtype == TL_INT8 && job->sides[side].across);
         int64_t cost = blocks[side].width * column_bytes(search, blocks, side) * (doubled ? 2 : 1);
         if (cost > INT32_MAX) {
             return NO_PRICE;
@@ -222,7 +223,8 @@ static void lengthen_in_turn(const block_search *search, mm_block *blocks, int l
     int64_t leader_unit = unit_bytes(search, blocks, leader);
     int64_t follower_unit = unit_bytes(search, blocks, follower);
     int64_t reserved = search->tile->length * factors.reserving * follower_unit;
-    blocks[leader].length = length_of(search, whole_tiles(search, (space - reserved) / leader_unit));
+    blocks[leader].length =
+        length_of(search, whole_tiles(search, (space - reserved) / leader_unit));
     int64_t left = space - blocks[leader].length * leader_unit;
     int64_t tiles = whole_tiles(search, left / (factors.choosing * follower_unit));
     blocks[follower].length = length_of(search, tl_min(tiles, search->most_streamed[follower]));
@@ -274,7 +276,8 @@ static int64_t choose_widths(const block_search *search, mm_block *blocks, int64
     int64_t a_column = column_bytes(search, blocks, SIDE_A);
     int64_t b_column = column_bytes(search, blocks, SIDE_B);
     /* The vendor prices the bias of a tile as 16 rows here. */
-    int64_t b_step = b_column + held_columns(search, blocks) * GRANULE_ROWS * search->job->bias_bytes;
+    int64_t b_step =
+        b_column + held_columns(search, blocks) * GRANULE_ROWS * search->job->bias_bytes;
     int64_t a_first = divisor_or_one(tiles[SIDE_A], (space - b_column) / a_column);
     int64_t b_second = divisor_or_one(tiles[SIDE_B], (space - a_first * a_column) / b_step);
     bool a_spans = blocks[SIDE_A].length >= search->share->length;

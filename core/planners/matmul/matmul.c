@@ -1,5 +1,11 @@
 /* The stages of the search in their order. */
+#include "core/base/layout.h"
 #include "search.h"
+
+#define SIZE(name) TL_FIELD(tl_matmul_chip, name)
+static const tl_field CHIP_FIELDS[] = {SIZE(arch),     SIZE(l1_size),  SIZE(l0a_size),
+                                       SIZE(l0b_size), SIZE(l0c_size), SIZE(ub_size)};
+const tl_layout tl_matmul_chip_layout = TL_LAYOUT(tl_matmul_chip, CHIP_FIELDS);
 
 static mm_operand operand_of(const tl_matmul_matrix *matrix, int64_t extent, int64_t base,
                              int64_t l0_size) {

@@ -14,8 +14,8 @@
  *     }
  *
  * The search has three stages, and none goes back on an earlier one: share the work among the cores
- * (share.c, grid.c), choose the base tile that L0 holds (tile.c), and choose the blocks of tiles that L1
- * holds (blocks.c). fields.c and staging.c turn the result into a TCubeTiling.
+ * (share.c, grid.c), choose the base tile that L0 holds (tile.c), and choose the blocks of tiles
+ * that L1 holds (blocks.c). fields.c and staging.c turn the result into a TCubeTiling.
  */
 #ifndef CORE_PLANNERS_MATMUL_MATMUL_H
 #define CORE_PLANNERS_MATMUL_MATMUL_H
@@ -27,6 +27,8 @@ typedef struct {
     int64_t arch;
     int64_t l1_size, l0a_size, l0b_size, l0c_size, ub_size;
 } tl_matmul_chip;
+
+extern const tl_layout tl_matmul_chip_layout; /* for an operator's compile info */
 
 static inline tl_matmul_chip tl_matmul_chip_of(const tl_platform *platform) {
     return (tl_matmul_chip){platform->arch,     platform->l1_size,  platform->l0a_size,

@@ -8,6 +8,7 @@
 #define CORE_PLANNERS_MATMUL_SEARCH_H
 
 #include "core/base/arith.h"
+#include "core/chips/chips.h"
 #include "matmul.h"
 
 enum { SIDE_A, SIDE_B, SIDES };

@@ -89,7 +89,8 @@ static bool is_tiny(const mm_job *job) {
     const tl_matmul_problem *problem = job->problem;
     int64_t m = job->sides[SIDE_A].granules;
     int64_t n = job->sides[SIDE_B].granules;
-    bool ragged = (m > TINY_WIDTH && m % TINY_WIDTH != 0) || (n > TINY_WIDTH && n % TINY_WIDTH != 0);
+    bool ragged =
+        (m > TINY_WIDTH && m % TINY_WIDTH != 0) || (n > TINY_WIDTH && n % TINY_WIDTH != 0);
     return m * n <= tl_min(problem->cores, problem->chip.l0c_size / SUMS_BYTES) &&
            tl_max(m, n) * job->k_granules <= problem->chip.l0a_size / FRACTAL_BYTES &&
            !(problem->split_k && ragged);

@@ -7,7 +7,7 @@
 enum {
     LEADING_PIVOT = 11, /* the side of the largest square that L0C holds */
     MOST_SIDE = 64,
-    ROOM_IN_L1 = 64,    /* fractals in a tile of an operand that is already in L1 */
+    ROOM_IN_L1 = 64,      /* fractals in a tile of an operand that is already in L1 */
     BIAS_TABLE_910B = 16, /* granules */
 };
 
