@@ -8,6 +8,7 @@
 #define FOLDERS(TABLE)                                                                             \
     /* norm */                                                                                     \
     TABLE(tl_rms_norm_ops)                                                                         \
+    TABLE(tl_softmax_v2_ops)                                                                       \
     /* quant */                                                                                    \
     TABLE(tl_ascend_quant_v2_ops)                                                                  \
     TABLE(tl_dynamic_quant_ops)                                                                    \
@@ -17,6 +18,11 @@
     /* elementwise */                                                                              \
     TABLE(tl_angle_v2_ops)                                                                         \
     TABLE(tl_swi_glu_ops)                                                                          \
+    TABLE(tl_unary_ops)                                                                            \
+    TABLE(tl_broadcast_ops)                                                                        \
+    TABLE(tl_cast_ops)                                                                             \
+    /* reduce */                                                                                   \
+    TABLE(tl_reduce_ops)                                                                           \
     /* movement */                                                                                 \
     TABLE(tl_transpose_ops)                                                                        \
     TABLE(tl_depth_space_ops)                                                                      \

@@ -1,0 +1,173 @@
+/* The methods that all rows share. */
+#include "unary.h"
+
+#include "core/planners/elementwise/elementwise.h"
+
+static const unary_row *row_of(const tl_task *task) {
+    return task->request.op->row;
+}
+
+static bool check(tl_task *task, tl_problem *problem) {
+    const unary_row *row = row_of(task);
+    if (!tl_check_950(task, problem) ||
+        (row->check_attrs != NULL && !row->check_attrs(task, problem)) ||
+        !tl_check_supported_dtype(task, problem)) {
+        return false;
+    }
+    const tl_tensor *x = &task->request.inputs[0];
+    tl_tensor y = tl_tensor_like(x, x->dtype);
+    return tl_resolve_output(task, 0, &y, problem) && tl_check_not_empty(task, 0, problem);
+}
+
+static const unary_kernel *kernel_of(const tl_task *task) {
+    const tl_op *op = task->request.op;
+    tl_dtype_set dtype = TL_DTYPE(task->request.inputs[0].dtype);
+    int64_t form =
+        op->attr_count > 0 && op->attrs[0].choices != NULL ? tl_attr_integer(task, 0) : 0;
+    const unary_kernel *kernel = row_of(task)->kernels;
+    while (!(kernel->dtypes & dtype) || kernel->form != form) {
+        assert(kernel->dtypes != 0);
+        kernel++;
+    }
+    return kernel;
+}
+
+static tl_formula formula_of(const tl_task *task, const unary_kernel *kernel) {
+    int64_t bytes = tl_element_bytes(&task->request.inputs[0]);
+    return (tl_formula){kernel->buffers, kernel->width != 0 ? kernel->width : bytes,
+                        kernel->narrowest != 0 ? kernel->narrowest : bytes};
+}
+
+static float first_float(const tl_task *task) {
+    const tl_request *request = &task->request;
+    bool has_one = request->op->attr_count > 0 && request->attrs[0].kind == TL_REAL;
+    return has_one ? (float)request->attrs[0].real : 0;
+}
+
+static void store_fields(const tl_task *task, int64_t elements, const tl_elementwise_plan *flat,
+                         tl_plan *plan) {
+    const unary_row *row = row_of(task);
+    const tl_layout *layout = &tl_unary_layouts[row->tiling];
+    int32_t cores = (int32_t)flat->wanted_cores;
+    if (row->tiling < UNARY_LOOPS) {
+        unary_brief brief = {elements, cores, (int32_t)flat->pass, {first_float(task)}};
+        if (row->floats != NULL) {
+            memcpy(brief.scalarData, row->floats, sizeof brief.scalarData);
+        }
+        tl_store_fields(plan, layout, &brief);
+        return;
+    }
+    tl_cut former = tl_cut_by(flat->shares.piece, flat->pass);
+    tl_cut tail = tl_cut_by(flat->shares.last, flat->pass);
+#define SHARED_FIELDS                                                                              \
+    .dim0 = elements, .blockFormer = flat->shares.piece, .ubLoopOfFormerBlock = former.count,      \
+    .ubLoopOfTailBlock = tail.count, .ubTailOfFormerBlock = former.last,                           \
+    .ubTailOfTailBlock = tail.last, .elemNum = flat->pass
+    if (row->tiling == UNARY_LOOPS) {
+        tl_store_fields(plan, layout, &(unary_loops){SHARED_FIELDS, .ubFormer = flat->pass});
+    } else {
+        tl_store_fields(plan, layout,
+                        &(unary_full){SHARED_FIELDS, .coreNum = cores,
+                                      .ubFormer = (int32_t)flat->pass,
+                                      .blockNum = flat->shares.count, .scheMode = 1,
+                                      .value = first_float(task)});
+    }
+}
+
+static bool refuse_small_ub(const tl_task *task, tl_formula formula, tl_problem *problem) {
+    int64_t library_bytes = row_of(task)->library_bytes;
+    int64_t buffer_bytes = formula.buffers * formula.width * (TL_VECTOR_BYTES / formula.narrowest);
+    return TL_REFUSE(problem, &tl_no_valid_tile, tl_at_key("platform", "ub_size"),
+                     "ub_size is {}, but {} of {} needs at least {}: {} bytes for the maths "
+                     "library, and {} for one vector register in each buffer",
+                     tl_950_info_of(&task->info).ub_size, task->request.op->name,
+                     tl_show_dtype(&task->request.inputs[0]), library_bytes + buffer_bytes,
+                     library_bytes, buffer_bytes);
+}
+
+static bool make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+    static const int64_t WORKSPACES[] = {[UNARY_SYSTEM_WORKSPACE] = TL_SYSTEM_WORKSPACE,
+                                         [UNARY_ONE_BLOCK] = TL_BLOCK_BYTES,
+                                         [UNARY_NO_WORKSPACE] = 0};
+    const unary_row *row = row_of(task);
+    const unary_kernel *kernel = kernel_of(task);
+    tl_950_info info = tl_950_info_of(&task->info);
+    tl_elementwise_job job = {.elements = tl_element_count(&task->request.inputs[0]),
+                              .formula = formula_of(task, kernel),
+                              .cores = info.cores,
+                              .ub_size = info.ub_size - row->library_bytes};
+    tl_elementwise_plan flat;
+    if (!tl_plan_elementwise(&job, &flat)) {
+        return refuse_small_ub(task, job.formula, problem);
+    }
+    plan->strategy = "flat";
+    plan->tiling_key = kernel->key;
+    plan->block_dim = flat.shares.count;
+    plan->local_memory_size = row->sets_local_memory ? tl_950_local_memory(info.ub_size) : 0;
+    tl_add_workspace(plan, WORKSPACES[row->workspace]);
+    store_fields(task, job.elements, &flat, plan);
+    return true;
+}
+
+static const tl_layout *layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
+    (void)info;
+    const unary_row *row = op->row;
+    for (const unary_kernel *kernel = row->kernels; kernel->dtypes != 0; kernel++) {
+        if (kernel->key == key) {
+            return &tl_unary_layouts[row->tiling];
+        }
+    }
+    return NULL;
+}
+
+/* What the kernel makes of the fields. */
+typedef struct {
+    int64_t elements, pass;
+    tl_cut shares;
+} flat_run;
+
+static flat_run run_of(const tl_task *task, const tl_plan *plan) {
+    if (row_of(task)->tiling == UNARY_LOOPS) {
+        unary_loops loops = unary_loops_of(plan);
+        return (flat_run){loops.dim0, loops.ubFormer, tl_cut_by(loops.dim0, loops.blockFormer)};
+    }
+    unary_brief brief = unary_brief_of(plan);
+    return (flat_run){brief.dim0, brief.ubFormer,
+                      tl_flat_shares(brief.dim0, brief.coreNum, TL_FLAT_SHARE_MULTIPLE)};
+}
+
+static void work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
+                 tl_text *part) {
+    flat_run run = run_of(task, plan);
+    tl_work_through_share(run.shares, run.pass, core, work, part);
+}
+
+static void explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
+                    tl_text *summary) {
+    flat_run run = run_of(task, plan);
+    tl_formula formula = formula_of(task, kernel_of(task));
+    int64_t library_bytes = row_of(task)->library_bytes;
+    tl_memory *ub = tl_add_ub(task, explanation);
+    tl_add_buffer(ub, "x, y and intermediates", formula.buffers, run.pass * formula.width);
+    tl_add_buffer(ub, "maths library", 1, library_bytes);
+    TL_PRINT(summary,
+             "x is one run of {}, cut into {} of up to {}: a core for every {} bytes, and whole "
+             "multiples of {} elements. The formula needs {} buffers of {}-byte elements in the "
+             "unified buffer (UB), so a pass takes up to {}.",
+             tl_show_count(run.elements, "element"), tl_show_count(run.shares.count, "share"),
+             run.shares.piece, TL_FLAT_BYTES_PER_CORE, TL_FLAT_SHARE_MULTIPLE, formula.buffers,
+             formula.width, tl_show_count(run.pass, "element"));
+    if (library_bytes > 0) {
+        TL_PRINT(summary, " The maths library may take {} bytes more.", library_bytes);
+    }
+}
+
+const tl_op_methods tl_unary_methods = {
+    .prepare = tl_prepare_950,
+    .check = check,
+    .plan = make_plan,
+    .audit = tl_no_known_faults,
+    .layout = layout,
+    .explain = explain,
+    .work = work,
+};

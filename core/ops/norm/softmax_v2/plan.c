@@ -1,0 +1,212 @@
+/* The five strategies. The first that applies is taken. */
+#include "softmax.h"
+
+enum {
+    LONGEST_SHORT_ROW = 16,
+    LONGEST_WHOLE_ROW = 16384,
+    WHOLE_ROWS_RESERVE = 1024, /* bytes of UB that the vendor leaves out */
+    SUM_GROUP = 8,             /* whole_columns: rows that are added in one step */
+};
+
+/* The largest power of two that is less than `value`, or 0. A pairwise sum folds the rest on it. */
+static int64_t power_below(int64_t value) {
+    int64_t power = 1;
+    while (power < value) {
+        power *= 2;
+    }
+    return power / 2;
+}
+
+/* 0 for 0 too. */
+static int64_t exponent_of(int64_t power) {
+    int64_t exponent = 0;
+    while (power >> exponent > 1) {
+        exponent++;
+    }
+    return exponent;
+}
+
+static void finish(tl_plan *plan, const char *strategy, uint64_t key, tl_cut shares,
+                   const void *fields) {
+    plan->strategy = strategy;
+    plan->tiling_key = key;
+    plan->block_dim = shares.count;
+    tl_store_fields(plan, tl_softmax_layout(NULL, NULL, key), fields);
+}
+
+/* The kernel transposes a tile, so that a vector register spans rows. */
+static bool plan_short_rows(const softmax_job *job, tl_plan *plan) {
+    bool middling = job->outer >= 5 * job->cores && job->outer <= 160 * job->cores;
+    if (job->length > LONGEST_SHORT_ROW || middling) {
+        return false;
+    }
+    int64_t block = TL_BLOCK_BYTES / job->y_bytes;
+    int64_t padded = tl_round_up(job->length, block);
+    int64_t row_bytes = padded * (2 * job->x_bytes + 2 * job->y_bytes + 8) + 4;
+    tl_cut tiles =
+        tl_cut_by(job->outer, tl_min(tl_round_down(job->ub_size / row_bytes, TL_VECTOR_FLOATS),
+                                     tl_round_up(job->outer, TL_VECTOR_FLOATS)));
+    tl_cut shares = tl_cut_among(tiles.count, job->cores);
+    finish(plan, "short_rows", SOFTMAX_SHORT_ROWS, shares,
+           &(softmax_short_rows){.totalA0Len = job->outer,
+                                 .totalRLen = job->length,
+                                 .totalTiles = tiles.count,
+                                 .tilesPerCore = shares.piece,
+                                 .tileA0Len = tiles.piece,
+                                 .tileA0Tail = tiles.last,
+                                 .rTileBase = block,
+                                 .rAligned = padded});
+    return true;
+}
+
+static bool plan_whole_rows(const softmax_job *job, tl_plan *plan) {
+    if (job->length > LONGEST_WHOLE_ROW) {
+        return false;
+    }
+    int64_t padded = tl_round_up(job->length, TL_BLOCK_BYTES / job->x_bytes);
+    int64_t registers = tl_ceil_div(job->length, TL_VECTOR_FLOATS);
+    int64_t sums_bytes = registers > 2 ? tl_whole_blocks(4 * power_below(registers)) : 0;
+    int64_t row_bytes = padded * (2 * job->x_bytes + 2 * job->y_bytes + 4) + sums_bytes;
+    tl_cut shares = tl_cut_among(job->outer, job->cores);
+    int64_t rows = tl_min(shares.piece, (job->ub_size - WHOLE_ROWS_RESERVE) / row_bytes);
+    if (rows == 0) {
+        return false;
+    }
+    finish(plan, "whole_rows", SOFTMAX_WHOLE_ROWS, shares,
+           &(softmax_whole_rows){.a = job->outer,
+                                 .r = job->length,
+                                 .rAligned = padded,
+                                 .ubFactor = rows,
+                                 .aBlockFactor = shares.piece,
+                                 .rLoopCount = registers,
+                                 .binaryTmpSize = rows * sums_bytes});
+    return true;
+}
+
+static void plan_split_rows(const softmax_job *job, tl_plan *plan) {
+    int64_t room =
+        (job->ub_size - SOFTMAX_ROW_SUMS_BYTES) / (3 * job->x_bytes + 2 * job->y_bytes + 4);
+    int64_t piece = tl_min(job->length, tl_round_down(room, 32));
+    int64_t pieces = tl_ceil_div(job->length, piece);
+    int64_t folded_onto = power_below(pieces);
+    tl_cut shares = tl_cut_among(job->outer, job->cores);
+    finish(plan, "split_rows", SOFTMAX_SPLIT_ROWS, shares,
+           &(softmax_split_rows){.a = job->outer,
+                                 .r = job->length,
+                                 .ubFactor = piece,
+                                 .ubFactorTail = job->length % piece,
+                                 .aBlockFactor = shares.piece,
+                                 .aLoopCountCeil = pieces,
+                                 .basicBlockLoop = folded_onto,
+                                 .mainFoldCount = job->length / piece - folded_onto});
+}
+
+/* Strips of whole units: as wide as fits, but narrow enough to give every core one. */
+static tl_cut cut_strips(const softmax_job *job, int64_t unit, int64_t most_units) {
+    int64_t units = tl_ceil_div(job->columns, unit);
+    int64_t per_core = tl_ceil_div(job->outer * units, job->cores);
+    return tl_cut_by(job->columns, unit * tl_min(most_units, tl_min(units, per_core)));
+}
+
+/*
+ * The rows past a power of two are folded onto the first ones, in groups. The groups' sums are then
+ * added four at a time. Rows that the last group lacks point past the strip.
+ */
+static void describe_pairwise_sum(softmax_whole_columns *tiling) {
+    int64_t length = tiling->totalRLen;
+    int64_t width = tiling->tileA0Len;
+    int64_t folded_onto = power_below(length);
+    int64_t groups = folded_onto / SUM_GROUP;
+    int64_t levels = exponent_of(groups);
+    tl_cut folds = tl_cut_by(length - folded_onto, SUM_GROUP);
+    int64_t last_fold = length - folds.last;
+    tiling->binaryAddK = (uint16_t)(levels / 2);
+    tiling->binaryAddLast = (uint16_t)(levels % 2);
+    tiling->binaryAddInnerLoop = (uint16_t)groups;
+    tiling->remainderLoopCount = (uint16_t)folds.count;
+    tiling->quotientLoopCount = (uint16_t)(groups - folds.count);
+    tiling->remainderTailCount = (uint16_t)folds.last;
+    tiling->remainderOffset = (uint32_t)(folded_onto * width);
+    tiling->baseLineOffset = (uint32_t)(SUM_GROUP * width);
+    tiling->validNumInXUb = (uint32_t)(length * width);
+    tiling->quotientTailOffset = (uint32_t)((last_fold - folded_onto) * width);
+    tiling->remainderTailOffset = (uint32_t)(last_fold * width);
+    uint32_t *row_offsets[SUM_GROUP] = {
+        &tiling->remainderTailOffset0, &tiling->remainderTailOffset1, &tiling->remainderTailOffset2,
+        &tiling->remainderTailOffset3, &tiling->remainderTailOffset4, &tiling->remainderTailOffset5,
+        &tiling->remainderTailOffset6, &tiling->remainderTailOffset7};
+    for (int row = 0; row < SUM_GROUP; row++) {
+        *row_offsets[row] = (uint32_t)(tl_min(last_fold + row, length) * width);
+    }
+}
+
+static bool plan_whole_columns(const softmax_job *job, tl_plan *plan) {
+    int64_t unit = TL_VECTOR_BYTES / job->x_bytes;
+    int64_t column_bytes = (2 * job->x_bytes + 12) * job->length + 8;
+    int64_t most_units = job->ub_size / column_bytes / unit;
+    if (most_units == 0) {
+        return false;
+    }
+    tl_cut strips = cut_strips(job, unit, most_units);
+    tl_cut shares = tl_cut_among(job->outer * strips.count, job->cores);
+    softmax_whole_columns tiling = {.totalA1Len = job->outer,
+                                    .totalRLen = job->length,
+                                    .totalA0Len = job->columns,
+                                    .totalTiles = job->outer * strips.count,
+                                    .tilesPerCore = shares.piece,
+                                    .usedCoreNums = shares.count,
+                                    .a1Outer = job->outer,
+                                    .tileA1Len = 1,
+                                    .tileA1Tail = job->outer,
+                                    .a0Outer = strips.count,
+                                    .tileA0Len = strips.piece,
+                                    .tileA0Tail = strips.last};
+    if (job->length > SUM_GROUP) {
+        describe_pairwise_sum(&tiling);
+    }
+    finish(plan, "whole_columns", SOFTMAX_WHOLE_COLUMNS, shares, &tiling);
+    return true;
+}
+
+static void plan_split_columns(const softmax_job *job, tl_plan *plan) {
+    tl_cut pieces = tl_cut_by(job->length, SOFTMAX_PIECE_ROWS);
+    int64_t whole_pieces = job->length / SOFTMAX_PIECE_ROWS;
+    int64_t folded_onto = power_below(pieces.count);
+    int64_t levels = exponent_of(folded_onto) + 1;
+    int64_t unit = TL_BLOCK_BYTES / job->x_bytes;
+    int64_t column_bytes =
+        (job->x_bytes + 4) * 2 * SOFTMAX_PIECE_ROWS + 4 * (SOFTMAX_COLUMN_SUMS + levels);
+    tl_cut strips = cut_strips(job, unit, job->ub_size / unit / column_bytes);
+    tl_cut shares = tl_cut_among(job->outer * strips.count, job->cores);
+    finish(plan, "split_columns", SOFTMAX_SPLIT_COLUMNS, shares,
+           &(softmax_split_columns){.totalRLen = job->length,
+                                    .totalA0Len = job->columns,
+                                    .totalTiles = job->outer * strips.count,
+                                    .tilesPerCore = shares.piece,
+                                    .usedCoreNums = shares.count,
+                                    .tileA0Outer = strips.count,
+                                    .tileA0Len = strips.piece,
+                                    .tileA0Tail = strips.last,
+                                    .binAddRFactor = SOFTMAX_PIECE_ROWS,
+                                    .binAddRLoop = whole_pieces,
+                                    .binAddRTotalLoop = pieces.count,
+                                    .binAddRTail = pieces.last,
+                                    .binAddBasicBlockLoop = folded_onto,
+                                    .binAddMainFoldCount = whole_pieces - folded_onto,
+                                    .binAddCacheBufferCount = levels,
+                                    .binAddResultCacheID = levels - 1});
+}
+
+bool tl_softmax_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+    (void)problem;
+    softmax_job job = tl_softmax_job(task);
+    if (job.columns > 1) {
+        if (!plan_whole_columns(&job, plan)) {
+            plan_split_columns(&job, plan);
+        }
+    } else if (!plan_short_rows(&job, plan) && !plan_whole_rows(&job, plan)) {
+        plan_split_rows(&job, plan);
+    }
+    tl_add_workspace(plan, TL_SYSTEM_WORKSPACE);
+    return true;
+}
