@@ -45,6 +45,7 @@ build_and_test() {
 stage_lint() {
     configure lint -DCMAKE_BUILD_TYPE=Debug
     sources '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+    sources {core,proto,server,clients}/'*.[ch]' | xargs -0 "$PYTHON" tests/lint/includes.py
     sources '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy -p build/test-lint --quiet 2>&1 |
         { grep -v 'warnings\? generated\.$' || true; }
     sources '*.sh' .ci/run deploy/package/{postinst,prerm} | xargs -0 shellcheck --external-sources

@@ -18,6 +18,11 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 BUILD = ROOT / os.environ.get("TILINGD_BUILD", "build/test-release")
 TILINGD = BUILD / "bin" / "tilingd"
+# tests/unit/refusals_test.c tests these for every operator, and test_swi_glu.py their wording.
+SHARED_REFUSALS = {
+    "bad_arity", "rank_too_large", "unknown_shape", "bad_attr", "unsupported_platform",
+    "unsupported_format", "output_mismatch",
+}
 
 
 @dataclass
@@ -168,27 +173,28 @@ def read_lines(path):
         return [json.loads(line) for line in lines]
 
 
+def vector_samples():
+    return sorted((ROOT / "tests" / "vectors").glob("*.jsonl"))
+
+
 def vector_files():
     """The committed samples; and the whole file behind each, where the shared folder is there."""
-    samples = sorted((ROOT / "tests" / "vectors").glob("*.jsonl"))
-    whole = [SHARED / "vectors" / f"{sample.name}.gz" for sample in samples]
-    return samples + [path for path in whole if path.exists()]
+    whole = [SHARED / "vectors" / f"{sample.name}.gz" for sample in vector_samples()]
+    return vector_samples() + [path for path in whole if path.exists()]
 
 
-def workload(daemon):
-    """The requests of real models, for the operators that the daemon has."""
-    ops = {op["name"] for op in daemon.get("/v1/ops")["ops"]}
-    requests = read_lines(ROOT / "tests" / "workloads" / "models.jsonl")
-    return [request for request in requests if request["op"] in ops]
+def workload():
+    """The requests of real models."""
+    return read_lines(ROOT / "tests" / "workloads" / "models.jsonl")
 
 
 def check_refusals(daemon, op, cases):
-    """Each case is (request, code, pointer, detail). Together they cover the op's refusals."""
+    """Each case is (request, code, pointer, detail). Together they cover the op's own refusals."""
     for request, *expected in cases:
         problem = daemon.problem(request)
         assert [problem["code"], problem["pointer"], problem["detail"]] == expected
     listed = {rule["id"] for rule in daemon.get(f"/v1/ops/{op}")["refusals"]}
-    assert {case[1] for case in cases} == listed
+    assert listed - SHARED_REFUSALS <= {case[1] for case in cases} <= listed
 
 
 def check_findings(daemon, op, cases):

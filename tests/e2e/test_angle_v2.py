@@ -24,11 +24,6 @@ def test_refusals(daemon):
         (angle(inputs=[None]), "bad_arity", "/inputs/0",
          "x is null, but AngleV2 needs a tensor there"),
         (angle(outputs=[]), "bad_arity", "/outputs", "outputs has 0 tensors, but AngleV2 takes y"),
-        (angle(shape=[1] * 9), "rank_too_large", "/inputs/0/shape",
-         "x has 9 dims; at most 8 are accepted"),
-        (angle(shape=[4, -1]), "unknown_shape", "/inputs/0/shape",
-         "dim 1 of x [4,-1] is negative, but a plan needs every dim known; /v1/sweep gives the "
-         "plans for a range of a dynamic dim"),
         (angle("int8", [2**51]), "shape_too_large", "/inputs/0/shape",
          "y is float32 [2251799813685248]; its size in bytes, and each dim, must be at most "
          "2^53 - 1 (9007199254740991)"),

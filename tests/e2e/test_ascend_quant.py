@@ -41,10 +41,6 @@ def test_refusals(daemon):
     check_refusals(daemon, "AscendQuantV2", [
         ({**quant([8]), "inputs": [tensor("float16", [8])]}, "bad_arity", "/inputs",
          "inputs has 1 tensor, but AscendQuantV2 takes x, scale, offset (optional)"),
-        (quant([8], [1] * 9), "rank_too_large", scale, "scale has 9 dims; at most 8 are accepted"),
-        (quant([-1, 8]), "unknown_shape", x,
-         "dim 0 of x [-1,8] is negative, but a plan needs every dim known; /v1/sweep gives the "
-         "plans for a range of a dynamic dim"),
         (quant([2**52, 0]), "shape_too_large", x,
          "x is float16 [4503599627370496,0]; its size in bytes, and each dim, must be at most "
          "2^53 - 1 (9007199254740991)"),
@@ -181,10 +177,6 @@ def test_refusals_of_the_scratch_query(daemon):
     check_refusals(daemon, "AscendQuantTmpSize", [
         (scratch("float16", [16], outputs=[tensor("int8", [16])]), "bad_arity", "/outputs",
          "outputs has 1 tensor, but AscendQuantTmpSize takes none"),
-        (scratch("float16", [2] * 9), "rank_too_large", x, "x has 9 dims; at most 8 are accepted"),
-        (scratch("float16", [-2]), "unknown_shape", x,
-         "dim 0 of x [-2] is negative, but a plan needs every dim known; /v1/sweep gives the "
-         "plans for a range of a dynamic dim"),
         (scratch("float16", [2**52]), "shape_too_large", x,
          "x is float16 [4503599627370496]; its size in bytes, and each dim, must be at most "
          "2^53 - 1 (9007199254740991)"),

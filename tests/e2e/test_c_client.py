@@ -54,7 +54,7 @@ def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, mode):
 
 
 def test_the_workload_gives_the_daemons_bytes(daemon):
-    requests = workload(daemon)
+    requests = workload()
     keys = ["tiling_key", "block_dim", "workspaces", "tiling_data", "code"]
     for ours, theirs in zip(drive(daemon.url, "batch", requests), daemon.batch(requests),
                             strict=True):

@@ -33,11 +33,6 @@ def test_refusals(daemon, op):
     check_refusals(daemon, op, [
         (images(op, inputs=[None]), "bad_arity", "/inputs/0",
          f"x is null, but {op} needs a tensor there"),
-        (images(op, [2] * 9), "rank_too_large", "/inputs/0/shape",
-         "x has 9 dims; at most 8 are accepted"),
-        (images(op, [-1, 4, 6, 8]), "unknown_shape", "/inputs/0/shape",
-         "dim 0 of x [-1,4,6,8] is negative, but a plan needs every dim known; /v1/sweep gives the "
-         "plans for a range of a dynamic dim"),
         (images(op, [2**48, 4, 6, 8]), "shape_too_large", "/inputs/0/shape",
          "x is float16 [281474976710656,4,6,8]; its size in bytes, and each dim, must be at most "
          "2^53 - 1 (9007199254740991)"),

@@ -265,7 +265,7 @@ def expected_segments(points, results):
 def test_a_sweep_agrees_with_single_requests_at_every_point(daemon):
     seeded = random.Random(5)
     narrow = quant_request(inputs=[tensor("fp16", [3, 64]), tensor("fp16", [64])], platform="310P3")
-    for request in seeded.sample(workload(daemon), 60) + [narrow] * 6:
+    for request in seeded.sample(workload(), 60) + [narrow] * 6:
         request = {**request, "policy": seeded.choice(["reference", "safe"])}
         size = seeded.choice(request["inputs"][0]["shape"])
         step = seeded.choice([1, 7, 64, 1000])

@@ -46,11 +46,6 @@ def test_refusals(daemon):
     check_refusals(daemon, "DynamicQuant", [
         (quant(inputs=[None, x]), "bad_arity", "/inputs/0",
          "x is null, but DynamicQuant needs a tensor there"),
-        (quant(groups=[1] * 9), "rank_too_large", "/inputs/2/shape",
-         "group_index has 9 dims; at most 8 are accepted"),
-        (quant(smooth=[-1]), "unknown_shape", "/inputs/1/shape",
-         "dim 0 of smooth_scales [-1] is negative, but a plan needs every dim known; /v1/sweep "
-         "gives the plans for a range of a dynamic dim"),
         (quant([0, 2**52]), "shape_too_large", "/inputs/0/shape",
          "x is float16 [0,4503599627370496]; its size in bytes, and each dim, must be at most "
          "2^53 - 1 (9007199254740991)"),

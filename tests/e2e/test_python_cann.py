@@ -103,7 +103,7 @@ def test_every_operator_and_the_workload(daemon):
     kernels = [op["name"] for op in daemon.get("/v1/ops")["ops"] if op["launches_kernel"]]
     schemas = {name: daemon.get(f"/v1/ops/{name}") for name in kernels}
     requests = [schema["example"] for schema in schemas.values()]
-    requests += [request for request in workload(daemon) if request["op"] in kernels]
+    requests += [request for request in workload() if request["op"] in kernels]
     long_row = [tensor("float16", [1, 1 << 20])]  # cores that share it wait for one another
     requests.append({"op": "DynamicQuant", "platform": "Ascend950PR_9589", "inputs": long_row})
     modes = set()

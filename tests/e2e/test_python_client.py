@@ -28,7 +28,7 @@ def rows_of(answer):
 
 
 def test_the_workload_gives_the_daemons_answers(daemon, client):
-    requests = workload(daemon)
+    requests = workload()
     expected = daemon.batch(requests)
     assert client.batch(requests) == expected
     assert [client.tile(request) for request in requests] == expected

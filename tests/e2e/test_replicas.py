@@ -84,7 +84,7 @@ def tile_without_retry(connection, request):
 
 def test_no_request_is_lost_while_replicas_die_and_restart(start_replica, tmp_path, monkeypatch):
     first, second = start_replica(), start_replica()
-    requests = workload(first)
+    requests = workload()
     answers = first.batch(requests)
 
     def wait_for_haproxy(event, times=1):

@@ -85,11 +85,6 @@ def shared_refusals(norm, op, x):
     families = "it has one for the families Ascend310P, Ascend910B, Ascend910_93, Ascend950"
     gamma = f"/inputs/{len(norm()['inputs']) - 1}"
     return [
-        (norm([1] * 9), "rank_too_large", "/inputs/0/shape",
-         f"{x} has 9 dims; at most 8 are accepted"),
-        (norm([-1, 8]), "unknown_shape", "/inputs/0/shape",
-         f"dim 0 of {x} [-1,8] is negative, but a plan needs every dim known; /v1/sweep gives the "
-         "plans for a range of a dynamic dim"),
         (norm([2**51, 1]), "shape_too_large", "/inputs/0/shape",
          "rstd is float32 [2251799813685248,1]; its size in bytes, and each dim, must be at most "
          "2^53 - 1 (9007199254740991)"),

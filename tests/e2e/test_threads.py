@@ -12,7 +12,7 @@ SWEEP = quant_request(inputs=[tensor("float16", [-1, 64]), tensor("float16", [64
 
 def test_mixed_load_and_clears_change_no_answer():
     with Daemon("--cache-entries", 0) as uncached:
-        requests = random.Random(1).sample(workload(uncached), 24)
+        requests = random.Random(1).sample(workload(), 24)
         answers = uncached.batch(requests)
         swept = uncached.answer(SWEEP, "/v1/sweep")
 

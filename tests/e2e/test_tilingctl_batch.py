@@ -26,7 +26,7 @@ def batch(request, daemon):
 
 
 def test_the_workload_gives_the_daemons_results(batch, daemon):
-    requests = workload(daemon) * 5
+    requests = workload() * 5
     done = batch(json_lines(requests), "--json")
     assert results_of(done) == daemon.batch(requests)
     assert done.stderr.splitlines()[-1].startswith(f"{len(requests)} requests in ")

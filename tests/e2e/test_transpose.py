@@ -36,11 +36,6 @@ def test_refusals(daemon):
     check_refusals(daemon, "Transpose", [
         (transpose(inputs=[tensor("int8", [2])]), "bad_arity", "/inputs",
          "inputs has 1 tensor, but Transpose takes x, perm"),
-        (transpose(shape=[1] * 9), "rank_too_large", "/inputs/0/shape",
-         "x has 9 dims; at most 8 are accepted"),
-        (transpose(shape=[2, -1, 4]), "unknown_shape", "/inputs/0/shape",
-         "dim 1 of x [2,-1,4] is negative, but a plan needs every dim known; /v1/sweep gives the "
-         "plans for a range of a dynamic dim"),
         (transpose(shape=[2**26, 2**26, 1]), "shape_too_large", "/inputs/0/shape",
          "x is float16 [67108864,67108864,1]; its size in bytes, and each dim, must be at most "
          "2^53 - 1 (9007199254740991)"),

@@ -1,13 +1,13 @@
-"""The vendor's plans, byte for byte: cold, warm, and with the cache off."""
+"""A sample of the vectors over HTTP: cold, warm, and with the cache off."""
 
 import json
 import subprocess
 import sys
 
 import pytest
-from harness import SHARED, Daemon, read_lines, vector_files, workload
+from harness import SHARED, Daemon, read_lines, vector_files, vector_samples, workload
 
-each_file = pytest.mark.parametrize("path", vector_files(), ids=lambda path: path.name)
+each_file = pytest.mark.parametrize("path", vector_samples(), ids=lambda path: path.name)
 CONFORM = SHARED / "tools" / "conform"
 
 
@@ -69,6 +69,7 @@ def test_an_export_asks_for_the_very_answers_that_were_cached(path):
     assert {result["signature"]: result for result in again} == answers
 
 
+@pytest.mark.once
 @pytest.mark.skipif(not CONFORM.exists(), reason="the shared folder is not there")
 def test_the_conformance_tool_agrees(daemon):
     files = [path for path in vector_files() if SHARED in path.parents]
@@ -78,6 +79,11 @@ def test_the_conformance_tool_agrees(daemon):
 
 @pytest.mark.parametrize("policy", [None, "safe"])
 def test_every_request_of_real_models_gets_a_plan(daemon, policy):
-    requests = [{**request, "policy": policy} for request in workload(daemon)]
-    assert len(requests) >= 222
+    requests = [{**request, "policy": policy} for request in workload()]
+    assert len(requests) == 560
     assert [result for result in daemon.batch(requests) if "tiling_data" not in result] == []
+
+
+@pytest.mark.parametrize("path", sorted(SHARED.glob("workloads/*.jsonl")), ids=lambda path: path.name)
+def test_every_shared_workload_is_answered_by_default(daemon, path):
+    assert [result for result in daemon.batch(read_lines(path)) if "code" in result] == []

@@ -8,25 +8,26 @@
 #include "support.h"
 #include <inttypes.h>
 
-enum { HEADER_BYTES = 3, LARGEST_KEY = 20000, MOST_SUBJECTS = 256 };
+enum { HEADER_BYTES = 3, LARGEST_KEY = 20000, MOST_DUMPS = 1024 };
 
 /* For each operator, one dump for each of its layouts. */
-static tl_dump subjects[MOST_SUBJECTS];
-static const tl_layout *layouts[MOST_SUBJECTS];
-static int subject_count;
+static tl_dump dumps[MOST_DUMPS];
+static const tl_layout *layouts[MOST_DUMPS];
+static int dump_count;
 
-static void add_subjects(const tl_op *op, const tl_target *target) {
-    const tl_compile_info *info = tl_find_info(target, op);
-    for (uint64_t key = 0; info != NULL && key <= LARGEST_KEY; key++) {
-        const tl_layout *layout = op->methods->layout(info, key);
+static void add_dumps(const tl_op *op, const tl_target *target) {
+    tl_compile_info info;
+    bool is_covered = tl_derive_info(target, op, &info);
+    for (uint64_t key = 0; is_covered && key <= LARGEST_KEY; key++) {
+        const tl_layout *layout = op->methods->layout(op, &info, key);
         bool known = layout == NULL;
-        for (int i = 0; !known && i < subject_count; i++) {
-            known = layouts[i] == layout && subjects[i].op == op;
+        for (int i = 0; !known && i < dump_count; i++) {
+            known = layouts[i] == layout && dumps[i].op == op;
         }
         if (!known) {
-            assert(subject_count < MOST_SUBJECTS);
-            layouts[subject_count] = layout;
-            subjects[subject_count++] = (tl_dump){.op = op, .target = target, .tiling_key = key};
+            assert(dump_count < MOST_DUMPS);
+            layouts[dump_count] = layout;
+            dumps[dump_count++] = (tl_dump){.op = op, .target = target, .tiling_key = key};
         }
     }
 }
@@ -39,7 +40,7 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv) {
     for (int chip = 0; (target = tl_chip_at(plain_context()->catalog, chip)) != NULL; chip++) {
         for (int i = 0; tl_op_at(i) != NULL && !tl_is_family(&target->platform, family); i++) {
             if (tl_op_at(i)->launches_kernel) {
-                add_subjects(tl_op_at(i), target);
+                add_dumps(tl_op_at(i), target);
             }
         }
         family = target->platform.family;
@@ -107,12 +108,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < HEADER_BYTES) {
         return 0;
     }
-    int subject = data[0] % subject_count;
-    tl_dump dump = subjects[subject];
+    int dump = data[0] % dump_count;
+    tl_dump dump = dumps[dump];
     dump.encoding = (tl_encoding)(data[1] % (TL_INT64_WORDS + 1));
     dump.offset = data[2];
     tl_decoded decoded;
     decode(dump, (tl_span){(const char *)data + HEADER_BYTES, size - HEADER_BYTES}, &decoded);
-    must_survive_printing(dump, layouts[subject], data + HEADER_BYTES, size - HEADER_BYTES);
+    must_survive_printing(dump, layouts[dump], data + HEADER_BYTES, size - HEADER_BYTES);
     return 0;
 }

@@ -78,7 +78,7 @@ static void change_rank(tl_tensor *tensor) {
     }
 }
 
-/* A constant becomes an order of the first input's axes, which is all that constants hold. */
+/* A constant becomes an order of the first input's axes, as a permutation is. */
 static void shuffle_constants(tl_request *request) {
     for (int i = 0; i < kept(request->input_count, request->op->input_count); i++) {
         tl_tensor *tensor = &request->inputs[i];
@@ -86,11 +86,23 @@ static void shuffle_constants(tl_request *request) {
             continue;
         }
         tensor->rank = 1;
+        tensor->long_const = NULL;
         tensor->shape[0] = tensor->const_count = request->inputs[0].rank;
         for (int axis = 0; axis < tensor->const_count; axis++) {
             int64_t other = below(axis + 1);
             tensor->const_value[axis] = tensor->const_value[other];
             tensor->const_value[other] = one_in(64) ? below(20) - 10 : axis;
+        }
+    }
+}
+
+/* One value of a constant, such as an axis or a sequence's length. */
+static void change_constant(tl_request *request) {
+    for (int i = 0; i < kept(request->input_count, request->op->input_count); i++) {
+        tl_tensor *tensor = &request->inputs[i];
+        if (tensor->const_count > 0 && tensor->long_const == NULL && one_in(2)) {
+            int64_t *value = &tensor->const_value[below(kept(tensor->const_count, TL_MAX_RANK))];
+            *value = one_in(8) ? -size_after(*value) : size_after(*value);
         }
     }
 }
@@ -101,6 +113,7 @@ static void change_tensor(tl_request *request) {
     }
     tl_tensor *tensor = tensor_at(request, one_in(2) ? 0 : below(tensor_count(request)));
     const tl_tensor old = *tensor;
+    tensor->ori_shape = one_in(8) ? tensor->ori_shape : NULL; /* it then follows from the shape */
     if (one_in(6)) {
         tensor->dtype = (tl_dtype)below(one_in(2) ? TL_DOUBLE : TL_OTHER_DTYPE + 1);
     } else if (one_in(24)) {
@@ -155,11 +168,12 @@ static tl_value value_for(const tl_attr *attr, tl_value old) {
         }
         return tl_choice_value(attr, attr->choices[below(count)].number);
     }
-    if (attr->type == TL_INTEGERS) {
-        old = old.kind == TL_INTEGERS ? old : (tl_value){.kind = TL_INTEGERS, .items = {0}};
-        old.count = attr->min_count + (int)below(attr->max_count - attr->min_count + 1);
-        int64_t *item = &old.items[below(TL_MAX_ATTR_ITEMS)];
-        *item = number_for(attr, *item);
+    if (attr->type == TL_INTEGERS || attr->type == TL_BOOLEANS) {
+        int most = kept(attr->max_count, TL_MAX_ATTR_ITEMS + 1);
+        old = old.kind == attr->type ? old : (tl_value){.kind = attr->type, .items = {0}};
+        old.count = attr->min_count + (int)below(most - attr->min_count + 1);
+        int64_t *item = &old.items[below(kept(most, TL_MAX_ATTR_ITEMS))];
+        *item = attr->type == TL_BOOLEANS ? below(2) : number_for(attr, *item);
         return old;
     }
     if (attr->type == TL_REAL) {
@@ -187,9 +201,10 @@ static void change_chip(tl_request *request) {
     while (tl_platform_at(count) != NULL) {
         count++;
     }
+    tl_compile_info info;
     do {
         request->target = tl_chip_at(plain_context()->catalog, (int)below(count));
-    } while (tl_find_info(request->target, request->op) == NULL && !one_in(32));
+    } while (!tl_derive_info(request->target, request->op, &info) && !one_in(32));
 }
 
 static void override_chip(tl_request *request) {
@@ -227,7 +242,9 @@ static tl_request random_example(void) {
 /* A request's counts may exceed its arrays, but the changes above work within them. */
 static void cut_to_room(tl_request *request) {
     request->input_count = kept(request->input_count, TL_MAX_TENSORS);
-    request->output_count = kept(request->output_count, TL_MAX_TENSORS);
+    request->output_count = kept(request->output_count, TL_MAX_OUTPUTS);
+    tl_unwrap_lists(request->inputs, request->input_count);
+    tl_unwrap_lists(request->outputs, request->output_count);
     for (int i = 0; i < tensor_count(request); i++) {
         tensor_at(request, i)->rank = kept(tensor_at(request, i)->rank, TL_MAX_RANK);
     }
@@ -247,12 +264,13 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
     static void (*const CHANGES[])(tl_request *) = {
         change_tensor, change_tensor, change_tensor,      change_tensor,  change_tensor,
         change_tensor, change_attr,   change_attr,        change_attr,    change_chip,
-        override_chip, override_chip, change_input_count, toggle_outputs, shuffle_constants,
+        override_chip, override_chip, change_input_count, toggle_outputs, shuffle_constants, change_constant, change_constant,
     };
     random_state = seed;
     tl_span body = copy_text(data, size);
     cJSON *root = tl_json_parse(body, &(tl_problem){0});
     tl_call call;
+    tl_begin_call(&call);
     if (root == NULL || !read_unchecked(root, &call) || one_in(256)) {
         call.task.request = random_example();
     }
@@ -268,6 +286,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
         memcpy(data, out.data, size);
     }
     tl_free_buffer(&out);
+    tl_end_call(&call);
     tl_json_release(root);
     free_text(body);
     return size;

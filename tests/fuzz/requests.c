@@ -11,12 +11,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_STRATEGIES = 64 };
+enum { MOST_OPS = 256, MOST_STRATEGIES = 64 };
 
 static struct {
     long plans;
     bool has_used[MOST_STRATEGIES];
-} reached[TL_MAX_OPS];
+} reached[MOST_OPS];
 
 static void report_reach(void) {
     for (int i = 0; tl_op_at(i) != NULL; i++) {
@@ -43,6 +43,7 @@ static void must_be_in_schema(const tl_op *op, const tl_plan *plan) {
     while (tl_op_at(index) != op) {
         index++;
     }
+    assert(index < MOST_OPS);
     reached[index].plans++;
     for (int i = 0; i < plan->findings.count; i++) {
         const tl_rule *const *rules = plan->findings.rules;
@@ -80,6 +81,7 @@ static void must_survive_export(const tl_task *task, const tl_plan *plan) {
     tl_write_answer(&again, &call.task, &replanned);
     assert(same_text(&answer, &again));
     must_be_json(&answer);
+    tl_end_call(&call);
     tl_free_buffer(&answer);
     tl_free_buffer(&exported);
     tl_free_buffer(&again);
@@ -145,7 +147,8 @@ static void must_repair_or_refuse(tl_task task, const tl_plan *reference) {
         must_be_sound_problem(&problem, task.request.op);
         return;
     }
-    assert(is_clean(&safe) && safe.repaired.count == reference->findings.count);
+    assert(is_clean(&safe) && safe.is_repair != is_clean(reference));
+    assert(safe.repaired.count == reference->findings.count);
     if (is_clean(reference)) {
         assert(safe.tiling_key == reference->tiling_key && safe.block_dim == reference->block_dim);
         assert(safe.size == reference->size && memcmp(safe.data, reference->data, safe.size) == 0);
@@ -168,5 +171,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     } else {
         must_be_sound_problem(&problem, call.task.request.op);
     }
+    tl_end_call(&call);
     return 0;
 }

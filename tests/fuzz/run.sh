@@ -26,9 +26,9 @@ for target in ${TARGETS:-bodies dumps requests}; do
         tail -n 60 "$log"
         exit 1
     fi
-    sed -En "s/^(Done|reached:)/$target: &/p" "$log"
-    if grep -q '^reached: 0 ' "$log"; then
-        echo "An operator was never planned." >&2
+    sed -En "s/^Done/$target: &/p" "$log"
+    if grep -E '^reached: (0 |.*, never )' "$log"; then
+        echo "An operator or a strategy was never planned." >&2
         exit 1
     fi
 done

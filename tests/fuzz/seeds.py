@@ -16,13 +16,14 @@ def bodies_from(vector):
     if isinstance(request.get("attrs"), dict):
         attrs = request["attrs"].items()
         yield {**request, "attrs": [{"name": k, "dtype": "int", "value": v} for k, v in attrs]}
-    if "tiling_data" in expect:
+    if "tiling_key" in expect:
         dump = {**request, "tiling_key": expect["tiling_key"]}
         data = expect["tiling_data"]
         yield {**dump, "tiling_data": data}
         words = list(range(len(data) // 16))
         yield {**dump, "tiling_data": words, "encoding": "int64", "offset": 0}
         first, *others = request["inputs"]
+        first = first[0] if isinstance(first, list) else first
         inputs = [{**first, "shape": [-1, *first["shape"][1:]]}, *others]
         yield {**request, "inputs": inputs, "sweep": {"from": 0, "to": 40, "step": 3}}
 

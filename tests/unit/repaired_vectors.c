@@ -1,10 +1,7 @@
 #include "repaired_vectors.h"
 
-#include "proto/wire/request_read.h"
 #include "support.h"
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include "vectors.h"
 
 tl_core_work explained_totals(const tl_task *task, const tl_plan *plan) {
     tl_core_work totals = {0};
@@ -17,45 +14,34 @@ tl_core_work explained_totals(const tl_task *task, const tl_plan *plan) {
     return totals;
 }
 
-static FILE *open_vectors(const char *file) {
-    cr_assert_eq(chdir(SOURCE_DIRECTORY), 0);
-    char command[256];
-    snprintf(command, sizeof command,
-             access("../shared/vectors", F_OK) == 0 ? "zcat ../shared/vectors/%s.jsonl.gz"
-                                                    : "cat tests/vectors/%s.jsonl",
-             file);
-    return popen(command, "r");
-}
+/* Only a plan with more elements than this may be too large to replay. */
+enum { ALWAYS_REPLAYED = 1 << 22 };
 
-/* Cut out as text, since cJSON would print large dims wrongly. */
-static tl_span request_in(const char *line) {
-    static const char KEY[] = "\"request\":";
-    const char *start = strstr(line, KEY) + strlen(KEY);
-    return (tl_span){start, (size_t)(strstr(start, ",\"expect\":") - start)};
+typedef struct {
+    repair_replay *replay;
+    int repaired, replayed;
+} tally;
+
+static void replay_if_repaired(const test_vector *vector, void *state) {
+    tally *counts = state;
+    const tl_context context = {.catalog = vector->catalog};
+    tl_call call;
+    tl_plan plan;
+    tl_problem problem = {0};
+    if (tl_parse_call(vector->request, &context, &call, &problem) &&
+        tl_plan_call(&call, &plan, &problem) && plan.is_repair && plan.audit_complete) {
+        bool replayed = counts->replay(&call.task, &plan);
+        cr_assert(replayed || explained_totals(&call.task, &plan).elements > ALWAYS_REPLAYED,
+                  "%s was not replayed", vector->id);
+        counts->repaired++;
+        counts->replayed += replayed;
+    }
+    tl_end_call(&call);
 }
 
 void replay_repaired_vectors(const char *file, repair_replay *replay) {
-    tl_catalog *catalog = tl_new_catalog();
-    const tl_context context = {.catalog = catalog, .policy = TL_SAFE};
-    FILE *vectors = open_vectors(file);
-    char *line = NULL;
-    size_t room = 0;
-    int repaired = 0;
-    int replayed = 0;
-    while (getline(&line, &room, vectors) > 0) {
-        tl_call call;
-        tl_plan plan;
-        tl_problem problem = {0};
-        if (tl_parse_call(request_in(line), &context, &call, &problem) &&
-            tl_plan_call(&call, &plan, &problem) && plan.repaired.count > 0) {
-            repaired++;
-            replayed += replay(&call.task, &plan);
-        }
-    }
-    free(line);
-    tl_free_catalog(catalog);
-    cr_assert_eq(pclose(vectors), 0);
-    cr_log_info("%s: replayed %d of %d repaired plans", file, replayed, repaired);
-    cr_assert_gt(2 * replayed, repaired, "%s: only %d of %d were replayed", file, replayed,
-                 repaired);
+    tally counts = {.replay = replay};
+    each_vector(file, replay_if_repaired, &counts);
+    cr_log_info("%s: replayed %d of %d repaired plans", file, counts.replayed, counts.repaired);
+    cr_assert_gt(counts.replayed, 0, "%s has no repaired plan", file);
 }

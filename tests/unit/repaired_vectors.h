@@ -1,4 +1,4 @@
-/* The plans that "safe" makes of the vectors that have findings. */
+/* The plans that repair makes of the vectors that have findings. */
 #ifndef TESTS_UNIT_REPAIRED_VECTORS_H
 #define TESTS_UNIT_REPAIRED_VECTORS_H
 
@@ -7,8 +7,7 @@
 /* False for a plan that is too large to replay; a few have over 2^30 passes. */
 typedef bool repair_replay(const tl_task *task, const tl_plan *plan);
 
-/* Reads the full file if the shared folder is there, else the sample. Most plans must be replayed.
- */
+/* Fails if a plan of moderate size is not replayed. */
 void replay_repaired_vectors(const char *file, repair_replay *replay);
 
 /* The elements and passes of all cores, as the library explains them. */
