@@ -108,12 +108,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < HEADER_BYTES) {
         return 0;
     }
-    int dump = data[0] % dump_count;
-    tl_dump dump = dumps[dump];
+    int which = data[0] % dump_count;
+    tl_dump dump = dumps[which];
     dump.encoding = (tl_encoding)(data[1] % (TL_INT64_WORDS + 1));
     dump.offset = data[2];
     tl_decoded decoded;
     decode(dump, (tl_span){(const char *)data + HEADER_BYTES, size - HEADER_BYTES}, &decoded);
-    must_survive_printing(dump, layouts[dump], data + HEADER_BYTES, size - HEADER_BYTES);
+    must_survive_printing(dump, layouts[which], data + HEADER_BYTES, size - HEADER_BYTES);
     return 0;
 }

@@ -1,4 +1,4 @@
-#include "core/ops/movement/transpose/fuse.h"
+#include "core/planners/transpose/fuse.h"
 #include "support.h"
 #include "transpose/replay.h"
 #include <string.h>

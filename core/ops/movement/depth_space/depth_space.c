@@ -2,7 +2,7 @@
  * DepthToSpace spreads groups of channels over square blocks of pixels, and SpaceToDepth folds them
  * back. Either is the Transpose of a six-axis view of x, run by the same kernels, but for gather.
  */
-#include "core/ops/movement/transpose/transpose.h"
+#include "core/ops/movement/transpose/methods.h"
 
 typedef struct {
     bool spreads; /* channels over pixels, as DepthToSpace does */

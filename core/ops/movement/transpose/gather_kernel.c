@@ -1,23 +1,8 @@
-/* The byte layout of gather, and what its kernel does with a plan. */
-#include "gather.h"
+/* What the kernel of gather does with a plan. */
 #include "grid.h"
+#include "kernel.h"
 
-#define ONE(name) TL_FIELD(gather_tiling, name)
-#define MANY(name) TL_ARRAY_FIELD(gather_tiling, name)
-/* clang-format off */
-static const tl_field FIELDS[] = {
-    ONE(tilingKey), ONE(dataTensorSize), ONE(indexTensorSize), ONE(usedCoreCnt),
-    ONE(blkAxesCnt), ONE(blkInUbCutPos), ONE(blkOutUbCutPos), ONE(ubAxesCnt),
-    ONE(inUbInCutPos), ONE(inUbOutCutPos), ONE(outUbInCutPos), ONE(outUbOutCutPos),
-    ONE(blkFactor), ONE(blkTailFactor),
-    ONE(inUbCutAxisSize), ONE(outUbCutAxisSize), ONE(inUbCutAxisFactor), ONE(outUbCutAxisFactor),
-    ONE(axis0InSrcStride), ONE(axis1InSrcStride), ONE(axis2InSrcStride),
-    ONE(axis0OutDstStride), ONE(axis1OutDstStride), ONE(axis2OutDstStride),
-    MANY(blkAxes), MANY(blkAxesInAOffset), MANY(blkAxesOutAOffset),
-    MANY(inUbAxes), MANY(outUbAxes), MANY(ubPerm),
-};
-/* clang-format on */
-static const tl_layout LAYOUT = TL_LAYOUT(gather_tiling, FIELDS);
+TL_TILING(gather_tiling)
 
 /* The elements of the full tile from one place of an order inwards. */
 static int64_t elements_from(const int32_t extents[GATHER_TILE_AXES], int first) {
@@ -119,4 +104,5 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, tl_
              element_bytes * elements_from(tiling.inUbAxes, 0), tiling.dataTensorSize);
 }
 
-const transpose_kernel tl_gather_kernel = {"gather", &LAYOUT, audit_gather, explain, find_work};
+const transpose_kernel tl_gather_kernel = {"gather", &tl_gather_layout, audit_gather, explain,
+                                           find_work};

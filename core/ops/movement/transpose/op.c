@@ -1,5 +1,5 @@
 /* The descriptor of Transpose, and its refusals. */
-#include "transpose.h"
+#include "methods.h"
 
 enum { PERM = TRANSPOSE_X + 1 };
 

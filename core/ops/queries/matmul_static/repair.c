@@ -56,7 +56,7 @@ bool tl_matmul_shrink(const tl_task *task, tl_task *smaller) {
 
 int64_t tl_matmul_planned_l1_size(const tl_task *task, const tl_plan *plan) {
     tl_task smaller = *task;
-    bool found = plan->repaired.count == 0;
+    bool found = !plan->is_repair;
     while (!found && step_down(&smaller)) {
         tl_plan rung = {0};
         found = plan_quietly(&smaller, &rung) && rung.strategy == plan->strategy &&

@@ -1,12 +1,12 @@
 /*
  * gather: the innermost axis moves, so a plain copy would read or write in very short pieces. A
  * tile that is a long run on both sides is loaded as it lies, reordered in UB by the vector unit,
- * and stored. gather.c plans it, and gather_kernel.c follows the kernel through a plan.
+ * and stored.
  */
-#ifndef CORE_OPS_TRANSPOSE_GATHER_H
-#define CORE_OPS_TRANSPOSE_GATHER_H
+#ifndef CORE_PLANNERS_TRANSPOSE_GATHER_H
+#define CORE_PLANNERS_TRANSPOSE_GATHER_H
 
-#include "strategy.h"
+#include "move.h"
 
 enum {
     GATHER_RUN_AXES = 3, /* at most, in the input's run and in the output's */
@@ -29,10 +29,11 @@ typedef struct {
     int8_t ubPerm[GATHER_TILE_AXES];
     uint16_t end_padding;
 } gather_tiling;
-TL_TILING(gather_tiling)
 
-/* For a job whose innermost axis moves. False if gather declines it. */
-bool tl_plan_gather(const transpose_job *job, tl_plan *plan);
-void tl_explain_gather_refusal(const transpose_job *job, tl_text *summary);
+extern const tl_layout tl_gather_layout;
+
+/* For a move whose innermost axis moves. False if gather declines it. */
+bool tl_plan_gather(const transpose_move *move, gather_tiling *tiling);
+void tl_explain_gather_refusal(const transpose_move *move, tl_text *summary);
 
 #endif

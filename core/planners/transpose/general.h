@@ -1,17 +1,13 @@
 /* The six strategies that apply on every chip, and the tiling data that they share. */
-#ifndef CORE_OPS_TRANSPOSE_GENERAL_H
-#define CORE_OPS_TRANSPOSE_GENERAL_H
+#ifndef CORE_PLANNERS_TRANSPOSE_GENERAL_H
+#define CORE_PLANNERS_TRANSPOSE_GENERAL_H
 
-#include "strategy.h"
-
-/*
- * The bytes of UB past ub_size that the vendor keeps for vector code. These kernels only copy, so
- * nothing else uses them meanwhile, and a tile that ends there is moved correctly.
- */
-enum { GENERAL_UB_RESERVE = 8192 };
+#include "move.h"
 
 /* The copy engine walks exactly this many axes in one load. */
 enum { ENGINE_AXES = 5 };
+
+enum { TENSOR_MOVE_BUFFERS = 2 }; /* the halves of UB */
 
 typedef int64_t engine_shape[ENGINE_AXES];
 
@@ -32,22 +28,20 @@ typedef struct {
     engine_shape inUbOutputTailSrcShape, inUbOutputTailDstShape;
     engine_shape inUbTailSrcShape, inUbTailDstShape;
 } general_tiling;
-TL_TILING(general_tiling)
 
 /* ---- general.c: what the planners share ---- */
 
 extern const tl_layout tl_general_layout;
 
 /* Sets the fields that do not depend on the strategy, and the defaults of the rest. */
-void tl_general_start(const transpose_job *job, general_tiling *tiling);
-void tl_general_finish(const general_tiling *tiling, tl_plan *plan);
+void tl_general_start(const transpose_move *move, general_tiling *tiling);
 
 /* Describes a tile, given by its extent on each axis, in input order and in output order. */
-void tl_general_set_tile(const transpose_job *job, const int64_t *extents, engine_shape source,
+void tl_general_set_tile(const transpose_move *move, const int64_t *extents, engine_shape source,
                          engine_shape destination);
 
 /* Shares out `units` as evenly as they go: the first blkTailFactor cores take one more. */
-void tl_general_deal(const transpose_job *job, int64_t units, general_tiling *tiling);
+void tl_general_deal(const transpose_move *move, int64_t units, general_tiling *tiling);
 
 static inline tl_range general_units_of(const general_tiling *tiling, int64_t core) {
     tl_deal deal = {tiling->blkTailFactor, tiling->blkFactor + 1, tiling->blkFactor};
@@ -64,10 +58,10 @@ static inline int64_t general_tiles(repeated_axis axis, int64_t piece) {
 }
 
 /* For scarce tiles: the longest piece up to `most` that gives 90% of the cores a tile, else 1. */
-int64_t tl_spread_piece(const transpose_job *job, repeated_axis axis, int64_t most);
+int64_t tl_spread_piece(const transpose_move *move, repeated_axis axis, int64_t most);
 
 /* For plenty: the shortest piece that takes no more full rounds over the cores than `most`. */
-int64_t tl_level_piece(const transpose_job *job, repeated_axis axis, int64_t most);
+int64_t tl_level_piece(const transpose_move *move, repeated_axis axis, int64_t most);
 
 /* ---- cuts.c: the search that leads to cut_once or cut_twice ---- */
 
@@ -77,33 +71,23 @@ typedef struct {
     int64_t repeats;             /* by the axes that are wholly outside the tile */
 } transpose_cuts;
 
-transpose_cuts tl_find_cuts(const transpose_job *job);
+transpose_cuts tl_find_cuts(const transpose_move *move);
 
 /* The longest piece at `position` with which the tile still fits UB once its rows are padded. */
-int64_t tl_padded_piece_limit(const transpose_job *job, const transpose_cuts *cuts, int position);
+int64_t tl_padded_piece_limit(const transpose_move *move, const transpose_cuts *cuts, int position);
 
 /* The extents of a tile, as if the cut axes were whole. */
-void tl_uncut_extents(const transpose_job *job, int in_axis, int out_position, int64_t *extents);
+void tl_uncut_extents(const transpose_move *move, int in_axis, int out_position, int64_t *extents);
 
-void tl_store_cuts(const transpose_job *job, const transpose_cuts *cuts, general_tiling *tiling);
-
-/* ---- general_kernel.c: the kernels that move tiles, which are all but the first two ---- */
-
-void tl_tiled_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);
-void tl_tiled_explain(const tl_task *task, const tl_plan *plan, tl_memory *ub, tl_text *summary);
-void tl_tiled_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
-                   tl_text *part);
-
-#define TILED_KERNEL(strategy)                                                                     \
-    { strategy, &tl_general_layout, tl_tiled_audit, tl_tiled_explain, tl_tiled_work }
+void tl_store_cuts(const transpose_move *move, const transpose_cuts *cuts, general_tiling *tiling);
 
 /* ---- The planners ---- */
 
-void tl_plan_tensor_move(const transpose_job *job, tl_plan *plan);
-void tl_plan_small_shape(const transpose_job *job, tl_plan *plan);
-void tl_plan_cut_once(const transpose_job *job, transpose_cuts cuts, tl_plan *plan);
-void tl_plan_cut_twice(const transpose_job *job, transpose_cuts cuts, tl_plan *plan);
-void tl_plan_n_last(const transpose_job *job, tl_plan *plan);
-void tl_plan_big_dim(const transpose_job *job, tl_plan *plan);
+void tl_plan_tensor_move(const transpose_move *move, general_tiling *tiling);
+void tl_plan_small_shape(const transpose_move *move, general_tiling *tiling);
+void tl_plan_cut_once(const transpose_move *move, transpose_cuts cuts, general_tiling *tiling);
+void tl_plan_cut_twice(const transpose_move *move, transpose_cuts cuts, general_tiling *tiling);
+void tl_plan_n_last(const transpose_move *move, general_tiling *tiling);
+void tl_plan_big_dim(const transpose_move *move, general_tiling *tiling);
 
 #endif

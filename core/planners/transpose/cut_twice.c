@@ -9,10 +9,10 @@
  * axis for an output position. The limit is then that of some other cut, and the bytes depend on
  * it.
  */
-static int64_t misplaced_limit(const transpose_job *job, const transpose_cuts *cuts) {
+static int64_t misplaced_limit(const transpose_move *move, const transpose_cuts *cuts) {
     int position = cuts->in_axis;
-    int64_t limit = tl_padded_piece_limit(job, cuts, position);
-    return job->perm[position] == cuts->in_axis ? limit / cuts->in_piece : limit;
+    int64_t limit = tl_padded_piece_limit(move, cuts, position);
+    return move->perm[position] == cuts->in_axis ? limit / cuts->in_piece : limit;
 }
 
 /* Gives a class the next numbers. One without tiles keeps a range of 0 to 0. */
@@ -24,10 +24,10 @@ static void number_class(int64_t tiles, int64_t *next, int64_t *first, int64_t *
     }
 }
 
-static void number_tiles(const transpose_job *job, const transpose_cuts *cuts,
+static void number_tiles(const transpose_move *move, const transpose_cuts *cuts,
                          general_tiling *tiling) {
-    int64_t full_in = job->shape[cuts->in_axis] / cuts->in_piece;
-    int64_t full_out = job->out_shape[cuts->out_position] / cuts->out_piece;
+    int64_t full_in = move->shape[cuts->in_axis] / cuts->in_piece;
+    int64_t full_out = move->out_shape[cuts->out_position] / cuts->out_piece;
     int64_t short_in = tiling->inTailFactor != 0;
     int64_t short_out = tiling->outTailFactor != 0;
     int64_t next = cuts->repeats * full_in * full_out;
@@ -38,41 +38,38 @@ static void number_tiles(const transpose_job *job, const transpose_cuts *cuts,
                  &tiling->rangeOutputTailEnd);
     number_class(cuts->repeats * short_in * short_out, &next, &tiling->rangeTailStart,
                  &tiling->rangeTailEnd);
-    tl_general_deal(job, next, tiling);
+    tl_general_deal(move, next, tiling);
 }
 
-static void describe_classes(const transpose_job *job, const transpose_cuts *cuts,
+static void describe_classes(const transpose_move *move, const transpose_cuts *cuts,
                              general_tiling *tiling) {
     int64_t extents[TL_MAX_RANK];
-    tl_uncut_extents(job, cuts->in_axis, cuts->out_position, extents);
+    tl_uncut_extents(move, cuts->in_axis, cuts->out_position, extents);
     int64_t *in = &extents[cuts->in_axis];
-    int64_t *out = &extents[job->perm[cuts->out_position]];
+    int64_t *out = &extents[move->perm[cuts->out_position]];
 
     *in = tiling->inUbFactor;
     *out = tiling->outUbFactor;
-    tl_general_set_tile(job, extents, tiling->inUbMainSrcShape, tiling->inUbMainDstShape);
+    tl_general_set_tile(move, extents, tiling->inUbMainSrcShape, tiling->inUbMainDstShape);
     *in = tiling->inTailFactor;
-    tl_general_set_tile(job, extents, tiling->inUbInputTailSrcShape, tiling->inUbInputTailDstShape);
+    tl_general_set_tile(move, extents, tiling->inUbInputTailSrcShape,
+                        tiling->inUbInputTailDstShape);
     *out = tiling->outTailFactor;
-    tl_general_set_tile(job, extents, tiling->inUbTailSrcShape, tiling->inUbTailDstShape);
+    tl_general_set_tile(move, extents, tiling->inUbTailSrcShape, tiling->inUbTailDstShape);
     *in = tiling->inUbFactor;
-    tl_general_set_tile(job, extents, tiling->inUbOutputTailSrcShape,
+    tl_general_set_tile(move, extents, tiling->inUbOutputTailSrcShape,
                         tiling->inUbOutputTailDstShape);
 }
 
-void tl_plan_cut_twice(const transpose_job *job, transpose_cuts cuts, tl_plan *plan) {
-    repeated_axis out = {job->out_shape[cuts.out_position], cuts.repeats};
-    repeated_axis in = {job->shape[cuts.in_axis], general_tiles(out, cuts.out_piece)};
-    if (general_tiles(in, cuts.in_piece) < job->chip.cores) {
+void tl_plan_cut_twice(const transpose_move *move, transpose_cuts cuts, general_tiling *tiling) {
+    repeated_axis out = {move->out_shape[cuts.out_position], cuts.repeats};
+    repeated_axis in = {move->shape[cuts.in_axis], general_tiles(out, cuts.out_piece)};
+    if (general_tiles(in, cuts.in_piece) < move->chip.cores) {
         cuts.in_piece =
-            tl_spread_piece(job, in, tl_min(cuts.in_piece, misplaced_limit(job, &cuts)));
+            tl_spread_piece(move, in, tl_min(cuts.in_piece, misplaced_limit(move, &cuts)));
     }
-    general_tiling tiling;
-    tl_general_start(job, &tiling);
-    tl_store_cuts(job, &cuts, &tiling);
-    number_tiles(job, &cuts, &tiling);
-    describe_classes(job, &cuts, &tiling);
-    tl_general_finish(&tiling, plan);
+    tl_general_start(move, tiling);
+    tl_store_cuts(move, &cuts, tiling);
+    number_tiles(move, &cuts, tiling);
+    describe_classes(move, &cuts, tiling);
 }
-
-const transpose_kernel tl_cut_twice_kernel = TILED_KERNEL("cut_twice");

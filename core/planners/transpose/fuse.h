@@ -1,6 +1,6 @@
 /* Axis fusion: the smallest transpose that moves the same bytes as a given one. */
-#ifndef CORE_OPS_TRANSPOSE_FUSE_H
-#define CORE_OPS_TRANSPOSE_FUSE_H
+#ifndef CORE_PLANNERS_TRANSPOSE_FUSE_H
+#define CORE_PLANNERS_TRANSPOSE_FUSE_H
 
 #include <tiling/tiling.h>
 
