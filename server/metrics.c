@@ -1,7 +1,7 @@
 #include "server/metrics.h"
 
 #include "proto/wire/problem.h"
-#include "server/routes.h"
+#include "server/route_table.h"
 #include <inttypes.h>
 #include <stdlib.h>
 

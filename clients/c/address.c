@@ -17,7 +17,7 @@ static bool is_loopback(const char *host) {
            strcmp(host, "[::1]") == 0 || strcmp(host, "[::]") == 0;
 }
 
-/* libcurl obeys http_proxy even for this machine, which would hand the token to a stranger. */
+/* libcurl obeys http_proxy even for this machine, which would hand the token to that proxy. */
 static void avoid_proxies(tl_client *client) {
     curl_easy_setopt(client->curl, CURLOPT_PROXY, "");
 }

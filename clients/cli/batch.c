@@ -115,16 +115,16 @@ static void add_row(batch *job, const entry *each, const cJSON *result) {
 }
 
 static void report_entry(const entry *each, const cJSON *problem) {
-    tl_buffer subject = {0};
-    tl_putf(&subject, "line %" PRId64, each->line);
+    tl_buffer label = {0};
+    tl_putf(&label, "line %" PRId64, each->line);
     if (each->item > 0) {
-        tl_putf(&subject, ", request %" PRId64, each->item);
+        tl_putf(&label, ", request %" PRId64, each->item);
     }
     if (*each->name != '\0') {
-        tl_putf(&subject, " (%s)", each->name);
+        tl_putf(&label, " (%s)", each->name);
     }
-    report_problem(text_of(&subject), problem);
-    tl_free_buffer(&subject);
+    report_problem(text_of(&label), problem);
+    tl_free_buffer(&label);
 }
 
 /* Returns the result if it is a problem, which is reported after the part's rows. */

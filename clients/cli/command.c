@@ -45,11 +45,11 @@ cJSON *ask(invocation *run, const char *method, const char *path, const cJSON *b
     return result;
 }
 
-void report_problem(const char *subject, const cJSON *problem) {
+void report_problem(const char *label, const cJSON *problem) {
     const char *pointer = text_at(problem, "pointer");
     bool points = *pointer != '\0';
     bool needs_token = strcmp(text_at(problem, "code"), "unauthorized") == 0;
-    complain("%s%s%s: %s%s%s%s%s", subject, *subject == '\0' ? "" : ": ", text_at(problem, "code"),
+    complain("%s%s%s: %s%s%s%s%s", label, *label == '\0' ? "" : ": ", text_at(problem, "code"),
              text_at(problem, "detail"), points ? " (at " : "", pointer, points ? ")" : "",
              needs_token ? "; set TILINGD_TOKEN" : "");
 }

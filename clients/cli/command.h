@@ -70,8 +70,8 @@ cJSON *ask(invocation *run, const char *method, const char *path, const cJSON *b
 /* Reports the problem in run->reply and ends, unless the status is 200. */
 void stop_if_refused(const invocation *run);
 
-/* `subject` says what was refused, and may be empty. */
-void report_problem(const char *subject, const cJSON *problem);
+/* `label` says what was refused, and may be empty. */
+void report_problem(const char *label, const cJSON *problem);
 
 /* What a result makes the exit status, with or without --strict. */
 exit_status judge(const invocation *run, const cJSON *result);

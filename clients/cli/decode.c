@@ -40,7 +40,7 @@ static void show_warnings(const cJSON *answer) {
 
 static void show_decoded(const invocation *run, const cJSON *answer) {
     (void)run;
-    show_subject(answer);
+    show_op_and_chip(answer);
     table rows = {.align = "", .indent = 2};
     add_pair(&rows, "tiling key", tl_member(answer, "tiling_key"));
     add_pair(&rows, "trailing bytes", tl_member(answer, "trailing_bytes"));

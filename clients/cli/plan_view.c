@@ -4,7 +4,7 @@
 
 enum { ROW_BYTES = 32, WORD_BYTES = 8 };
 
-void show_subject(const cJSON *answer) {
+void show_op_and_chip(const cJSON *answer) {
     print(BOLD, "%s", text_at(answer, "op"));
     if (*text_at(answer, "platform") != '\0') {
         print(PLAIN, " on ");
@@ -72,7 +72,7 @@ static void add_row(table *rows, const cJSON *answer, const char *key,
 }
 
 void show_overview(const cJSON *answer) {
-    show_subject(answer);
+    show_op_and_chip(answer);
     table rows = {.align = "", .indent = 2};
     add_pair(&rows, "strategy", tl_member(answer, "strategy"));
     add_pair(&rows, "tiling key", tl_member(answer, "tiling_key"));

@@ -5,9 +5,9 @@
 #include "clients/cli/command.h"
 
 /* "AngleV2 on Ascend910B2 (family Ascend910B)". */
-void show_subject(const cJSON *answer);
+void show_op_and_chip(const cJSON *answer);
 
-/* The subject, the launch and the findings. */
+/* The operator and chip, the launch and the findings. */
 void show_overview(const cJSON *answer);
 
 /* `layout` is that of an explanation, or NULL. */

@@ -34,7 +34,7 @@ static void show_first_problem(const cJSON *answer) {
 
 static void show_sweep(const invocation *run, const cJSON *answer) {
     (void)run;
-    show_subject(answer);
+    show_op_and_chip(answer);
     table rows = {.align = "rrlrr", .indent = 2};
     add_titles(&rows, "FROM|TO|STRATEGY|KEY|CORES|FINDINGS");
     for (const cJSON *each = first_at(answer, "segments"); each != NULL; each = each->next) {

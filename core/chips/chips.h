@@ -16,11 +16,6 @@ enum {
     TL_ARCH_MC62 = 5102,
 };
 
-/* The bytes of UB, and again of L1, that lie past the platform's usable size. */
-static inline int64_t tl_reserved_bytes(const tl_platform *platform) {
-    return platform->arch == TL_ARCH_910B ? 256 : 0;
-}
-
 /* The families that have kernels. A tl_support row names one of these, and matches by address. */
 extern const char tl_ascend_310p[], tl_ascend_350[], tl_ascend_910[], tl_ascend_910b[];
 extern const char tl_ascend_910_93[], tl_ascend_950[], tl_kirin_9030[], tl_kirin_x90[];
@@ -28,6 +23,12 @@ extern const char tl_mc62cm12a[];
 
 static inline bool tl_is_family(const tl_platform *platform, const char *family) {
     return strcmp(platform->family, family) == 0;
+}
+
+/* The bytes of UB, and again of L1, that lie past the platform's usable size. */
+static inline int64_t tl_reserved_bytes(const tl_platform *platform) {
+    return tl_is_family(platform, tl_ascend_910b) || tl_is_family(platform, tl_ascend_910_93) ? 256
+                                                                                              : 0;
 }
 
 /* One of the names above, or NULL. */

@@ -2,7 +2,7 @@
 #ifndef PROTO_API_PARAMETERS_H
 #define PROTO_API_PARAMETERS_H
 
-#include "proto/api/routes.h"
+#include "proto/api/host.h"
 
 /* NULL if it is absent or empty. */
 const char *tl_parameter(const tl_api_call *call, const char *name);

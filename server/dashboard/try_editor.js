@@ -20,7 +20,7 @@ export class RequestEditor {
       onchange: () => chooseOp(catalog.ops[this.opSelect.selectedIndex]),
     }, catalog.ops.map(({ name }) => [name]), catalog.ops[0].name);
     this.summary = muted();
-    this.subject = element("div", { class: "contents" });
+    this.chipAndPolicy = element("div", { class: "contents" });
     this.details = element("div", { class: "contents" });
     this.submitButton = element("button", { class: "primary" });
     this.json = element("textarea", { spellcheck: "false", oninput: () => this.followJson() });
@@ -29,8 +29,8 @@ export class RequestEditor {
       submit();
     };
     const form = card("Request", this.summary,
-      element("div", { class: "fields subject" },
-        field("Operator", "/op", this.opSelect), this.subject),
+      element("div", { class: "fields target" },
+        field("Operator", "/op", this.opSelect), this.chipAndPolicy),
       this.details, element("div", {}, this.submitButton));
     form.addEventListener("input", () => this.followForm());
     this.node = element("form", { class: "editor", novalidate: true, onsubmit }, form,
@@ -85,7 +85,7 @@ export class RequestEditor {
     this.opSelect.value = op?.name ?? "";
     this.node.classList.toggle("without-kernel", op?.launches_kernel === false);
     setText(this.summary, op?.summary ?? "");
-    fill(this.subject, fields?.subject);
+    fill(this.chipAndPolicy, fields?.chipAndPolicy);
     fill(this.details, fields?.details);
     this.labelSubmitButton();
   }

@@ -140,8 +140,8 @@ function attrField(attr, request) {
     const label = attr.labels?.[attr.values?.findIndex((each) => each === value) ?? -1];
     return label ? `${label} (${plain(value)})` : plain(value);
   };
-  const preset = attr.derived_default ?? labelOf(attr.default);
-  const unset = attr.required ? "required" : `default${preset && ": "}${preset}`;
+  const byDefault = attr.derived_default ?? labelOf(attr.default);
+  const unset = attr.required ? "required" : `default${byDefault && ": "}${byDefault}`;
   const values = attr.type === "bool" ? [true, false] : attr.values;
   const text = plain(asObject(request.attrs)[attr.name]);
   const control = values
@@ -182,7 +182,7 @@ export function requestFields(op, chips, request) {
     ? [muted("They are in CANN's list form; edit them in the JSON.")]
     : op.attrs.map((attr) => attrField(attr, request));
   return {
-    subject: [op.needs_platform && chipField(op, chips, request), policyField(request)],
+    chipAndPolicy: [op.needs_platform && chipField(op, chips, request), policyField(request)],
     details: [
       op.inputs.length > 0 && element("fieldset", { class: "tensors", oninput },
         element("legend", {}, "Inputs: shape, dtype and format"),

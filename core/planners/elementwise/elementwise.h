@@ -1,6 +1,6 @@
 /*
  * The planner of operators that map each element to one result. It sees a tensor as one run, gives
- * each core an equal stretch, and has the core work through that in the largest passes that fit
+ * each core an equal run, and has the core work through that in the largest passes that fit
  * the unified buffer (UB).
  */
 #ifndef CORE_PLANNERS_ELEMENTWISE_H

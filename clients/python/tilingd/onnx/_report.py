@@ -85,11 +85,11 @@ def cells(row: Row) -> tuple[str, ...]:
     op = row.node.kind.rpartition(".")[2]
     if row.request and row.request["op"] != op:
         op += f" as {row.request['op']}"
-    subject = printable(row.node.name), op, printable(str(row.node.input(0) or "?"))
+    heading = printable(row.node.name), op, printable(str(row.node.input(0) or "?"))
     if row.answer is None:
-        return (*subject, f"({row.status})", "-", "-", "-")
+        return (*heading, f"({row.status})", "-", "-", "-")
     return (
-        *subject,
+        *heading,
         row.answer["strategy"],
         str(row.answer["block_dim"]),
         f"{row.answer['explain']['utilisation']:.0%}",

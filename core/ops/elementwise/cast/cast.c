@@ -1,5 +1,5 @@
 /*
- * Cast. As in the elementwise planner, each core takes an equal stretch of the elements; but the
+ * Cast. As in the elementwise planner, each core takes an equal run of the elements; but the
  * buffers differ in width, and a share is rounded far less.
  */
 #include "core/kit/vector_950.h"

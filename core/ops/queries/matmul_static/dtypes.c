@@ -89,9 +89,9 @@ static bool check_dtype(const tl_task *task, int attr, tl_dtype_set accepted, bo
     return false;
 }
 
-static bool resolve_dtype(tl_task *task, int attr, tl_dtype preset, tl_dtype_set accepted, bool mx,
+static bool resolve_dtype(tl_task *task, int attr, tl_dtype usual, tl_dtype_set accepted, bool mx,
                           tl_problem *problem) {
-    matmul_derive(task, attr, tl_choice_value(&task->request.op->attrs[attr], preset));
+    matmul_derive(task, attr, tl_choice_value(&task->request.op->attrs[attr], usual));
     return check_dtype(task, attr, accepted, mx, problem);
 }
 

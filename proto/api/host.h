@@ -1,0 +1,29 @@
+/* What a route is given by the program that runs it. */
+#ifndef PROTO_API_HOST_H
+#define PROTO_API_HOST_H
+
+#include "proto/wire/request_read.h"
+
+typedef struct tl_api_call tl_api_call;
+
+/* What a route needs from the program that runs it. */
+typedef struct {
+    /* A query parameter's value, or NULL. */
+    const char *(*parameter)(const tl_api_call *call, const char *name);
+    /* Optional: takes the place of tl_answer_request for /v1/tile and for a batch's items. */
+    bool (*tile_through_cache)(tl_api_call *call, tl_span text, const tl_context *context,
+                               bool with_fields, tl_buffer *out, tl_problem *problem);
+    /* Optional: hears of the problem of a batch's item, which is no problem of the call. */
+    void (*item_refused)(tl_api_call *call, const tl_problem *problem);
+} tl_api_host;
+
+/* One request, as a route sees it. */
+struct tl_api_call {
+    const tl_api_host *host;
+    const tl_catalog *catalog;
+    const char *name; /* the part of the path that the route's "*" stands for */
+    tl_span body;
+    void *state; /* for a streamed answer: zeroed memory of its state_size */
+};
+
+#endif
