@@ -1,9 +1,10 @@
 #include "server/service.h"
 
 #include "proto/wire/platform_dir.h"
-#include "server/http/access.h"
+#include "proto/wire/spelling.h"
 #include "server/log.h"
 #include "server/metrics.h"
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,23 @@ static bool read_file(const char *flag, const char *path, tl_buffer *text) {
         return FAIL("cannot read {} {}: {}", flag, path, strerror(error != 0 ? error : EFBIG));
     }
     tl_buffer_text(text); /* the TLS library takes C strings */
+    return true;
+}
+
+/* Cuts the text of a token file down to the token. Logs the reason if it is false. */
+static bool extract_token(const char *path, tl_buffer *text) {
+    static const char BLANKS[] = " \t\r\n";
+    const char *start = tl_skip_prefix(tl_buffer_text(text), "\xEF\xBB\xBF");
+    start += strspn(start, BLANKS);
+    size_t size = 0;
+    while (isgraph((unsigned char)start[size])) {
+        size++;
+    }
+    if (size == 0 || start + size + strspn(start + size, BLANKS) != text->data + text->size) {
+        return FAIL("--token-file {} must hold one token of printable ASCII, without blanks", path);
+    }
+    memmove(text->data, start, size);
+    text->size = size;
     return true;
 }
 

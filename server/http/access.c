@@ -3,7 +3,6 @@
 #include "proto/wire/problem.h"
 #include "proto/wire/spelling.h"
 #include "server/http/listener.h"
-#include "server/log.h"
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <strings.h>
@@ -128,20 +127,4 @@ bool check_access(const service *shared, const request_headers *headers, bool is
     }
     return shared->options.no_auth || shared->listener->unix_path != NULL ||
            check_names(headers, problem);
-}
-
-bool extract_token(const char *path, tl_buffer *text) {
-    static const char BLANKS[] = " \t\r\n";
-    const char *start = tl_skip_prefix(tl_buffer_text(text), "\xEF\xBB\xBF");
-    start += strspn(start, BLANKS);
-    size_t size = 0;
-    while (isgraph((unsigned char)start[size])) {
-        size++;
-    }
-    if (size == 0 || start + size + strspn(start + size, BLANKS) != text->data + text->size) {
-        return FAIL("--token-file {} must hold one token of printable ASCII, without blanks", path);
-    }
-    memmove(text->data, start, size);
-    text->size = size;
-    return true;
 }

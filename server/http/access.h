@@ -21,7 +21,4 @@ bool check_framing(const request_headers *headers, const char *version, tl_probl
 bool check_access(const service *shared, const request_headers *headers, bool is_public,
                   tl_problem *problem);
 
-/* Cuts the text of a token file down to the token. Logs the reason if it is false. */
-bool extract_token(const char *path, tl_buffer *text);
-
 #endif
