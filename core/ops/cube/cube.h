@@ -1,0 +1,51 @@
+/* What the operators that run on cube cores share. */
+#ifndef CORE_OPS_CUBE_CUBE_H
+#define CORE_OPS_CUBE_CUBE_H
+
+#include "core/kit/op.h"
+
+/*
+ * FRACTAL_NZ stores a matrix as fractals of 16 rows by 32 bytes, column of fractals after column:
+ * its shape is [columns / width, rows / 16, 16, width], padded. ori_shape is the matrix itself.
+ */
+enum { TL_FRACTAL_ROWS = 16 };
+
+static inline int64_t tl_fractal_width(tl_dtype dtype) {
+    return TL_BLOCK_BYTES * 8 / tl_dtype_bits(dtype);
+}
+
+typedef struct {
+    int64_t rows, columns;
+} tl_matrix;
+
+/* The matrix that an ND tensor of 2 dims holds, or an NZ one that passed tl_check_nz_matrix. */
+static inline tl_matrix tl_matrix_of(const tl_tensor *tensor) {
+    if (tensor->format != TL_FRACTAL_NZ) {
+        return (tl_matrix){tensor->shape[0], tensor->shape[1]};
+    }
+    if (tensor->ori_shape != NULL) {
+        return (tl_matrix){tensor->ori_shape[0], tensor->ori_shape[1]};
+    }
+    return (tl_matrix){tensor->shape[1] * tensor->shape[2], tensor->shape[0] * tensor->shape[3]};
+}
+
+/*
+ * shape_mismatch: an NZ input of a known dtype is no matrix in fractals, or not that of its
+ * ori_shape. It passes any other format. An ori_shape that adds nothing to the shape is dropped.
+ */
+bool tl_check_nz_matrix(tl_task *task, int input, tl_problem *problem);
+
+/* A base tile. Its sums are 4 bytes each. */
+typedef struct {
+    int64_t height, width, depth_bytes;
+    int64_t l0c_copies;
+} tl_cube_tile;
+
+/*
+ * Adds L1, and L0A, L0B and L0C with their tiles, which are named after the first two inputs and the
+ * output. Returns L1, for the caller to fill.
+ */
+tl_memory *tl_add_cube_memories(const tl_task *task, int64_t l1_size, tl_cube_tile tile,
+                                tl_explanation *explanation);
+
+#endif
