@@ -25,6 +25,21 @@ typedef struct {
 } tl_cube_tiling;
 _Static_assert(sizeof(tl_cube_tiling) == 200, "TCubeTiling has 50 fields");
 
+/* For a layout that has these fields among its own, and not nested. */
+/* clang-format off */
+#define TL_CUBE_TILING_FIELDS(EACH)                                                                \
+    EACH(usedCoreNum), EACH(M), EACH(N), EACH(Ka), EACH(Kb), EACH(singleCoreM), EACH(singleCoreN), \
+    EACH(singleCoreK), EACH(baseM), EACH(baseN), EACH(baseK), EACH(depthA1), EACH(depthB1),        \
+    EACH(stepM), EACH(stepN), EACH(isBias), EACH(transLength), EACH(iterateOrder),                 \
+    EACH(shareMode), EACH(shareL1Size), EACH(shareL0CSize), EACH(shareUbSize), EACH(batchM),       \
+    EACH(batchN), EACH(singleBatchM), EACH(singleBatchN), EACH(stepKa), EACH(stepKb),              \
+    EACH(depthAL1CacheUB), EACH(depthBL1CacheUB), EACH(dbL0A), EACH(dbL0B), EACH(dbL0C),           \
+    EACH(ALayoutInfoB), EACH(ALayoutInfoS), EACH(ALayoutInfoN), EACH(ALayoutInfoG),                \
+    EACH(ALayoutInfoD), EACH(BLayoutInfoB), EACH(BLayoutInfoS), EACH(BLayoutInfoN),                \
+    EACH(BLayoutInfoG), EACH(BLayoutInfoD), EACH(CLayoutInfoB), EACH(CLayoutInfoS1),               \
+    EACH(CLayoutInfoN), EACH(CLayoutInfoG), EACH(CLayoutInfoS2), EACH(BatchNum), EACH(mxTypePara)
+/* clang-format on */
+
 extern const tl_layout tl_cube_tiling_layout;
 
 #endif
