@@ -4,6 +4,7 @@ TL_DEFINE_REFUSAL(axis_out_of_range, "The axis is out of range");
 TL_DEFINE_REFUSAL(bad_arity, "Wrong number of tensors");
 TL_DEFINE_REFUSAL(bad_attr, "Bad attribute");
 TL_DEFINE_REFUSAL(bad_platform, "Bad platform values");
+TL_DEFINE_REFUSAL(bad_rank, "Wrong number of dims");
 TL_DEFINE_REFUSAL(bad_request, "Malformed request");
 TL_DEFINE_REFUSAL(bad_tiling_data, "The dump cannot be decoded");
 TL_DEFINE_REFUSAL(empty_tensor, "The tensor is empty");

@@ -51,6 +51,7 @@ extern const tl_rule tl_axis_out_of_range;
 extern const tl_rule tl_bad_arity;
 extern const tl_rule tl_bad_attr;
 extern const tl_rule tl_bad_platform;
+extern const tl_rule tl_bad_rank;
 extern const tl_rule tl_bad_request;
 extern const tl_rule tl_bad_tiling_data;
 extern const tl_rule tl_empty_tensor;

@@ -13,6 +13,7 @@
     TABLE(tl_ascend_quant_v2_ops)                                                                  \
     TABLE(tl_dynamic_quant_ops)                                                                    \
     /* cube */                                                                                     \
+    TABLE(tl_mat_mul_v3_ops)                                                                       \
     /* attention */                                                                                \
     /* moe */                                                                                      \
     /* elementwise */                                                                              \

@@ -121,7 +121,8 @@ Test(proto, a_float_has_the_fewest_digits_that_read_back) {
 }
 
 static tl_request example_on(const tl_op *op, tl_target *target) {
-    *target = chip(op->supports == NULL ? "Ascend910B2" : op->example_platform, 7, 65536);
+    int64_t ub_size = op->unit == TL_CUBE_CORES ? 0 : 65536; /* their memories are fixed */
+    *target = chip(op->supports == NULL ? "Ascend910B2" : op->example_platform, 7, ub_size);
     tl_request request = *op->example;
     request.op = op;
     request.target = target;

@@ -42,8 +42,8 @@ typedef struct {
 } tl_cube_tile;
 
 /*
- * Adds L1, and L0A, L0B and L0C with their tiles, which are named after the first two inputs and the
- * output. Returns L1, for the caller to fill.
+ * Adds L1, and L0A, L0B and L0C with their tiles, which are named after the first two inputs and
+ * the output. Returns L1, for the caller to fill.
  */
 tl_memory *tl_add_cube_memories(const tl_task *task, int64_t l1_size, tl_cube_tile tile,
                                 tl_explanation *explanation);
