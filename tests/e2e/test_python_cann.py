@@ -181,7 +181,7 @@ def test_core_limits():
 
 @pytest.mark.parametrize("limit", [None, 0])
 @pytest.mark.parametrize("optype, chip, code", [
-    ("AddRmsNormBias", "Ascend910B2", "unknown_op"),
+    ("LayerNormV4", "Ascend910B2", "unknown_op"),
     ("rmsnorm", "Ascend910B2", "unknown_op"),
     ("MatmulStaticTiling", "Ascend910B2", "unknown_op"),
     ("RmsNorm", "Ascend999", "unknown_platform"),

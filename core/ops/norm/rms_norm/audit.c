@@ -6,20 +6,21 @@ enum { LARGEST_AUDITED_UB = 1 << 20 };
 TL_DEFINE_FINDING(norm, offset_overflow, "An offset wraps at 32 bits",
                   "Split the call, so that each part of x has well under 2^32 elements");
 TL_DEFINE_FINDING(norm, out_of_bounds, TL_OUT_OF_BOUNDS_TITLE, "Plan with a smaller ub_size");
-TL_DEFINE_FINDING(norm, rows_overlap, "Junk overwrites part of another row",
+TL_DEFINE_FINDING(norm, rows_overlap, NORM_ROWS_OVERLAP_TITLE,
                   "Use rows that are a multiple of 32 bytes, or send one row at a time");
-TL_DEFINE_FINDING(norm, transfer_truncated, "A transfer is too long for its 16-bit count",
+TL_DEFINE_FINDING(norm, transfer_truncated, NORM_TRANSFER_TRUNCATED_TITLE,
                   "Plan with a smaller ub_size");
 TL_DEFINE_FINDING(norm, ub_overflow, TL_UB_OVERFLOW_TITLE,
                   "Run on a chip with more UB: these kernels assume 192 KiB");
+TL_DEFINE_FINDING(norm_bias, ub_overflow, TL_UB_OVERFLOW_TITLE,
+                  "The policy \"repair\" makes room for beta; for less than 192 KiB of UB, run on "
+                  "another chip");
 
-static void audit_ub(const norm_matrix *matrix, const norm_tiling *tiling, tl_audit *audit) {
-    tl_memory ub = {0};
-    tl_norm_add_buffers(matrix, tiling, &ub);
+void tl_norm_audit_ub(const norm_matrix *matrix, int64_t used, const tl_rule *finding,
+                      tl_audit *audit) {
     int64_t physical = matrix->info.ub_size + matrix->info.ub_reserve;
-    if (ub.used > physical) {
-        TL_REPORT(audit, &tl_norm_ub_overflow, "the kernel allocates {} bytes, but UB has {}{}",
-                  ub.used, physical,
+    if (used > physical) {
+        TL_REPORT(audit, finding, "the kernel allocates {} bytes, but UB has {}{}", used, physical,
                   matrix->info.ub_reserve > 0 ? ", its reserve past ub_size included" : "");
     }
 }
@@ -38,10 +39,9 @@ static int64_t longest_transfer(const norm_matrix *matrix, const norm_tiling *ti
                : 0;
 }
 
-static void audit_transfers(const norm_matrix *matrix, const norm_tiling *tiling, tl_audit *audit) {
-    int64_t bytes = longest_transfer(matrix, tiling);
+void tl_norm_audit_transfer(int64_t bytes, const tl_rule *finding, tl_audit *audit) {
     if (bytes > UINT16_MAX) {
-        TL_REPORT(audit, &tl_norm_transfer_truncated,
+        TL_REPORT(audit, finding,
                   "one transfer has {} bytes, but the kernel counts them in 16 bits, so only {} "
                   "move",
                   bytes, (uint16_t)bytes);
@@ -89,21 +89,34 @@ static void audit_offsets(const norm_matrix *matrix, const norm_tiling *tiling, 
 }
 
 /* Ascend310P stores less than a block as a whole block, with junk after the data. */
-static void audit_block_stores(const norm_matrix *matrix, const norm_tiling *tiling,
-                               tl_audit *audit) {
-    if (matrix->columns < matrix->block && tiling->cores.count > 1) {
+void tl_norm_audit_last_slice(const norm_matrix *matrix, const norm_tiling *tiling, int64_t y_bytes,
+                              const tl_rule *finding, tl_audit *audit) {
+    int64_t bytes = matrix->columns % tiling->buffer * y_bytes;
+    if (tiling->strategy == NORM_SPLIT_ROW && matrix->rows > 1 && bytes > 0 &&
+        bytes < TL_BLOCK_BYTES) {
+        TL_REPORT(audit, finding,
+                  "a row's last slice of {} bytes is stored as a whole 32-byte block, so junk "
+                  "lands on the finished start of the next row",
+                  bytes);
+    }
+}
+
+static void audit_short_rows(const tl_task *task, const norm_matrix *matrix,
+                             const norm_tiling *tiling, tl_audit *audit) {
+    if (matrix->columns >= matrix->block) {
+        return;
+    }
+    if (tiling->cores.count > 1) {
         TL_REPORT(audit, &tl_norm_rows_overlap,
                   "a row of {} bytes is stored as a whole 32-byte block, so the junk after a "
                   "core's last row races with the next core's first",
                   matrix->columns * matrix->bytes);
-    }
-    int64_t last_slice = matrix->columns % tiling->buffer;
-    if (matrix->info.adds && tiling->strategy == NORM_SPLIT_ROW && matrix->rows > 1 &&
-        last_slice > 0 && last_slice < matrix->block) {
+    } else if (norm_row_of(task->request.op)->in_place && matrix->rows > 1 &&
+               matrix->info.cores > 1) {
+        /* Only a repair gets here. Giving all rows to one core does not help in place. */
         TL_REPORT(audit, &tl_norm_rows_overlap,
-                  "a row's last slice of {} bytes is stored as a whole 32-byte block, so junk "
-                  "lands on the finished start of the next row",
-                  last_slice * matrix->bytes);
+                  "the junk after a row of {} bytes lands on the next row before that is read",
+                  matrix->columns * matrix->bytes);
     }
 }
 
@@ -129,22 +142,29 @@ static bool may_erase_rstd(const norm_matrix *matrix, const norm_tiling *tiling)
 
 void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     norm_matrix matrix = norm_matrix_of(task);
-    norm_tiling tiling = tl_norm_load(&matrix, plan);
+    norm_tiling tiling = tl_norm_load(task, &matrix, plan);
     audit->incomplete = matrix.info.ub_size > LARGEST_AUDITED_UB ||
                         crowds_a_core(&matrix, &tiling) || may_erase_rstd(&matrix, &tiling);
+    const tl_rule *ub_overflow =
+        matrix.kind == NORM_ADD_BIAS ? &tl_norm_bias_ub_overflow : &tl_norm_ub_overflow;
     if (tiling.pass_rows == 0) {
-        TL_REPORT(audit, &tl_norm_ub_overflow,
+        TL_REPORT(audit, ub_overflow,
                   "not one row of {} elements fits a pass, so the kernel allocates empty buffers "
                   "and then loads {} into them",
                   matrix.columns, tl_show_count(tiling.cores.piece, "row"));
         return;
     }
-    audit_ub(&matrix, &tiling, audit);
+    tl_memory ub;
+    ub.used = ub.buffer_count = 0;
+    tl_norm_add_buffers(&matrix, &tiling, &ub);
+    tl_norm_audit_ub(&matrix, ub.used, ub_overflow, audit);
     audit_offsets(&matrix, &tiling, audit);
     if (matrix.info.block_stores) {
-        audit_block_stores(&matrix, &tiling, audit);
+        audit_short_rows(task, &matrix, &tiling, audit);
+        tl_norm_audit_last_slice(&matrix, &tiling, matrix.bytes, &tl_norm_rows_overlap, audit);
     } else if (!matrix.info.regbase) {
-        audit_transfers(&matrix, &tiling, audit);
+        tl_norm_audit_transfer(longest_transfer(&matrix, &tiling), &tl_norm_transfer_truncated,
+                               audit);
     } else if (tiling.strategy == NORM_REGBASE_SPLIT && matrix.columns < tiling.buffer) {
         TL_REPORT(audit, &tl_norm_out_of_bounds,
                   "a row of {} elements is shorter than a slice of {}, and the kernel takes the "

@@ -5,10 +5,6 @@ TL_DEFINE_REFUSAL(addend_mismatch, "The addends differ in shape");
 TL_DEFINE_REFUSAL(unsupported_variant, "No kernel drops these outputs");
 TL_DEFINE_REFUSAL(gamma_mismatch, "Gamma does not match the last dims of x");
 
-static int gamma_position(const tl_task *task) {
-    return task->request.op->input_count - 1;
-}
-
 static const char *x_name(const tl_task *task) {
     return task->request.op->inputs[NORM_X].name;
 }
@@ -34,11 +30,16 @@ static bool check_dtypes(const tl_task *task, const norm_info *info, tl_problem 
     if (info->adds && !tl_check_same_dtype(task, NORM_ADDEND, NORM_X, problem)) {
         return false;
     }
-    bool has_mixed_kernel = !info->adds && !info->block_stores;
+    const norm_row *row = norm_row_of(task->request.op);
+    if (row->beta != 0 && !tl_check_same_dtype(task, row->beta, NORM_X, problem)) {
+        return false;
+    }
+    bool has_mixed_kernel =
+        row->kind == NORM_GEMMA ? info->regbase : !info->adds && !info->block_stores;
     if (has_mixed_kernel && norm_gamma(task)->dtype == TL_FLOAT32) {
         return true;
     }
-    if (tl_check_same_dtype(task, gamma_position(task), NORM_X, problem)) {
+    if (tl_check_same_dtype(task, norm_gamma_position(task), NORM_X, problem)) {
         return true;
     }
     if (has_mixed_kernel && task->request.inputs[NORM_X].dtype != TL_FLOAT32) {
@@ -58,29 +59,49 @@ static bool check_addend(const tl_task *task, tl_problem *problem) {
 static bool check_gamma(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[NORM_X];
     const tl_tensor *gamma = norm_gamma(task);
-    int first = (int)tl_max(x->rank - gamma->rank, 0);
-    bool matches = gamma->rank <= x->rank;
+    bool spans_one_dim = norm_row_of(task->request.op)->kind == NORM_DYNAMIC_QUANT;
+    int first = (int)tl_max(x->rank - (spans_one_dim ? 1 : gamma->rank), 0);
+    bool matches = gamma->rank == x->rank - first;
     for (int axis = 0; matches && axis < gamma->rank; axis++) {
         matches = gamma->shape[axis] == x->shape[first + axis];
     }
     return matches ||
-           TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(gamma_position(task), "shape"),
-                     "gamma is {}, but it must be the last dims of {} {}, such as {}", gamma,
-                     x_name(task), x, tl_show_list(&x->shape[first], x->rank - first));
+           TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(norm_gamma_position(task), "shape"),
+                     "gamma is {}, but it must be the last {} of {} {}, {} {}", gamma,
+                     spans_one_dim ? "dim" : "dims", x_name(task), x,
+                     spans_one_dim ? "which is" : "such as",
+                     tl_show_list(&x->shape[first], x->rank - first));
 }
 
-static bool check_reduced_variant(const tl_task *task, const norm_info *info, tl_problem *problem) {
+/* Each input after gamma has a value for each element of a row too. */
+static bool check_other_weights(const tl_task *task, tl_problem *problem) {
+    for (int input = norm_gamma_position(task) + 1; input < task->request.input_count; input++) {
+        if (!tl_check_shape_is(task, input, norm_gamma(task), "shaped like gamma", problem)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_reduced_variant(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[NORM_X];
-    if (info->regbase || x->dtype == TL_FLOAT32) {
+    bool regbase = norm_info_of(&task->info).regbase;
+    if (!norm_has_reduced_variants(task->request.op)) {
+        return TL_REFUSE(problem, &tl_unsupported_variant, tl_at_output(NORM_RSTD, "shape"),
+                         "rstd is given as {}, which drops it, but no kernel of {} does that; "
+                         "give all three outputs in full, or leave outputs out",
+                         &task->request.outputs[NORM_RSTD], task->request.op->name);
+    }
+    if (regbase || x->dtype == TL_FLOAT32) {
         return TL_REFUSE(problem, &tl_unsupported_variant, tl_at_output(NORM_RSTD, "shape"),
                          "rstd is given as {}, which drops it, but no kernel does that {} {}; "
                          "give all three outputs in full, or leave outputs out",
-                         &task->request.outputs[NORM_RSTD], info->regbase ? "on family" : "for",
-                         info->regbase ? task->request.target->platform.family : "float32");
+                         &task->request.outputs[NORM_RSTD], regbase ? "on family" : "for",
+                         regbase ? task->request.target->platform.family : "float32");
     }
     const tl_tensor expected = {.rank = 2, .shape = {1, x->shape[x->rank - 1]}};
     return tl_same_shape(norm_gamma(task), &expected) ||
-           TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(gamma_position(task), "shape"),
+           TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(norm_gamma_position(task), "shape"),
                      "gamma is {}, but with rstd dropped it must be {}: 1 by the last dim of x1 {}",
                      norm_gamma(task), &expected, x);
 }
@@ -100,26 +121,34 @@ static bool check_sum(tl_task *task, const tl_tensor *sum, tl_problem *problem) 
     if (resolve_output(task, NORM_SUM, sum, problem)) {
         return true;
     }
-    if (!task->outputs_matter && is_dropped(task, NORM_SUM)) {
+    if (norm_has_reduced_variants(task->request.op) && !task->outputs_matter &&
+        is_dropped(task, NORM_SUM)) {
         TL_ADD_DETAIL(problem, "; x can be dropped only together with rstd");
     }
     return false;
 }
 
-static bool check_rows(tl_task *task, const norm_info *info, tl_problem *problem) {
+bool tl_norm_check_rows(tl_task *task, tl_problem *problem) {
+    const tl_op *op = task->request.op;
     if (!tl_check_not_scalar(task, NORM_X, problem) ||
-        !tl_check_not_scalar(task, gamma_position(task), problem) ||
+        !tl_check_not_scalar(task, norm_gamma_position(task), problem) ||
         !tl_check_not_empty(task, NORM_X, problem) ||
-        (info->adds && !check_addend(task, problem))) {
+        (norm_adds(op) && !check_addend(task, problem))) {
         return false;
     }
-    task->outputs_matter = info->adds && is_dropped(task, NORM_RSTD);
-    return task->outputs_matter ? check_reduced_variant(task, info, problem)
-                                : check_gamma(task, problem);
+    task->outputs_matter = norm_row_of(op)->kind == NORM_ADD && is_dropped(task, NORM_RSTD);
+    return task->outputs_matter ? check_reduced_variant(task, problem)
+                                : check_gamma(task, problem) && check_other_weights(task, problem);
+}
+
+static bool check_shapes(const tl_task *task, tl_problem *problem) {
+    return norm_row_of(task->request.op)->kind == NORM_ADD_BIAS
+               ? tl_check_shapes_below(task, NORM_NARROW_COUNT_BITS, problem)
+               : tl_check_shapes(task, problem);
 }
 
 bool tl_norm_check(tl_task *task, tl_problem *problem) {
-    if (!tl_check_arity(task, problem) || !tl_check_shapes(task, problem)) {
+    if (!tl_check_arity(task, problem) || !check_shapes(task, problem)) {
         return false;
     }
     norm_info info = norm_info_of(&task->info);
@@ -130,7 +159,7 @@ bool tl_norm_check(tl_task *task, tl_problem *problem) {
     return tl_check_size(&rstd, "rstd", tl_at_input(NORM_X, "shape"), problem) &&
            tl_check_support(task, problem) && check_dtypes(task, &info, problem) &&
            tl_check_formats(task, TL_FORMAT(TL_ND), problem) && tl_check_attrs(task, problem) &&
-           check_rows(task, &info, problem) && tl_resolve_output(task, NORM_Y, &y, problem) &&
+           tl_norm_check_rows(task, problem) && tl_resolve_output(task, NORM_Y, &y, problem) &&
            resolve_output(task, NORM_RSTD, &rstd, problem) &&
            (!info.adds || check_sum(task, &y, problem));
 }

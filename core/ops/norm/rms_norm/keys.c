@@ -3,7 +3,7 @@
 
 /*
  * Before regbase, an RmsNorm key is the number of its strategy. AddRmsNorm has that number in the
- * units, the dtype in the tens, and the variant above them.
+ * units, the dtype in the tens, and the variant above them. Their relatives use some of these keys.
  */
 static const norm_strategy RMS_MODES[] = {NORM_ROW_BY_ROW, NORM_SPLIT_ROW, NORM_MERGED_ROWS,
                                           NORM_WIDE_ROW};
@@ -53,7 +53,8 @@ uint64_t tl_norm_key(const tl_task *task, norm_strategy strategy) {
            mode_of(ADD_MODES, strategy);
 }
 
-static bool read_add_key(const norm_info *info, uint64_t key, norm_strategy *strategy) {
+static bool read_add_key(const tl_op *op, const norm_info *info, uint64_t key,
+                         norm_strategy *strategy) {
     uint64_t mode = key % 10;
     uint64_t dtype = key % 100 - mode;
     uint64_t variant = key - key % 100;
@@ -64,12 +65,14 @@ static bool read_add_key(const norm_info *info, uint64_t key, norm_strategy *str
     if (info->block_stores && (*strategy == NORM_MERGED_ROWS || *strategy == NORM_ROW_PER_CORE)) {
         return false;
     }
-    bool known_variant = variant == 0 || variant == KEY_NO_RSTD || variant == KEY_Y_ONLY;
+    bool known_variant = variant == 0 || (norm_has_reduced_variants(op) &&
+                                          (variant == KEY_NO_RSTD || variant == KEY_Y_ONLY));
     switch (dtype) {
     case KEY_FLOAT16:
         return known_variant;
     case KEY_BFLOAT16:
-        return known_variant && !info->block_stores && *strategy != NORM_MULTI_ROW;
+        return known_variant && !info->block_stores &&
+               (*strategy != NORM_MULTI_ROW || norm_row_of(op)->kind == NORM_ADD_BIAS);
     case KEY_FLOAT32:
         return variant == 0 && *strategy != NORM_MULTI_ROW;
     default:
@@ -78,18 +81,22 @@ static bool read_add_key(const norm_info *info, uint64_t key, norm_strategy *str
 }
 
 /* False if no plan on this platform has the key. */
-bool tl_norm_read_key(const norm_info *info, uint64_t key, norm_strategy *strategy) {
+bool tl_norm_read_key(const tl_op *op, const norm_info *info, uint64_t key,
+                      norm_strategy *strategy) {
     if (info->regbase) {
         bool full = key == regbase_key(info, NORM_REGBASE_FULL);
         *strategy = full ? NORM_REGBASE_FULL : NORM_REGBASE_SPLIT;
         return key == regbase_key(info, *strategy);
     }
     if (info->adds) {
-        return read_add_key(info, key, strategy);
+        return read_add_key(op, info, key, strategy);
     }
     if (key >= TL_COUNT(RMS_MODES)) {
         return false;
     }
     *strategy = RMS_MODES[key];
+    if (norm_row_of(op)->kind == NORM_GEMMA) {
+        return *strategy == NORM_ROW_BY_ROW || *strategy == NORM_SPLIT_ROW;
+    }
     return !(info->block_stores && *strategy == NORM_WIDE_ROW);
 }

@@ -1,7 +1,7 @@
-/* The five byte layouts. The spellings "flod" and "Bufer" are the vendor's. */
+/* The byte layouts. The spellings "flod" and "Bufer" are the vendor's. */
 #include "norm.h"
 
-/* RmsNorm, except regbase_full. */
+/* RmsNorm and GemmaRmsNorm, except regbase_full. */
 typedef struct {
     uint64_t num_row, num_col, num_col_align, block_factor;
     uint32_t row_factor, ub_factor, reduce_mask, left_num, last_reduce_mask, last_left_num;
@@ -24,6 +24,11 @@ typedef struct {
     uint32_t mul_loop_fp16, mul_tail_fp16, dst_rep_stride_fp16, is_performance;
 } add_fields;
 TL_TILING(add_fields)
+
+typedef struct {
+    add_fields head;
+    uint32_t nullptr_beta, padding;
+} bias_fields;
 
 typedef struct {
     uint64_t num_row, num_col, num_col_align, block_factor, col_flod_factor;
@@ -63,7 +68,7 @@ static const tl_field ADD_FIELDS[] = {
     ADD(avg_factor), ADD(num_col_align), ADD(last_block_factor), ADD(row_loop),
     ADD(last_block_row_loop), ADD(row_tail), ADD(last_block_row_tail), ADD(mul_loop_fp32),
     ADD(mul_tail_fp32), ADD(dst_rep_stride_fp32), ADD(mul_loop_fp16), ADD(mul_tail_fp16),
-    ADD(dst_rep_stride_fp16), ADD(is_performance),
+    ADD(dst_rep_stride_fp16), ADD(is_performance), TL_FIELD(bias_fields, nullptr_beta),
 };
 
 #define RMS_FULL(name) TL_FIELD(rms_full_fields, name)
@@ -88,16 +93,20 @@ static const tl_field ADD_SPLIT_FIELDS[] = {
 /* clang-format on */
 
 static const tl_layout RMS_LAYOUT = TL_LAYOUT(rms_fields, RMS_FIELDS);
-static const tl_layout ADD_LAYOUT = TL_LAYOUT(add_fields, ADD_FIELDS);
+static const tl_layout ADD_LAYOUT = {sizeof(add_fields), TL_COUNT(ADD_FIELDS) - 1, ADD_FIELDS};
+static const tl_layout BIAS_LAYOUT = TL_LAYOUT(bias_fields, ADD_FIELDS);
 static const tl_layout RMS_FULL_LAYOUT = TL_LAYOUT(rms_full_fields, RMS_FULL_FIELDS);
 static const tl_layout ADD_FULL_LAYOUT = TL_LAYOUT(add_full_fields, ADD_FULL_FIELDS);
 static const tl_layout ADD_SPLIT_LAYOUT = TL_LAYOUT(add_split_fields, ADD_SPLIT_FIELDS);
 
+static const tl_layout *add_layout(norm_kind kind) {
+    return kind == NORM_ADD_BIAS ? &BIAS_LAYOUT : &ADD_LAYOUT;
+}
+
 const tl_layout *tl_norm_layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
-    (void)op;
     norm_info own = norm_info_of(info);
     norm_strategy strategy;
-    if (!tl_norm_read_key(&own, key, &strategy)) {
+    if (!tl_norm_read_key(op, &own, key, &strategy)) {
         return NULL;
     }
     if (strategy == NORM_REGBASE_FULL) {
@@ -106,16 +115,7 @@ const tl_layout *tl_norm_layout(const tl_op *op, const tl_compile_info *info, ui
     if (!own.adds) {
         return &RMS_LAYOUT;
     }
-    return own.regbase ? &ADD_SPLIT_LAYOUT : &ADD_LAYOUT;
-}
-
-static float epsilon_of(const tl_task *task) {
-    return (float)task->request.attrs[NORM_EPSILON].real;
-}
-
-/* Divided in float32: a double would give other bits for some rows above 2^24. */
-static float mean_factor(const norm_matrix *matrix) {
-    return 1.0F / (float)matrix->columns;
+    return own.regbase ? &ADD_SPLIT_LAYOUT : add_layout(norm_row_of(op)->kind);
 }
 
 /* Where no row fits a pass, the vendor writes a core's rows into both fields. */
@@ -123,11 +123,21 @@ static tl_cut passes_of(const norm_tiling *tiling, int64_t rows) {
     return tiling->pass_rows == 0 ? (tl_cut){0, rows, rows} : tl_cut_by(rows, tiling->pass_rows);
 }
 
-/* The only place where more of the shape counts than its rows and columns. */
-static bool is_small_batch(const tl_task *task, const norm_matrix *matrix) {
-    const tl_tensor *x = &task->request.inputs[NORM_X];
-    return matrix->gamma_bytes == 2 && norm_gamma(task)->rank == 1 && matrix->columns <= 5120 &&
-           (x->rank == 2 || (x->rank == 3 && x->shape[1] <= 8)) && x->shape[0] <= 512;
+/* These kernels work out their passes themselves. */
+static void store_gemma(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
+                        tl_plan *plan) {
+    rms_fields fields = {
+        .num_row = matrix->rows,
+        .num_col = matrix->columns,
+        .num_col_align = matrix->padded_columns,
+        .block_factor = tiling->cores.piece,
+        .row_factor = (uint32_t)tiling->pass_rows,
+        .ub_factor = (uint32_t)tiling->buffer,
+        .epsilon = norm_epsilon(task),
+        .avg_factor = norm_mean_factor(matrix),
+        .is_gemma = 1,
+    };
+    tl_store_fields(plan, &RMS_LAYOUT, &fields);
 }
 
 static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
@@ -142,8 +152,8 @@ static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm
         .row_factor = (uint32_t)tiling->pass_rows,
         .ub_factor = (uint32_t)tiling->buffer,
         .is_nddma = 1,
-        .epsilon = epsilon_of(task),
-        .avg_factor = mean_factor(matrix),
+        .epsilon = norm_epsilon(task),
+        .avg_factor = norm_mean_factor(matrix),
         .last_block_factor = tiling->cores.last,
         .row_loop = passes.count,
         .last_block_row_loop = last_passes.count,
@@ -153,8 +163,8 @@ static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm
         .mul_loop = (uint32_t)(matrix->padded_columns / TL_VECTOR_FLOATS),
         .mul_tail = (uint32_t)(matrix->padded_columns % TL_VECTOR_FLOATS),
         .dst_rep_stride = (uint8_t)(matrix->padded_columns / TL_BLOCK_FLOATS),
-        .is_performance = matrix->info.block_stores ? tiling->strategy == NORM_MERGED_ROWS
-                                                    : is_small_batch(task, matrix),
+        .is_performance =
+            matrix->info.block_stores ? tiling->strategy == NORM_MERGED_ROWS : matrix->small_batch,
     };
     tl_store_fields(plan, &RMS_LAYOUT, &fields);
 }
@@ -170,8 +180,8 @@ static void store_add(const tl_task *task, const norm_matrix *matrix, const norm
         .block_factor = (uint32_t)tiling->cores.piece,
         .row_factor = (uint32_t)tiling->pass_rows,
         .ub_factor = (uint32_t)tiling->buffer,
-        .epsilon = epsilon_of(task),
-        .avg_factor = mean_factor(matrix),
+        .epsilon = norm_epsilon(task),
+        .avg_factor = norm_mean_factor(matrix),
         .num_col_align = row,
         .last_block_factor = (uint32_t)tiling->cores.last,
         .row_loop = (uint32_t)passes.count,
@@ -186,9 +196,10 @@ static void store_add(const tl_task *task, const norm_matrix *matrix, const norm
         fields.mul_loop_fp16 = row / (2 * TL_VECTOR_FLOATS);
         fields.mul_tail_fp16 = row % (2 * TL_VECTOR_FLOATS);
         fields.dst_rep_stride_fp16 = row / (2 * TL_BLOCK_FLOATS);
-        fields.is_performance = is_small_batch(task, matrix);
+        fields.is_performance = matrix->small_batch;
     }
-    tl_store_fields(plan, &ADD_LAYOUT, &fields);
+    tl_store_fields(plan, add_layout(matrix->kind),
+                    &(bias_fields){.head = fields, .nullptr_beta = !matrix->has_beta});
 }
 
 static void store_full(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
@@ -201,8 +212,8 @@ static void store_full(const tl_task *task, const norm_matrix *matrix, const nor
             .blockFactor = tiling->cores.piece,
             .rowFactor = tiling->pass_rows,
             .binAddQuotient = norm_fold_point(matrix),
-            .epsilon = epsilon_of(task),
-            .avgFactor = mean_factor(matrix),
+            .epsilon = norm_epsilon(task),
+            .avgFactor = norm_mean_factor(matrix),
         };
         tl_store_fields(plan, &ADD_FULL_LAYOUT, &fields);
         return;
@@ -214,8 +225,8 @@ static void store_full(const tl_task *task, const norm_matrix *matrix, const nor
         .block_factor = tiling->cores.piece,
         .col_flod_factor = norm_fold_point(matrix),
         .ub_factor = tiling->pass_rows,
-        .epsilon = epsilon_of(task),
-        .avg_factor = mean_factor(matrix),
+        .epsilon = norm_epsilon(task),
+        .avg_factor = norm_mean_factor(matrix),
         .last_block_factor = tiling->cores.last,
     };
     tl_store_fields(plan, &RMS_FULL_LAYOUT, &fields);
@@ -266,7 +277,9 @@ static bool store_rms_split(const tl_task *task, const norm_matrix *matrix,
         .ub_loop = (uint32_t)leaves,
         .col_buffer_length = (uint32_t)tiling->buffer,
         .multi_n_num = (uint32_t)norm_ub_budget(matrix) / footprint,
-        .epsilon = epsilon_of(task),
+        .epsilon = norm_epsilon(task),
+        /* RmsNorm's kernel works it out itself. On this chip is_gemma stays 0 for both. */
+        .avg_factor = matrix->kind == NORM_GEMMA ? norm_mean_factor(matrix) : 0,
     };
     tl_store_fields(plan, &RMS_LAYOUT, &fields);
     return true;
@@ -281,8 +294,8 @@ static void store_add_split(const tl_task *task, const norm_matrix *matrix,
         .blockFactor = (uint32_t)tiling->cores.piece,
         .rowFactor = (uint32_t)tiling->pass_rows,
         .ubFactor = (uint32_t)tiling->buffer,
-        .epsilon = epsilon_of(task),
-        .avgFactor = mean_factor(matrix),
+        .epsilon = norm_epsilon(task),
+        .avgFactor = norm_mean_factor(matrix),
         .ubLoop = (uint32_t)tree_leaves(matrix, tiling),
         .colBuferLength = (uint32_t)tiling->buffer,
     };
@@ -300,7 +313,7 @@ bool tl_norm_store(const tl_task *task, const norm_matrix *matrix, const norm_ti
         if (regbase) {
             return store_rms_split(task, matrix, tiling, plan, problem);
         }
-        store_rms(task, matrix, tiling, plan);
+        (matrix->kind == NORM_GEMMA ? store_gemma : store_rms)(task, matrix, tiling, plan);
         return true;
     }
     int64_t padded_columns = regbase ? split_padded_columns(matrix) : matrix->padded_columns;
@@ -321,7 +334,7 @@ static factors load_factors(const tl_plan *plan) {
         rms_fields fields = rms_fields_of(plan);
         return (factors){fields.block_factor, fields.row_factor, fields.ub_factor};
     }
-    if (plan->layout == &ADD_LAYOUT) {
+    if (plan->layout == &ADD_LAYOUT || plan->layout == &BIAS_LAYOUT) {
         add_fields fields = add_fields_of(plan);
         return (factors){fields.block_factor, fields.row_factor, fields.ub_factor};
     }
@@ -339,13 +352,13 @@ static factors load_factors(const tl_plan *plan) {
     return (factors){fields.blockFactor, fields.rowFactor, fields.ubFactor};
 }
 
-norm_tiling tl_norm_load(const norm_matrix *matrix, const tl_plan *plan) {
+norm_tiling tl_norm_load(const tl_task *task, const norm_matrix *matrix, const tl_plan *plan) {
     factors loaded = load_factors(plan);
     norm_tiling tiling = {
         .cores = tl_cut_by(matrix->rows, (int64_t)loaded.core_rows),
         .pass_rows = (int64_t)loaded.pass_rows,
         .buffer = (int64_t)loaded.buffer,
     };
-    tl_norm_read_key(&matrix->info, plan->tiling_key, &tiling.strategy);
+    tl_norm_read_key(task->request.op, &matrix->info, plan->tiling_key, &tiling.strategy);
     return tiling;
 }

@@ -5,62 +5,85 @@
 #include "norm.h"
 
 enum {
-    WORKSPACE_BYTES = TL_SYSTEM_WORKSPACE + 256,
-    RSTD_BATCH = 64,     /* rows in a pass where they go through UB one at a time */
     SLICE_MULTIPLE = 16, /* elements in a 16-bit block */
     MERGED_ROW_SUMS_BYTES = 260,
+    /* The kernel steps from one merged row to the next with an 8-bit count of blocks of floats. */
+    LONGEST_MERGED_ROW = 2000,
     LONGEST_REGBASE_ROW = 16384,
 };
 
-static const char *const STRATEGY_NAMES[] = {
+const char *const tl_norm_strategies[] = {
     [NORM_ROW_BY_ROW] = "row_by_row",     [NORM_SPLIT_ROW] = "split_row",
     [NORM_MERGED_ROWS] = "merged_rows",   [NORM_WIDE_ROW] = "wide_row",
     [NORM_ROW_PER_CORE] = "row_per_core", [NORM_MULTI_ROW] = "multi_row",
     [NORM_REGBASE_FULL] = "regbase_full", [NORM_REGBASE_SPLIT] = "regbase_split",
 };
 
-/* The longest row that is not split. It suits a UB of 192 KiB, whatever the chip has. */
-static int64_t row_cap(const norm_matrix *matrix) {
-    return matrix->bytes == 2 ? 12288 : 10240;
-}
+/* Lengths in elements. They suit a UB of 192 KiB, whatever the chip has. */
+typedef struct {
+    int64_t whole_row;    /* the longest that is not split */
+    int64_t slice;        /* the longest of a split row */
+    int64_t merged_row;   /* the longest that is merged */
+    int64_t merged_bytes; /* for each element of merged rows */
+} row_limits;
 
-static tl_cut deal_rows(const norm_matrix *matrix) {
-    return tl_cut_among(matrix->rows, matrix->info.cores);
-}
-
-static norm_tiling one_at_a_time(const norm_matrix *matrix, norm_strategy strategy,
-                                 int64_t buffer) {
-    return (norm_tiling){strategy, deal_rows(matrix), RSTD_BATCH, buffer};
+/* Each table has a line for 16 bits and one for float32. */
+static const row_limits *limits_of(const norm_matrix *matrix) {
+    static const row_limits RMS[] = {{12288, 12288, LONGEST_MERGED_ROW, 16},
+                                     {10240, 10240, LONGEST_MERGED_ROW, 16}};
+    static const row_limits GEMMA[] = {{10240, 10240, 0, 0}, {8192, 8192, 0, 0}};
+    static const row_limits ADD[] = {{12288, 12096, LONGEST_MERGED_ROW, 18},
+                                     {10240, 9696, LONGEST_MERGED_ROW, 24}};
+    static const row_limits ADD_WITH_BETA[] = {{11264, 10752, 1600, 20}, {9216, 8096, 1600, 28}};
+    bool wide = matrix->dtype == TL_FLOAT32;
+    if (matrix->info.adds) {
+        return matrix->has_beta ? &ADD_WITH_BETA[wide] : &ADD[wide];
+    }
+    return matrix->kind == NORM_GEMMA ? &GEMMA[wide] : &RMS[wide];
 }
 
 static norm_tiling several_at_once(const norm_matrix *matrix, norm_strategy strategy,
                                    int64_t rows) {
-    return (norm_tiling){strategy, deal_rows(matrix), rows, rows * matrix->padded_columns};
+    return norm_tiling_of(matrix, strategy, rows, rows * matrix->padded_columns);
+}
+
+static bool can_merge(const norm_matrix *matrix) {
+    return !matrix->info.block_stores && matrix->padded_columns <= limits_of(matrix)->merged_row;
+}
+
+static int64_t merged_row_bytes(const norm_matrix *matrix) {
+    return limits_of(matrix)->merged_bytes * matrix->padded_columns + MERGED_ROW_SUMS_BYTES;
+}
+
+static norm_tiling merge_rows(const norm_matrix *matrix) {
+    return several_at_once(matrix, NORM_MERGED_ROWS,
+                           norm_ub_budget(matrix) / merged_row_bytes(matrix));
 }
 
 static norm_tiling plan_mixed(const norm_matrix *matrix) {
     int64_t row = matrix->padded_columns;
     int64_t budget = norm_ub_budget(matrix);
-    if (row <= NORM_LONGEST_MERGED_ROW) {
+    if (row <= LONGEST_MERGED_ROW) {
         return several_at_once(matrix, NORM_MERGED_ROWS, budget / (16 * row + 288));
     }
     if (16 * row + 512 < budget) {
-        return one_at_a_time(matrix, NORM_ROW_BY_ROW, row);
+        return norm_one_at_a_time(matrix, NORM_ROW_BY_ROW, row);
     }
     if (14 * row + 512 < budget) {
-        return one_at_a_time(matrix, NORM_WIDE_ROW, row);
+        return norm_one_at_a_time(matrix, NORM_WIDE_ROW, row);
     }
-    return one_at_a_time(matrix, NORM_SPLIT_ROW,
-                         tl_round_down((budget - 2560) / 16, SLICE_MULTIPLE));
+    return norm_one_at_a_time(matrix, NORM_SPLIT_ROW,
+                              tl_round_down((budget - 2560) / 16, SLICE_MULTIPLE));
 }
 
 /* Even slices, shrunk until the last is no shorter than a block: Ascend310P cannot store less. */
-static int64_t even_slice(int64_t columns, int64_t cap) {
-    int64_t blocks = tl_ceil_div(columns, SLICE_MULTIPLE * tl_ceil_div(columns, cap));
-    while (columns % SLICE_MULTIPLE != 0 && columns / SLICE_MULTIPLE % blocks == 0) {
-        blocks--;
+static int64_t storable_slice(const norm_matrix *matrix) {
+    int64_t columns = matrix->columns;
+    int64_t slice = norm_even_slice(matrix, limits_of(matrix)->slice, SLICE_MULTIPLE);
+    while (columns % SLICE_MULTIPLE != 0 && columns % slice < SLICE_MULTIPLE) {
+        slice -= SLICE_MULTIPLE;
     }
-    return blocks * SLICE_MULTIPLE;
+    return slice;
 }
 
 /* Ascend310P merges one width only, in groups of rows whose part of rstd is whole blocks. */
@@ -75,38 +98,53 @@ static norm_tiling plan_rms_norm(const norm_matrix *matrix) {
     if (norm_is_mixed(matrix)) {
         return plan_mixed(matrix);
     }
-    if (!matrix->info.block_stores && matrix->padded_columns <= NORM_LONGEST_MERGED_ROW) {
-        int64_t row_bytes = 16 * matrix->padded_columns + MERGED_ROW_SUMS_BYTES;
-        return several_at_once(matrix, NORM_MERGED_ROWS, norm_ub_budget(matrix) / row_bytes);
+    if (can_merge(matrix)) {
+        return merge_rows(matrix);
     }
-    if (matrix->dtype == TL_FLOAT16 && matrix->columns == 128 && matrix->rows % 16 == 0) {
+    if (matrix->info.block_stores && matrix->dtype == TL_FLOAT16 && matrix->columns == 128 &&
+        matrix->rows % 16 == 0) {
         return merge_in_groups(matrix);
     }
-    int64_t cap = row_cap(matrix);
+    int64_t cap = limits_of(matrix)->whole_row;
     return matrix->columns <= cap
-               ? one_at_a_time(matrix, NORM_ROW_BY_ROW, cap)
-               : one_at_a_time(matrix, NORM_SPLIT_ROW, even_slice(matrix->columns, cap));
+               ? norm_one_at_a_time(matrix, NORM_ROW_BY_ROW, cap)
+               : norm_one_at_a_time(matrix, NORM_SPLIT_ROW, storable_slice(matrix));
+}
+
+bool tl_norm_suits_multi_row(const norm_matrix *matrix) {
+    return matrix->columns == matrix->padded_columns &&
+           (matrix->dtype == TL_FLOAT16 || (matrix->kind == NORM_ADD_BIAS && matrix->small_batch));
+}
+
+/* What multi_row has left for rows once gamma and beta have their place. It can be negative. */
+static int64_t multi_row_room(const norm_matrix *matrix) {
+    return norm_ub_budget(matrix) - 256 - (matrix->has_beta ? 4 : 2) * matrix->padded_columns;
+}
+
+static norm_tiling split_addends(const norm_matrix *matrix, int64_t longest_slice) {
+    return norm_one_at_a_time(matrix, NORM_SPLIT_ROW,
+                              norm_even_slice(matrix, longest_slice, matrix->block));
 }
 
 static norm_tiling plan_add_rms_norm(const norm_matrix *matrix) {
-    int64_t row = matrix->padded_columns;
-    int64_t cap = row_cap(matrix);
-    if (matrix->columns > cap) {
-        int64_t slices = tl_ceil_div(matrix->columns, matrix->bytes == 2 ? 12096 : 9696);
-        return one_at_a_time(matrix, NORM_SPLIT_ROW,
-                             tl_round_up(tl_ceil_div(matrix->columns, slices), matrix->block));
+    /* Where multi_row does not fit, the vendor falls back on this length even with beta. */
+    const int64_t buffer_without_beta = 12288;
+    const row_limits *limits = limits_of(matrix);
+    if (matrix->columns > limits->whole_row) {
+        return split_addends(matrix, limits->slice);
     }
     if (!matrix->info.block_stores && matrix->rows <= matrix->info.cores) {
-        return one_at_a_time(matrix, NORM_ROW_PER_CORE, cap);
+        return norm_one_at_a_time(matrix, NORM_ROW_PER_CORE, limits->whole_row);
     }
-    if (!matrix->info.block_stores && row <= NORM_LONGEST_MERGED_ROW) {
-        int64_t row_bytes = (matrix->bytes == 2 ? 18 : 24) * row + MERGED_ROW_SUMS_BYTES;
-        return several_at_once(matrix, NORM_MERGED_ROWS, norm_ub_budget(matrix) / row_bytes);
+    if (can_merge(matrix)) {
+        return merge_rows(matrix);
     }
-    int64_t fit = (norm_ub_budget(matrix) - 256 - 2 * row) / (16 * row + 64);
-    return matrix->dtype == TL_FLOAT16 && matrix->columns == row && fit > 0
-               ? several_at_once(matrix, NORM_MULTI_ROW, fit)
-               : one_at_a_time(matrix, NORM_ROW_BY_ROW, cap);
+    if (!tl_norm_suits_multi_row(matrix)) {
+        return norm_one_at_a_time(matrix, NORM_ROW_BY_ROW, limits->whole_row);
+    }
+    int64_t fit = multi_row_room(matrix) / (16 * matrix->padded_columns + 64);
+    return fit > 0 ? several_at_once(matrix, NORM_MULTI_ROW, fit)
+                   : norm_one_at_a_time(matrix, NORM_ROW_BY_ROW, buffer_without_beta);
 }
 
 /* What is left for rows once gamma has its place. It can be negative. */
@@ -127,15 +165,17 @@ static norm_tiling plan_regbase(const norm_matrix *matrix) {
     if (matrix->padded_columns <= LONGEST_REGBASE_ROW) {
         int64_t fit = regbase_room(matrix) / regbase_row_bytes(matrix);
         if (fit > 0) {
-            return several_at_once(matrix, NORM_REGBASE_FULL, tl_min(fit, deal_rows(matrix).piece));
+            int64_t core_rows = tl_ceil_div(matrix->rows, matrix->info.cores);
+            return several_at_once(matrix, NORM_REGBASE_FULL, tl_min(fit, core_rows));
         }
     }
     int64_t element_bytes = 4 * matrix->bytes + 2 * matrix->gamma_bytes + 4;
     if (matrix->info.adds) {
         element_bytes = matrix->bytes == 2 ? 28 : 40;
     }
-    return one_at_a_time(matrix, NORM_REGBASE_SPLIT,
-                         norm_power_of_two((norm_ub_budget(matrix) - 5632 - 1) / element_bytes));
+    return norm_one_at_a_time(
+        matrix, NORM_REGBASE_SPLIT,
+        norm_power_of_two((norm_ub_budget(matrix) - 5632 - 1) / element_bytes));
 }
 
 static norm_tiling choose_tiling(const norm_matrix *matrix) {
@@ -145,16 +185,17 @@ static norm_tiling choose_tiling(const norm_matrix *matrix) {
     return matrix->info.adds ? plan_add_rms_norm(matrix) : plan_rms_norm(matrix);
 }
 
-/* The bytes that RmsNorm's plan lacks. In like cases that it does not test, the audit objects. */
+/* The bytes that a plan lacks. In like cases that the vendor does not test, the audit objects. */
 static int64_t ub_shortfall(const norm_matrix *matrix, const norm_tiling *tiling) {
     if (matrix->info.adds) {
-        return 0;
+        bool fell_back = tiling->strategy == NORM_ROW_BY_ROW && tl_norm_suits_multi_row(matrix);
+        return fell_back ? -multi_row_room(matrix) : 0;
     }
     if (matrix->info.regbase) {
         return matrix->padded_columns <= LONGEST_REGBASE_ROW ? -regbase_room(matrix) : 0;
     }
     return tiling->pass_rows == 0 && !norm_is_mixed(matrix)
-               ? 16 * matrix->padded_columns + MERGED_ROW_SUMS_BYTES - norm_ub_budget(matrix)
+               ? merged_row_bytes(matrix) - norm_ub_budget(matrix)
                : 0;
 }
 
@@ -168,9 +209,32 @@ bool tl_norm_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
                          matrix.info.ub_size, matrix.columns,
                          tl_whole_blocks(matrix.info.ub_size + shortfall));
     }
-    plan->strategy = STRATEGY_NAMES[tiling.strategy];
+    plan->strategy = tl_norm_strategies[tiling.strategy];
     plan->tiling_key = tl_norm_key(task, tiling.strategy);
     plan->block_dim = tiling.cores.count;
-    tl_add_workspace(plan, WORKSPACE_BYTES);
+    /* On Ascend950 the vendor's GemmaRmsNorm returns before it asks for a workspace. */
+    if (matrix.kind != NORM_GEMMA || !matrix.info.regbase) {
+        tl_add_workspace(plan, NORM_WORKSPACE_BYTES);
+    }
     return tl_norm_store(task, &matrix, &tiling, plan, problem);
+}
+
+/* Two of the vendor's constants leave no room for beta, so a smaller chip would not mend them. */
+tl_attempt tl_norm_mend(const tl_task *task, int attempt, tl_plan *plan) {
+    const int64_t longest_float32_slice = 8064;
+    norm_matrix matrix = norm_matrix_of(task);
+    if (attempt > 0 || !matrix.has_beta) {
+        return TL_NO_MORE;
+    }
+    norm_tiling tiling = tl_norm_load(task, &matrix, plan);
+    if (tiling.strategy == NORM_ROW_BY_ROW) {
+        tiling.buffer = limits_of(&matrix)->whole_row;
+    } else if (tiling.strategy == NORM_SPLIT_ROW && matrix.dtype == TL_FLOAT32) {
+        tiling = split_addends(&matrix, longest_float32_slice);
+    } else {
+        return TL_NO_MORE;
+    }
+    plan->repair_note = "has shorter buffers than the vendor's plan, which leave room for beta";
+    return tl_norm_store(task, &matrix, &tiling, plan, &(tl_problem){.terse = true}) ? TL_CANDIDATE
+                                                                                     : TL_NO_MORE;
 }

@@ -66,6 +66,9 @@ static void audit_groups(const tl_task *task, const dynquant_kernel *kernel, tl_
 
 static void audit_vector_steps(const dynquant_kernel *kernel, tl_audit *audit) {
     const dynquant_matrix *matrix = &kernel->matrix;
+    if (matrix->asymmetric) {
+        return; /* those kernels use other instructions, which have neither fault */
+    }
     bool double_buffer = kernel->strategy == DYNQUANT_DOUBLE_BUFFER;
     bool folds_in_steps = !double_buffer || matrix->bfloat16 || matrix->smooths;
     if (folds_in_steps && matrix->columns >= SHORTEST_MISFOLDED_ROW) {

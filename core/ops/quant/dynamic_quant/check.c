@@ -10,6 +10,14 @@ TL_DEFINE_REFUSAL(smooth_shape_mismatch, "smooth_scales does not match the rows 
 TL_DEFINE_REFUSAL(too_many_rows, "The rows do not fit a 32-bit count");
 TL_DEFINE_REFUSAL(row_too_long, "A row does not fit a 32-bit count");
 
+static bool check_quant_mode(const tl_task *task, tl_problem *problem) {
+    return !dynquant_is_v2(task->request.op) ||
+           tl_attr_integer(task, DYNQUANT_QUANT_MODE) == DYNQUANT_PER_TOKEN ||
+           TL_REFUSE(problem, &tl_variant_not_covered, tl_at_attr(task, DYNQUANT_QUANT_MODE),
+                     "quant_mode is {}, but tilingd covers only \"pertoken\"",
+                     tl_show_value(&task->request.attrs[DYNQUANT_QUANT_MODE]));
+}
+
 static bool check_dtypes(const tl_task *task, const dynquant_info *info, tl_problem *problem) {
     tl_dtype_set outputs = TL_DTYPE(TL_INT8) | (info->batch ? 0 : TL_DTYPE(TL_INT4)) |
                            (info->regbase ? TL_FLOAT8_DTYPES : 0);
@@ -35,7 +43,9 @@ static bool check_outputs(tl_task *task, tl_problem *problem) {
     tl_tensor scale = tl_tensor_like(x, TL_FLOAT32);
     scale.shape[--scale.rank] = 0;
     return tl_resolve_output(task, DYNQUANT_Y, &y, problem) &&
-           tl_resolve_output(task, DYNQUANT_SCALE, &scale, problem);
+           tl_resolve_output(task, DYNQUANT_SCALE, &scale, problem) &&
+           (!dynquant_is_v2(task->request.op) ||
+            tl_resolve_output(task, DYNQUANT_OFFSET, &scale, problem));
 }
 
 static bool check_groups(const tl_task *task, const dynquant_matrix *matrix, tl_problem *problem) {
@@ -115,7 +125,7 @@ bool tl_dynquant_check(tl_task *task, tl_problem *problem) {
     dynquant_info info = dynquant_info_of(&task->info);
     return tl_check_arity(task, problem) && tl_check_shapes(task, problem) &&
            tl_check_support(task, problem) && tl_check_attrs(task, problem) &&
-           tl_check_formats(task, TL_FORMAT(TL_ND), problem) &&
+           check_quant_mode(task, problem) && tl_check_formats(task, TL_FORMAT(TL_ND), problem) &&
            check_dtypes(task, &info, problem) && check_rank(task, &info, problem) &&
            check_outputs(task, problem) && check_matrix(task, problem);
 }

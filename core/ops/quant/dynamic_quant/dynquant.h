@@ -5,6 +5,9 @@
  * main question is how many fit UB at once. One that does not fit is read twice, in chunks. Three
  * generations of kernels share the tiling struct: "classic", "regbase" on Ascend950, and "batch"
  * on Ascend310P.
+ *
+ * DynamicQuantV2 can also quantise asymmetrically: it maps the range from a row's minimum to its
+ * maximum onto the whole of y's dtype, and returns an offset beside each scale.
  */
 #ifndef CORE_OPS_DYNQUANT_H
 #define CORE_OPS_DYNQUANT_H
@@ -12,11 +15,21 @@
 #include "core/kit/op.h"
 
 enum { DYNQUANT_X, DYNQUANT_SMOOTH, DYNQUANT_GROUP_INDEX };
-enum { DYNQUANT_Y, DYNQUANT_SCALE };
-enum { DYNQUANT_DST_TYPE };
+enum { DYNQUANT_Y, DYNQUANT_SCALE, DYNQUANT_OFFSET };
+enum { DYNQUANT_DST_TYPE, DYNQUANT_IS_SYMMETRICAL, DYNQUANT_QUANT_MODE, DYNQUANT_DST_TYPE_MAX };
+enum { DYNQUANT_PER_TOKEN, DYNQUANT_PER_TENSOR, DYNQUANT_PER_CHANNEL };
+
+typedef struct {
+    bool v2; /* has the output offset and the attrs after dst_type, but not the two fast kernels */
+} dynquant_row;
+
+static inline bool dynquant_is_v2(const tl_op *op) {
+    return ((const dynquant_row *)op->row)->v2;
+}
 
 enum {
     DYNQUANT_UB_KEPT_BACK = 1024,
+    DYNQUANT_HIFLOAT8_MAX = 32768,
     DYNQUANT_LONGEST_VECTOR =
         255 * TL_VECTOR_FLOATS, /* an instruction counts its steps in 8 bits */
 };
@@ -68,6 +81,8 @@ typedef struct {
     int64_t padded_columns; /* a row of x in whole blocks */
     int64_t groups;         /* 0 unless both optional inputs are present */
     bool smooths, has_group_index, int4, bfloat16;
+    bool v2, asymmetric;
+    float dst_type_max; /* 0 where none is given */
 } dynquant_matrix;
 
 /* Once x has a dim and y is resolved. */
@@ -87,7 +102,18 @@ static inline dynquant_matrix dynquant_matrix_of(const tl_task *task) {
     if (matrix.smooths && matrix.has_group_index && index->rank > 0 && !matrix.info.batch) {
         matrix.groups = index->shape[index->rank - 1];
     }
+    if (dynquant_is_v2(task->request.op)) {
+        matrix.v2 = true;
+        /* The classic kernels of DynamicQuantV2 ignore is_symmetrical. */
+        matrix.asymmetric = !matrix.info.regbase || !tl_attr_integer(task, DYNQUANT_IS_SYMMETRICAL);
+        matrix.dst_type_max = (float)task->request.attrs[DYNQUANT_DST_TYPE_MAX].real;
+    }
     return matrix;
+}
+
+/* What a kernel finds in a row: its maximum, or its minimum too. Each becomes a float32 output. */
+static inline int64_t dynquant_extremes(const dynquant_matrix *matrix) {
+    return matrix->asymmetric ? 2 : 1;
 }
 
 static inline int64_t dynquant_group_table_bytes(const dynquant_matrix *matrix) {

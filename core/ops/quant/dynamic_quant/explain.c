@@ -90,9 +90,14 @@ void tl_dynquant_explain(const tl_task *task, const tl_plan *plan, tl_explanatio
         return;
     }
     tl_dynquant_add_buffers(&kernel, ub);
-    TL_PRINT(summary, "x is seen as {} of {}, each scaled by its own maximum{}.",
+    TL_PRINT(summary, "x is seen as {} of {}, each scaled by its own {}{}.",
              tl_show_count(matrix->rows, "row"), tl_show_count(matrix->columns, "element"),
+             matrix->asymmetric ? "minimum and maximum" : "maximum",
              kernel.strategy == DYNQUANT_REGBASE_SHARED_ROW ? "" : ", so cores take whole rows");
     describe_strategy(&kernel, plan->repaired.count > 0, summary);
     describe_optional_inputs(matrix, summary);
+    if (matrix->v2 && tl_attr_integer(task, DYNQUANT_IS_SYMMETRICAL)) {
+        TL_PRINT(summary, matrix->asymmetric ? " This chip's kernel ignores is_symmetrical."
+                                             : " With is_symmetrical, offset is not written.");
+    }
 }

@@ -58,6 +58,12 @@ static void add_multi_row(const dynquant_matrix *matrix, int64_t rows, tl_memory
     tl_add_buffer(ub, "scratch", 1, 8 * elements + 1600);
 }
 
+static void add_scales(const dynquant_matrix *matrix, int64_t copies, int64_t bytes,
+                       tl_memory *ub) {
+    tl_add_buffer(ub, "scale", copies, bytes);
+    tl_add_buffer(ub, "offset", matrix->asymmetric ? copies : 0, bytes);
+}
+
 static void add_whole_rows(const dynquant_kernel *kernel, int64_t rows, tl_memory *ub) {
     const dynquant_matrix *matrix = &kernel->matrix;
     int64_t row = matrix->padded_columns;
@@ -65,7 +71,7 @@ static void add_whole_rows(const dynquant_kernel *kernel, int64_t rows, tl_memor
     tl_add_buffer(ub, "input", kernel->strategy == DYNQUANT_DOUBLE_BUFFER ? 2 : copies,
                   2 * rows * row);
     tl_add_buffer(ub, "output", copies, rows * output_row_bytes(matrix));
-    tl_add_buffer(ub, "scale", copies, tl_whole_blocks(4 * rows));
+    add_scales(matrix, copies, tl_whole_blocks(4 * rows), ub);
     tl_add_buffer(ub, "smoothing", matrix->smooths ? copies : 0, 2 * row);
     /* Regbase widens in registers. */
     if (!matrix->info.regbase) {
@@ -89,12 +95,16 @@ static void add_chunks(const dynquant_kernel *kernel, tl_memory *ub) {
     }
 }
 
-/* The classic split kernels collect scales in all the UB that the field ubSize leaves them. */
-int64_t tl_dynquant_scales_held(const dynquant_kernel *kernel) {
+/* The classic split kernels give scales and offsets all the UB that the field ubSize leaves. */
+static int64_t room_for_scales(const dynquant_kernel *kernel) {
     tl_memory others = {0};
     add_chunks(kernel, &others);
     int64_t left = (int64_t)kernel->tiling.ubSize - DYNQUANT_UB_KEPT_BACK - others.used;
-    return tl_min(tl_dynquant_share(kernel, 0).rows.count, tl_round_down(left, TL_BLOCK_BYTES) / 4);
+    return tl_round_down(left, TL_BLOCK_BYTES) / dynquant_extremes(&kernel->matrix);
+}
+
+int64_t tl_dynquant_scales_held(const dynquant_kernel *kernel) {
+    return tl_min(tl_dynquant_share(kernel, 0).rows.count, room_for_scales(kernel) / 4);
 }
 
 /* These kernels declare one more buffer, which they never touch. */
@@ -120,10 +130,12 @@ void tl_dynquant_add_buffers(const dynquant_kernel *kernel, tl_memory *ub) {
         add_whole_rows(kernel, rows, ub);
     } else if (kernel->matrix.info.regbase) {
         add_chunks(kernel, ub);
-        tl_add_buffer(ub, "scale", 2, TL_VECTOR_BYTES);
-        tl_add_buffer(ub, "scratch", kernel->strategy == DYNQUANT_REGBASE_SHARED_ROW, 1024);
+        add_scales(&kernel->matrix, 2, TL_VECTOR_BYTES, ub);
+        tl_add_buffer(ub, "scratch", kernel->strategy == DYNQUANT_REGBASE_SHARED_ROW,
+                      kernel->matrix.asymmetric ? 3072 : 1024);
     } else {
         add_chunks(kernel, ub);
-        tl_add_buffer(ub, "scale", 1, tl_whole_blocks(4 * tl_dynquant_scales_held(kernel)));
+        int64_t wanted = tl_whole_blocks(4 * tl_dynquant_share(kernel, 0).rows.count);
+        add_scales(&kernel->matrix, 1, tl_min(wanted, room_for_scales(kernel)), ub);
     }
 }

@@ -75,10 +75,19 @@ static const key_row *keys_of(const dynquant_info *info) {
     return info->regbase ? REGBASE_KEYS : CLASSIC_KEYS;
 }
 
-static const key_row *find_key(const dynquant_info *info, uint64_t key) {
+/* The regbase keys above are the symmetric kernels'. Their asymmetric twins lack this bit. */
+static uint64_t asymmetric_key(const dynquant_info *info, const key_row *row) {
+    const uint64_t symmetric_bit = 64;
+    return info->regbase ? row->key & ~symmetric_bit : row->key;
+}
+
+static const key_row *find_key(const tl_op *op, const dynquant_info *info, uint64_t key) {
+    bool v2 = dynquant_is_v2(op);
     for (const key_row *row = keys_of(info); row->key != NO_KEY; row++) {
-        if (row->key == key) {
-            return row;
+        if (row->key == key || (v2 && asymmetric_key(info, row) == key)) {
+            bool fast =
+                row->strategy == DYNQUANT_FIXED_WIDTH || row->strategy == DYNQUANT_MULTI_ROW;
+            return v2 && fast ? NULL : row;
         }
     }
     return NULL;
@@ -96,8 +105,10 @@ typedef struct {
     uint32_t padding;
 } tiling_data;
 
-/* The largest hifloat8, which the vendor writes for every dst_type. */
-static const float HIFLOAT8_MAX = 32768;
+/* Unless it is given another, the vendor writes the largest hifloat8, for every dst_type. */
+static float largest_quantised(const dynquant_matrix *matrix) {
+    return matrix->dst_type_max < 1e-6F ? DYNQUANT_HIFLOAT8_MAX : matrix->dst_type_max;
+}
 
 /* clang-format off */
 #define HEAD(name) TL_FIELD(dynquant_tiling, name)
@@ -128,9 +139,8 @@ static const tl_layout *layout_for(const dynquant_info *info, dynquant_strategy 
 }
 
 const tl_layout *tl_dynquant_layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
-    (void)op;
     dynquant_info own = dynquant_info_of(info);
-    const key_row *row = find_key(&own, key);
+    const key_row *row = find_key(op, &own, key);
     return row == NULL ? NULL : layout_for(&own, row->strategy);
 }
 
@@ -144,15 +154,15 @@ void tl_dynquant_store(const dynquant_matrix *matrix, dynquant_strategy strategy
         assert(row->key != NO_KEY);
     }
     plan->strategy = tl_dynquant_strategies[strategy];
-    plan->tiling_key = row->key;
+    plan->tiling_key = matrix->asymmetric ? asymmetric_key(&matrix->info, row) : row->key;
     plan->block_dim = tiling->coreNum;
     tl_store_fields(plan, layout_for(&matrix->info, strategy),
-                    &(tiling_data){.head = *tiling, .dstTypeMax = HIFLOAT8_MAX});
+                    &(tiling_data){.head = *tiling, .dstTypeMax = largest_quantised(matrix)});
 }
 
 dynquant_kernel tl_dynquant_load(const tl_task *task, const tl_plan *plan) {
     dynquant_kernel kernel = {.matrix = dynquant_matrix_of(task)};
-    const key_row *row = find_key(&kernel.matrix.info, plan->tiling_key);
+    const key_row *row = find_key(task->request.op, &kernel.matrix.info, plan->tiling_key);
     assert(row != NULL);
     kernel.strategy = row->strategy;
     kernel.copies = (row->traits & TWO_COPIES) != 0 ? 2 : 1;

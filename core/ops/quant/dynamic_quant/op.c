@@ -1,4 +1,4 @@
-/* The descriptor. */
+/* The two descriptors. */
 #include "core/kit/dst_type.h"
 #include "dynquant.h"
 
@@ -28,6 +28,17 @@ static const tl_support SUPPORTS[] = {
     {0},
 };
 
+static const tl_support V2_SUPPORTS[] = {
+    {.family = tl_ascend_910b, .dtypes = TL_HALF_DTYPES},
+    {.family = tl_ascend_910_93, .dtypes = TL_HALF_DTYPES},
+    {.family = tl_ascend_950, .dtypes = TL_HALF_DTYPES},
+    {.family = tl_ascend_310p},
+    {.family = tl_ascend_910},
+    {.family = tl_kirin_x90},
+    {.family = tl_kirin_9030},
+    {0},
+};
+
 static const tl_port INPUTS[] = {
     [DYNQUANT_X] = {.name = "x", .meaning = "the rows to quantise, along the last dim"},
     [DYNQUANT_SMOOTH] = {.name = "smooth_scales",
@@ -39,6 +50,7 @@ static const tl_port INPUTS[] = {
                               .optional = true},
 };
 
+/* Of these and of the attrs, DynamicQuant has only the first few. */
 static const tl_port OUTPUTS[] = {
     [DYNQUANT_Y] = {.name = "y",
                     .meaning = "x, smoothed and quantised to dst_type",
@@ -46,9 +58,35 @@ static const tl_port OUTPUTS[] = {
     [DYNQUANT_SCALE] = {.name = "scale",
                         .meaning = "for each row, the value of one step of y",
                         .dtypes = TL_DTYPE(TL_FLOAT32)},
+    [DYNQUANT_OFFSET] = {.name = "offset",
+                         .meaning = "for each row, the y that stands for 0; unused if symmetric",
+                         .dtypes = TL_DTYPE(TL_FLOAT32)},
 };
 
-static const tl_attr ATTRS[] = {[DYNQUANT_DST_TYPE] = TL_DST_TYPE_ATTR};
+static const tl_choice QUANT_MODES[] = {
+    {"pertoken", DYNQUANT_PER_TOKEN},
+    {"pertensor", DYNQUANT_PER_TENSOR},
+    {"perchannel", DYNQUANT_PER_CHANNEL},
+    {0},
+};
+
+static const tl_attr ATTRS[] = {
+    [DYNQUANT_DST_TYPE] = TL_DST_TYPE_ATTR,
+    [DYNQUANT_IS_SYMMETRICAL] = {.name = "is_symmetrical",
+                                 .type = TL_BOOLEAN,
+                                 .meaning = "quantise without an offset; only Ascend950 heeds it",
+                                 .default_value = {.kind = TL_BOOLEAN}},
+    [DYNQUANT_QUANT_MODE] = {.name = "quant_mode",
+                             .type = TL_STRING,
+                             .meaning = "what shares a scale; only pertoken is covered",
+                             .default_value = {.kind = TL_STRING, .text = "pertoken"},
+                             .choices = QUANT_MODES},
+    [DYNQUANT_DST_TYPE_MAX] = {.name = "dst_type_max",
+                               .type = TL_REAL,
+                               .meaning = "the largest value of a hifloat8 y; 0 stands for 32768",
+                               .default_value = {.kind = TL_REAL},
+                               .max = DYNQUANT_HIFLOAT8_MAX},
+};
 
 static const tl_request EXAMPLE = {
     .input_count = 2,
@@ -68,31 +106,66 @@ static const tl_op_methods METHODS = {
     .ladder = TL_LESS_UB | TL_FEWER_CORES,
 };
 
-static const tl_op OP = {
-    .name = "DynamicQuant",
-    .summary = "Quantises each row by its own largest magnitude",
-    .group = "quant",
-    .launches_kernel = true,
-    .supports = SUPPORTS,
-    TL_INPUTS(INPUTS),
-    TL_OUTPUTS(OUTPUTS),
-    TL_ATTRS(ATTRS),
-    .strategies = tl_dynquant_strategies,
-    .refusals =
-        TL_RULES(TL_TENSOR_REFUSALS, &tl_unsupported_platform, &tl_platform_not_covered,
-                 &tl_bad_attr, &tl_unsupported_format, &tl_unsupported_dtype, &tl_rank_too_small,
-                 &tl_output_mismatch, &tl_int4_odd_last_dim, &tl_group_count_out_of_range,
-                 &tl_smooth_shape_mismatch, &tl_empty_tensor, &tl_row_not_aligned,
-                 &tl_too_many_rows, &tl_row_too_long, &tl_ub_too_small),
-    .findings = TL_RULES(&tl_division_by_zero, &tl_dynquant_elements_uncovered,
-                         &tl_dynquant_out_of_bounds, &tl_dynquant_parameters_ignored,
-                         &tl_dynquant_ub_overflow, &tl_dynquant_wrong_scale),
-    .audit_limit = "the audit does not cover a ub_size above 262144, 2^31 rows or more, or over "
-                   "2^32 elements in smooth_scales or in one core's share of x",
-    .info_layout = &INFO_LAYOUT,
-    .example = &EXAMPLE,
-    .example_platform = "Ascend910B2",
-    .methods = &METHODS,
+#define FIRST_REFUSALS                                                                             \
+    TL_TENSOR_REFUSALS, &tl_unsupported_platform, &tl_platform_not_covered, &tl_bad_attr
+#define INPUT_REFUSALS                                                                             \
+    &tl_unsupported_format, &tl_unsupported_dtype, &tl_rank_too_small, &tl_output_mismatch,        \
+        &tl_int4_odd_last_dim, &tl_group_count_out_of_range, &tl_smooth_shape_mismatch,            \
+        &tl_empty_tensor
+
+static const char AUDIT_LIMIT[] =
+    "the audit does not cover a ub_size above 262144, 2^31 rows or more, or over "
+    "2^32 elements in smooth_scales or in one core's share of x";
+
+static const tl_op OPS[] = {
+    {
+        .name = "DynamicQuant",
+        .summary = "Quantises each row by its own largest magnitude",
+        .group = "quant",
+        .launches_kernel = true,
+        .supports = SUPPORTS,
+        TL_INPUTS(INPUTS),
+        .outputs = OUTPUTS,
+        .output_count = DYNQUANT_SCALE + 1,
+        .attrs = ATTRS,
+        .attr_count = DYNQUANT_DST_TYPE + 1,
+        .strategies = tl_dynquant_strategies,
+        .refusals = TL_RULES(FIRST_REFUSALS, INPUT_REFUSALS, &tl_row_not_aligned, &tl_too_many_rows,
+                             &tl_row_too_long, &tl_ub_too_small),
+        .findings = TL_RULES(&tl_division_by_zero, &tl_dynquant_elements_uncovered,
+                             &tl_dynquant_out_of_bounds, &tl_dynquant_parameters_ignored,
+                             &tl_dynquant_ub_overflow, &tl_dynquant_wrong_scale),
+        .audit_limit = AUDIT_LIMIT,
+        .info_layout = &INFO_LAYOUT,
+        .example = &EXAMPLE,
+        .example_platform = "Ascend910B2",
+        .methods = &METHODS,
+        .row = &(const dynquant_row){.v2 = false},
+    },
+    {
+        .name = "DynamicQuantV2",
+        .summary = "Quantises each row by its own minimum and maximum, with an offset",
+        .group = "quant",
+        .launches_kernel = true,
+        .supports = V2_SUPPORTS,
+        TL_INPUTS(INPUTS),
+        TL_OUTPUTS(OUTPUTS),
+        TL_ATTRS(ATTRS),
+        .strategies =
+            TL_NAMES("single_buffer", "double_buffer", "split_row", "grouped", "grouped_split_row",
+                     "empty", "regbase_full_row", "regbase_grouped", "regbase_shared_row",
+                     "regbase_split_row", "regbase_grouped_split_row"),
+        .refusals = TL_RULES(FIRST_REFUSALS, &tl_variant_not_covered, INPUT_REFUSALS,
+                             &tl_too_many_rows, &tl_row_too_long),
+        .findings = TL_RULES(&tl_division_by_zero, &tl_dynquant_elements_uncovered,
+                             &tl_dynquant_out_of_bounds, &tl_dynquant_ub_overflow),
+        .audit_limit = AUDIT_LIMIT,
+        .info_layout = &INFO_LAYOUT,
+        .example = &EXAMPLE,
+        .example_platform = "Ascend910B2",
+        .methods = &METHODS,
+        .row = &(const dynquant_row){.v2 = true},
+    },
 };
 
-TL_DEFINE_OP(tl_dynamic_quant_ops, OP);
+TL_DEFINE_OPS(tl_dynamic_quant_ops, OPS);

@@ -93,7 +93,7 @@ static dynquant_strategy plan_general(const dynquant_matrix *matrix, dynquant_ti
 }
 
 bool tl_dynquant_suits_fast_kernel(const dynquant_matrix *matrix) {
-    return !matrix->info.regbase && !matrix->info.batch &&
+    return !matrix->v2 && !matrix->info.regbase && !matrix->info.batch &&
            (has_fixed_width(matrix) || multi_row_fit(matrix) > 0);
 }
 
@@ -102,10 +102,11 @@ static void plan_classic(const dynquant_matrix *matrix, tl_plan *plan) {
     dynquant_tiling tiling = {.rowLen = (uint32_t)matrix->columns, .hasSmooth = matrix->smooths};
     dynquant_strategy strategy;
     int64_t fit = multi_row_fit(matrix);
-    if (!matrix->has_group_index && has_fixed_width(matrix)) {
+    bool may_be_fast = !matrix->v2 && !matrix->has_group_index;
+    if (may_be_fast && has_fixed_width(matrix)) {
         strategy = DYNQUANT_FIXED_WIDTH;
         plan_fixed_width(matrix, &tiling);
-    } else if (!matrix->has_group_index && fit > 0) {
+    } else if (may_be_fast && fit > 0) {
         strategy = DYNQUANT_MULTI_ROW;
         plan_multi_row(matrix, fit, &tiling);
     } else {
@@ -163,8 +164,8 @@ static void plan_regbase(const dynquant_matrix *matrix, tl_plan *plan) {
         deal_rows(matrix->rows, cores, 1, &tiling);
         cut_into_chunks(matrix->columns, regbase_chunk(matrix), &tiling);
     }
-    /* A float32 for each core: the maximum of its slice. */
-    tl_add_workspace(plan, TL_SYSTEM_WORKSPACE + 4 * (int64_t)tiling.coreNum);
+    /* For each core, the extremes of its slice. */
+    tl_add_workspace(plan, TL_SYSTEM_WORKSPACE + 4 * dynquant_extremes(matrix) * tiling.coreNum);
     tl_dynquant_store(matrix, strategy, copies, &tiling, plan);
 }
 
