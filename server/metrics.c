@@ -3,6 +3,7 @@
 #include "proto/wire/problem.h"
 #include "server/route_table.h"
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static const unsigned STATUSES[] = {200, 304, 400, 401, 403, 404, 405, 413, 422, 503};
@@ -232,8 +233,7 @@ static void write_cache(cache_stats stats, tl_buffer *out) {
     write_single(out, "cache_evictions_total", "Entries dropped to make room.", stats.evictions);
 }
 
-void metrics_write(service *shared, tl_buffer *out) {
-    metrics *counters = shared->metrics;
+void metrics_write(metrics *counters, const gauges *now, tl_buffer *out) {
     write_heading(out, "build_info", "gauge", "The daemon's version.");
     tl_putf(out, "tilingd_build_info{version=\"%s\"} 1\n", tl_version());
     write_requests(counters, out);
@@ -246,13 +246,13 @@ void metrics_write(service *shared, tl_buffer *out) {
                  (int64_t)counters->repairs);
     write_ids(&counters->repaired, "repaired_findings_total", "id",
               "Findings of the vendor's plans that those repairs replace.", out);
-    write_cache(cache_read_stats(shared->cache), out);
-    write_single(out, "connections", "Open connections.", shared->connections);
-    write_single(out, "jobs", "Batches, sweeps and cache listings in progress.", shared->jobs);
+    write_cache(now->cache, out);
+    write_single(out, "connections", "Open connections.", now->connections);
+    write_single(out, "jobs", "Batches, sweeps and cache listings in progress.", now->jobs);
     write_single(out, "buffered_bytes", "Memory that counts against --max-buffered-bytes.",
-                 shared->buffered_bytes);
+                 now->buffered_bytes);
     write_single(out, "timeouts_total",
                  "Connections closed in the middle of a request as too slow.",
                  (int64_t)counters->timeouts);
-    write_single(out, "draining", "1 once the daemon is about to stop.", shared->draining);
+    write_single(out, "draining", "1 once the daemon is about to stop.", now->draining);
 }

@@ -3,7 +3,7 @@
 #define SERVER_METRICS_H
 
 #include "proto/api/routes.h"
-#include "server/service.h"
+#include "server/cache/cache.h"
 
 typedef struct metrics metrics;
 
@@ -18,6 +18,13 @@ void metrics_count_answer(metrics *counters, const answer_summary *summary);
 void metrics_count_refusal(metrics *counters, const tl_rule *rule);
 void metrics_count_timeout(metrics *counters);
 
-void metrics_write(service *shared, tl_buffer *out);
+/* What is not counted here, but read at the moment of a scrape. */
+typedef struct {
+    cache_stats cache;
+    int64_t connections, jobs, buffered_bytes;
+    bool draining;
+} gauges;
+
+void metrics_write(metrics *counters, const gauges *now, tl_buffer *out);
 
 #endif

@@ -22,7 +22,10 @@ static bool handle_metrics(tl_api_call *call, tl_buffer *out, tl_problem *proble
     (void)problem;
     exchange *current = exchange_of(call);
     current->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    metrics_write(current->shared, out);
+    service *shared = current->shared;
+    gauges now = {cache_read_stats(shared->cache), shared->connections, shared->jobs,
+                  shared->buffered_bytes, shared->draining};
+    metrics_write(shared->metrics, &now, out);
     return true;
 }
 
