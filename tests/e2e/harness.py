@@ -167,6 +167,11 @@ def tensor(dtype, shape, **more):
     return {"shape": list(shape), "dtype": dtype, **more}
 
 
+def reference(request):
+    """The request for the vendor's own plan, whatever its faults."""
+    return {**request, "policy": "reference"}
+
+
 def read_lines(path):
     opener = gzip.open if path.suffix == ".gz" else open
     with opener(path, "rt", encoding="utf-8") as lines:
@@ -200,7 +205,8 @@ def check_refusals(daemon, op, cases):
 def check_findings(daemon, op, cases):
     """Each case is (request, id, message). Together they cover the op's findings."""
     for request, finding, message in cases:
-        found = {each["id"]: each["message"] for each in daemon.answer(request)["findings"]}
+        answer = daemon.answer(reference(request))
+        found = {each["id"]: each["message"] for each in answer["findings"]}
         assert found.get(finding) == message, found
     listed = {rule["id"] for rule in daemon.get(f"/v1/ops/{op}")["findings"]}
     assert {case[1] for case in cases} == listed

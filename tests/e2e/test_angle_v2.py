@@ -55,3 +55,14 @@ def test_findings(daemon):
          "a pass of 8192 elements takes 128 vector steps, but the int64 kernel can count only "
          "127, so part of y keeps stale values"),
     ])
+
+
+@pytest.mark.parametrize("chip", ["KirinX90", "Kirin9030"])
+def test_buffers_that_reach_the_reserve_of_a_kirin_chip_are_not_vouched_for(daemon, chip):
+    assert "audit_complete" not in daemon.answer(angle(shape=[4160], platform=chip))
+    assert "audit_complete" not in daemon.answer(angle("bool", [10**6], chip))
+    beyond = angle(shape=[4161], platform=chip)
+    assert daemon.answer(beyond)["audit_complete"] is False
+    safe = daemon.answer({**beyond, "policy": "safe"}, "/v1/explain")
+    assert safe["repaired"] == [] and "audit_complete" not in safe
+    assert safe["explain"]["memory"][0]["used"] <= 120832

@@ -151,6 +151,22 @@ def test_a_head_row_beyond_the_audit_is_marked_and_never_called_safe(daemon):
     assert "audit_complete" not in daemon.answer(quant([2, 2**30], [2], platform=one_core, axis=0))
 
 
+def test_nz_is_marked_and_never_called_safe_as_it_ignores_scale(daemon):
+    assert daemon.answer(nz([1, 16, 64]))["audit_complete"] is False
+    problem = daemon.problem({**nz([1, 16, 64]), "policy": "safe"})
+    assert problem["code"] == "unsafe_plan" and "must all be 1" in problem["detail"]
+
+
+@pytest.mark.parametrize("chip", ["KirinX90", "Kirin9030"])
+def test_buffers_that_reach_the_reserve_of_a_kirin_chip_are_not_vouched_for(daemon, chip):
+    within, beyond = (quant([size], platform=chip, dtype="float32") for size in (24064, 24065))
+    assert "audit_complete" not in daemon.answer(within)
+    assert daemon.answer(beyond)["audit_complete"] is False
+    safe = daemon.answer({**beyond, "policy": "safe"}, "/v1/explain")
+    assert safe["repaired"] == [] and "audit_complete" not in safe
+    assert safe["explain"]["memory"][0]["used"] <= 120832
+
+
 def test_an_empty_tensor_with_a_vast_row_is_audited_in_full(daemon):
     assert "audit_complete" not in daemon.answer(quant([0, 2**46], [0], axis=-2))
 

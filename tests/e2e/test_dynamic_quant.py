@@ -97,8 +97,11 @@ def test_findings(daemon):
     check_findings(daemon, "DynamicQuant", [
         (quant([1, 17408]), "wrong_scale",
          "the kernel leaves elements 17344 to 17407 of each row of 17408 out of its maximum, so a "
-         "largest value there is clipped and scale is too small (found by reading the kernel; not "
-         "confirmed on a device)"),
+         "largest value there is clipped and scale is too small (seen by running the kernel's "
+         "source on a CPU; not confirmed on a device)"),
+        (quant([1, 32], "Ascend310P3", smooth=[32]), "parameters_ignored",
+         "this chip's kernel never reads smooth_scales [32], so y and scale are those of the "
+         "unsmoothed x"),
         (quant([2, 1048608], "Ascend310P3"), "wrong_scale",
          "the gap between rows of 1048608 elements does not fit its 16 bits, so rows after the "
          "first of a batch get another row's data or maximum"),
@@ -170,6 +173,13 @@ def test_the_limits_of_the_audit(daemon, within, beyond):
     assert "audit_complete" not in daemon.answer(within)
     assert daemon.answer(beyond)["audit_complete"] is False
     assert daemon.problem({**beyond, "policy": "safe"})["code"] == "unsafe_plan"
+
+
+def test_smoothing_that_would_be_ignored_is_refused(daemon):
+    problem = daemon.problem(quant(platform="Ascend310P3", smooth=[64]))
+    assert problem["code"] == "unsafe_plan"
+    assert problem["detail"].endswith("smooth_scales beforehand, and leave that input out")
+    assert daemon.answer(quant(platform="Ascend310P3", groups=[2]))["findings"] == []
 
 
 def test_explain_warns_that_smoothing_is_ignored(daemon):

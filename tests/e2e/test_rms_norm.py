@@ -223,6 +223,33 @@ def test_the_audit_ends_at_one_mebibyte_of_ub(daemon, norm):
     assert "ub_size above 1048576" in daemon.problem({**beyond, "policy": "safe"})["detail"]
 
 
+@pytest.mark.parametrize("shape, safe_cores", [([2, 16], 1), ([48, 4096], 6), ([48, 20000], 6)])
+def test_cores_that_race_for_rstd_are_not_vouched_for(daemon, shape, safe_cores):
+    request = rms(shape, platform="Ascend310P3")
+    assert daemon.answer(request)["audit_complete"] is False
+    safe = daemon.answer({**request, "policy": "safe"})
+    assert (safe["block_dim"], safe["repaired"]) == (safe_cores, [])
+    assert "audit_complete" not in safe
+
+
+@pytest.mark.parametrize("request_", [
+    rms([64, 4096], platform="Ascend310P3"), rms([1, 4096], platform="Ascend310P3"),
+    add([2, 16], platform="Ascend310P3"), rms([2, 16]),
+])
+def test_other_plans_have_no_race_for_rstd(daemon, request_):
+    assert "audit_complete" not in daemon.answer(request_)
+
+
+@pytest.mark.parametrize("request_, written", [
+    (add(platform="Ascend310P3"), [None, False, None]),
+    (add(), [None, None, None]),
+    (rms(platform="Ascend310P3"), [None, None]),
+    (reduced([0], [0], platform="Ascend310P3"), [None, None, None]),
+])
+def test_only_an_output_that_is_kept_but_never_written_is_marked(daemon, request_, written):
+    assert [output.get("written") for output in daemon.answer(request_)["outputs"]] == written
+
+
 def test_explain_follows_a_prefill(daemon):
     explained = daemon.answer(add([4096, 5120]), "/v1/explain")["explain"]
     first, *_, last = explained["cores"]

@@ -18,7 +18,8 @@ def resized(base, cores, ub_size):
     return {"base": base, "vector_cores": cores, "ub_size": ub_size}
 
 
-OVERRUN = transpose("float16", [768, 7168], [1, 0], "Ascend950PR_9589")
+OVERRUN = transpose("float16", [4096, 97, 19], [2, 1, 0])
+INTO_RESERVE = transpose("float16", [768, 7168], [1, 0], "Ascend950PR_9589")
 
 
 def test_y_has_the_permuted_shape_and_the_format_of_x(daemon):
@@ -78,10 +79,11 @@ def test_refusals(daemon):
 def test_findings(daemon):
     check_findings(daemon, "Transpose", [
         (OVERRUN, "ub_overflow",
-         "a padded tile takes 259072 bytes; UB has 253952. Each of its 352 rows is padded from 712 "
-         "to 736 bytes"),
-        (transpose("int8", [1], [0], resized(CHIP, 72, 32800)), "ub_overflow",
-         "2 buffers of 16400 bytes, each rounded up to 16416, take 32832 bytes; UB has 32800"),
+         "a padded tile takes 262656 bytes; UB, with its reserve, has 262144. Each of its 342 rows "
+         "is padded from 742 to 768 bytes"),
+        (transpose("float16", [637, 107], [1, 0], resized(VCONV_CHIP, 16, 1048544)), "ub_overflow",
+         "4 buffers of 262136 bytes, each rounded up to 262144, take 1048576 bytes; UB has "
+         "1048544"),
         (transpose("int8", [3, 2007, 2007], platform=VCONV_CHIP), "ub_overflow",
          "the rows of a pass are rounded down to 0, so the last pass loads a whole padded matrix "
          "of 4064256 bytes; its buffer has 63488"),
@@ -115,13 +117,29 @@ def test_findings(daemon):
 def test_an_overrun_is_explained_and_repaired(daemon):
     explained = daemon.answer(OVERRUN, "/v1/explain")["explain"]
     [ub] = explained["memory"]
-    assert (ub["used"], ub["capacity"]) == (259072, 253952)
-    assert [core["elements"] for core in explained["cores"]] == (
+    assert (ub["used"], ub["capacity"]) == (262656, 253952)
+    repair = daemon.answer({**OVERRUN, "policy": "repair"}, "/v1/explain")
+    assert (repair["findings"], repair["repaired"]) == ([], ["ub_overflow"])
+    assert repair["explain"]["memory"][0]["used"] <= 253952
+
+
+@pytest.mark.parametrize("request_, used, ub_size", [
+    (INTO_RESERVE, 259072, 253952),
+    (transpose("int64", [10000, 50], [1, 0], "Ascend950DT_950x"), 254400, 253952),
+    (transpose("int8", [1], [0], resized(CHIP, 72, 32800)), 32832, 32800),
+])
+def test_a_copy_kernel_may_end_in_the_reserve(daemon, request_, used, ub_size):
+    answer = daemon.answer({**request_, "policy": "safe"}, "/v1/explain")
+    assert answer["findings"] == [] and "repaired" not in answer
+    [ub] = answer["explain"]["memory"]
+    assert (ub["used"], ub["capacity"]) == (used, ub_size + 8192)
+
+
+def test_short_tiles_go_to_the_last_cores(daemon):
+    cores = daemon.answer(INTO_RESERVE, "/v1/explain")["explain"]["cores"]
+    assert [core["elements"] for core in cores] == (
         [125312] * 40 + [45568] * 2 + [19712] * 20 + [7168]
     )
-    safe = daemon.answer({**OVERRUN, "policy": "safe"}, "/v1/explain")
-    assert (safe["findings"], safe["repaired"]) == ([], ["ub_overflow"])
-    assert safe["explain"]["memory"][0]["used"] <= 253952
 
 
 def test_every_overrun_of_the_vectors_is_repaired(daemon):
@@ -151,7 +169,7 @@ def test_a_huge_ub_is_never_called_safe(daemon):
      ["n_last", "rows of 64 elements stay whole", "[1,1,749,64]", "fills 95872 bytes"]),
     (transpose("float32", [2, 12, 257, 192], [0, 1, 3, 2]),
      ["cut_once", "its innermost axis moves", "[1,257,192]"]),
-    (OVERRUN, ["cut_twice", "its tile would hold 30752 bytes", "23 of the 63 are short"]),
+    (INTO_RESERVE, ["cut_twice", "its tile would hold 30752 bytes", "23 of the 63 are short"]),
     (transpose(shape=[16, 3, 16, 14, 16, 14], perm=[0, 2, 4, 1, 3, 5], platform="Ascend950PR_9579"),
      ["big_dim", "has 6 axes", "[1,3,5,14,16,14]"]),
     (transpose("int8", [8, 4, 500, 1000], [1, 3, 2, 0]), ["gather", "528 tiles", "33856 bytes"]),

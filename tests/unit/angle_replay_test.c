@@ -98,6 +98,7 @@ Test(angle_replay, a_plan_has_findings_exactly_if_its_output_is_wrong) {
         tl_request request = {
             .op = tl_find_op("AngleV2"),
             .target = &target,
+            .policy = TL_REFERENCE,
             .input_count = 1,
             .inputs = {{.dtype = PICK(DTYPES), .rank = 1, .shape = {random_size(400000)}}}};
         tl_task task;

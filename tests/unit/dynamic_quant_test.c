@@ -169,6 +169,10 @@ static void run_core(replay *state, int64_t core) {
         start_without_rows(state, &own);
         return;
     }
+    if (own.batch && state->request->inputs[1].dtype != TL_ABSENT &&
+        state->request->input_count > 1) {
+        replay_fault(state, "parameters_ignored"); /* these kernels take no smooth_scales */
+    }
     int64_t ub_bytes = (own.splits ? split_ub_bytes : whole_ub_bytes)(state, &own);
     state->ub_bytes = ub_bytes > state->ub_bytes ? ub_bytes : state->ub_bytes;
     if (ub_bytes > state->platform->ub_size) {

@@ -73,6 +73,7 @@ static tl_request random_request(tl_target *target) {
                                         "KirinX90"};
     tl_request request = {.op = one_in(5) ? tl_find_op("MatmulMxScale")
                                           : tl_find_op("MatmulStaticTiling"),
+                          .policy = TL_REFERENCE,
                           .target = target};
     *target = random_chip(PICK(CHIPS));
     for (int i = 0; i < request.op->attr_count; i++) {

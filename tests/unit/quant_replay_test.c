@@ -208,6 +208,7 @@ static tl_request random_request(tl_target *target) {
         .dtype = x.dtype, .rank = 1, .shape = {random_between(0, 3) ? x.shape[3 + axis] : 1}};
     tl_request request = {.op = tl_find_op("AscendQuantV2"),
                           .target = target,
+                          .policy = TL_REFERENCE,
                           .input_count = nz ? 2 : (int)random_between(2, 3),
                           .inputs = {x, scale, scale}};
     tl_set_attr(&request, "axis", tl_integer(axis));

@@ -175,7 +175,7 @@ void replay_drawn_requests(const replay_suite *suite, int count) {
     int repairs = 0;
     for (int i = 0; i < count; i++) {
         tl_platform platform = draw_chip();
-        tl_request request = {.op = op};
+        tl_request request = {.op = op, .policy = TL_REFERENCE};
         suite->draw(&platform, &request);
         tl_target target;
         tl_task task;
@@ -235,7 +235,7 @@ void try_extreme_requests(const replay_suite *suite, int count) {
     int answered = 0;
     for (int i = 0; i < count; i++) {
         tl_platform platform = draw_chip();
-        tl_request request = {.op = tl_find_op(suite->op)};
+        tl_request request = {.op = tl_find_op(suite->op), .policy = TL_REFERENCE};
         suite->draw(&platform, &request);
         request.output_count = 0;
         for (int64_t times = random_between(0, 2); times > 0; times--) {

@@ -59,6 +59,7 @@ static void set_transpose(trial *run, tl_tensor x, const int64_t *perm) {
     run->request = (tl_request){
         .op = tl_find_op("Transpose"),
         .target = &run->target,
+        .policy = TL_REFERENCE,
         .input_count = 2,
         .inputs = {x, {.dtype = TL_INT64, .rank = 1, .shape = {x.rank}, .const_count = x.rank}}};
     memcpy(run->request.inputs[1].const_value, perm, (size_t)x.rank * sizeof *perm);
@@ -89,8 +90,10 @@ static void draw_depth_space(trial *run, int view, int64_t bytes) {
     tl_tensor x = draw_tensor(4, bytes / (block * block));
     x.format = VIEWS[view].format;
     bool nchw = x.format == TL_NCHW;
-    run->request =
-        (tl_request){.op = tl_find_op(VIEWS[view].op), .target = &run->target, .input_count = 1};
+    run->request = (tl_request){.op = tl_find_op(VIEWS[view].op),
+                                .target = &run->target,
+                                .policy = TL_REFERENCE,
+                                .input_count = 1};
     tl_set_attr(&run->request, "block_size", tl_integer(block));
     tl_set_attr(&run->request, "data_format", tl_string(tl_format_name(x.format)));
     if (VIEWS[view].mode != NULL) {
@@ -212,9 +215,8 @@ Test(transpose_replay, known_faults_are_repaired) {
         const char *finding;
     } CASES[] = {
         /* clang-format off */
-        {"Ascend950PR_9589", 0, 0, {TL_FLOAT16, TL_ND, 2, .shape = {768, 7168}}, {1, 0}, "ub_overflow"},
-        {"Ascend950DT_950x", 0, 0, {TL_INT64, TL_ND, 2, .shape = {10000, 50}}, {1, 0}, "ub_overflow"},
-        {"Ascend950PR_9599", 0, 32800, {TL_INT8, TL_ND, 1, .shape = {1}}, {0}, "ub_overflow"},
+        {"Ascend950PR_9599", 0, 0, {TL_FLOAT16, TL_ND, 3, .shape = {4096, 97, 19}}, {2, 1, 0}, "ub_overflow"},
+        {"MC62CM12AA", 0, 1048544, {TL_FLOAT16, TL_ND, 2, .shape = {637, 107}}, {1, 0}, "ub_overflow"},
         {"MC62CM12AA", 0, 0, {TL_INT8, TL_ND, 3, .shape = {3, 2007, 2007}}, {0, 2, 1}, "ub_overflow"},
         {"MC62CM12AA", 0, 32768, {TL_INT8, TL_ND, 3, .shape = {2, 300, 257}}, {0, 2, 1}, "ub_overflow"},
         {"MC62CM12AA", 0, 32768, {TL_FLOAT32, TL_ND, 3, .shape = {90, 336, 138}}, {2, 1, 0}, "ub_overflow"},

@@ -94,5 +94,5 @@ kernel_buffers run_gather_kernel(const kernel_launch *launch) {
         launch->move(launch->context, &box);
     }
     return (kernel_buffers){4, tl_whole_blocks(field(plan, "dataTensorSize")),
-                            tl_whole_blocks(field(plan, "indexTensorSize"))};
+                            tl_whole_blocks(field(plan, "indexTensorSize")), 0};
 }

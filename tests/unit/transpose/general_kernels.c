@@ -210,5 +210,5 @@ kernel_buffers run_general_kernel(const kernel_launch *launch) {
     KERNELS[index].run(launch, &fused);
     int64_t count = KERNELS[index].buffers;
     return (kernel_buffers){
-        count, count == 0 ? 0 : tl_whole_blocks(general(launch, "ubSize", 0) / count), 0};
+        count, count == 0 ? 0 : tl_whole_blocks(general(launch, "ubSize", 0) / count), 0, 8192};
 }

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     int64_t count, bytes;
     int64_t other_bytes; /* that tiles do not pass through */
+    int64_t reserve;     /* past ub_size, which the kernel may use */
 } kernel_buffers;
 
 /* Each calls `move` for each pass of each core; small_shape does so for each element. */

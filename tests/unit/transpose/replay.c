@@ -227,8 +227,9 @@ static void confirm_memory(const tl_task *task, const tl_plan *plan, kernel_buff
     tl_explain(task, plan, &explanation);
     cr_assert_eq(explanation.memory_count > 0 ? explanation.memories[0].used : 0, used, "%s",
                  plan->strategy);
+    int64_t room = buffers.bytes + (buffers.count == 1 ? buffers.reserve : 0);
     cr_assert_eq(has_finding(&plan->findings, "ub_overflow"),
-                 peak_fill > buffers.bytes || used > ub_size, "%s", plan->strategy);
+                 peak_fill > room || used > ub_size + buffers.reserve, "%s", plan->strategy);
 }
 
 static kernel_buffers run_kernel(const kernel_launch *launch) {

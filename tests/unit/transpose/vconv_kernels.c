@@ -40,7 +40,7 @@ static kernel_buffers run_matrices(const kernel_launch *launch, const matrix_pla
         run_matrix_core(launch, walk, core,
                         core == cores - 1 ? walk->last_core_passes : walk->passes);
     }
-    return (kernel_buffers){4, tl_whole_blocks(field(launch->plan, "AvailableUbSize")), 0};
+    return (kernel_buffers){4, tl_whole_blocks(field(launch->plan, "AvailableUbSize")), 0, 0};
 }
 
 kernel_buffers run_vconv_kernel(const kernel_launch *launch) {
