@@ -202,14 +202,14 @@ def check_refusals(daemon, op, cases):
     assert listed - SHARED_REFUSALS <= {case[1] for case in cases} <= listed
 
 
-def check_findings(daemon, op, cases):
-    """Each case is (request, id, message). Together they cover the op's findings."""
+def check_findings(daemon, op, cases, unmet=()):
+    """Each case is (request, id, message). With `unmet`, they cover the op's findings."""
     for request, finding, message in cases:
         answer = daemon.answer(reference(request))
         found = {each["id"]: each["message"] for each in answer["findings"]}
         assert found.get(finding) == message, found
     listed = {rule["id"] for rule in daemon.get(f"/v1/ops/{op}")["findings"]}
-    assert {case[1] for case in cases} == listed
+    assert {case[1] for case in cases} | set(unmet) == listed
 
 
 def quant_request(rows=4096, **more):

@@ -50,8 +50,8 @@ def test_wrong_outputs_are_refused_after_their_twin_is_cached():
 
 
 def test_a_text_that_comes_again_is_read_under_its_own_defaults():
-    item = {"op": "Transpose", "inputs": [tensor("float16", [768, 7168]),
-                                          tensor("int32", [2], const_value=[1, 0])]}
+    item = {"op": "Transpose", "inputs": [tensor("float16", [4096, 97, 19]),
+                                          tensor("int32", [3], const_value=[2, 1, 0])]}
     chip = "950PR_9589"
     defaults = [
         {"platform": chip}, {"platform": chip, "policy": "safe"}, {"platform": "950PR_9599"},

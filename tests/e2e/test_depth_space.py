@@ -76,11 +76,9 @@ def test_findings(daemon, op, shape, stride_message):
         return images(op, shape, dtype="int8", platform=chip)
 
     check_findings(daemon, op, [
-        (on(8, 32800, [1, 256, 256, 64]), "ub_overflow",
-         "2 buffers of 16400 bytes, each rounded up to 16416, take 32832 bytes; UB has 32800"),
         (on(1, 2**23, [1, 256, 256, 64]), "no_progress",
          "all 4194304 bytes of x fit half of UB on a single core, so no axis is cut, and the "
          "kernel divides by an inUbFactor of 0"),
         (images(op, shape, "NCHW", "int8", {"block_size": 2, "data_format": "NCHW"}),
          "stride_overflow", stride_message),
-    ])
+    ], unmet=["ub_overflow"])  # Transpose's rule applies, but no view is known to overrun

@@ -1,5 +1,5 @@
 import pytest
-from harness import check_findings, check_refusals
+from harness import check_findings, check_refusals, reference
 
 A2, A5 = "Ascend910B2", "Ascend950PR_9599"
 
@@ -52,7 +52,9 @@ def size_refusals(make):
         ({**make(), "inputs": [{"shape": [1], "dtype": "int8"}]}, "bad_arity", "/inputs",
          f"inputs has 1 tensor, but {make()['op']} takes none"),
         (make(base_m=2048), "bad_attr", "/attrs/base_m",
-         "base_m is 2048, but it must be an integer from 1 to 1024"),
+         "base_m is 2048, but it must be an integer from 1 to 1024; a tile of A, 2048 by 128, "
+         "takes 262144 bytes, but L0A has 65536; the sums of 1 tile of C, 2048 by 256, take "
+         "2097152 bytes, but L0C has 262144"),
         (make(l1_size=512), "l1_size_out_of_range", "/attrs/l1_size",
          "l1_size is 512, but it must be from 65536 to 4194304"),
         (make(platform={"base": A5, "l1_size": 32768}), "l1_size_out_of_range", "/platform",
@@ -64,7 +66,8 @@ def size_refusals(make):
          "base_k is 48, but it must be a multiple of 32, such as 64"),
         (make(base_k=2048), "base_too_large", "/attrs/base_n",
          "base_n 256 and base_k 2048 make a tile of B of 524288 bytes, but at most 262144 are "
-         "accepted"),
+         "accepted; a tile of A, 128 by 2048, takes 262144 bytes, but L0A has 65536; a tile of B, "
+         "256 by 2048, takes 524288 bytes, but L0B has 65536"),
         (make([16384, 16, 16384]), "shape_too_large", "/attrs/single_m",
          "single_m 16384 and single_k 16384 make A 268435456 bytes, in whole tiles and at least "
          "two tiles wide, but one core's operand must stay below 268435456"),
@@ -140,6 +143,24 @@ def test_refusals_of_static_tiling(daemon):
         (changed(MX, single_m=16384, single_n=16, single_k=128, base_m=16, a_position="ub",
                  l1_size=4194304), "scale_overflow", "/attrs", scale_overflow("A", 2**31)),
     ])
+
+
+@pytest.mark.parametrize("base_n", [1152, 1152.0])
+def test_a_base_out_of_range_is_told_what_it_would_overflow(daemon, base_n):
+    problem = daemon.problem(static(base_n=base_n))
+    assert problem["code"] == "bad_attr"
+    assert "L0B has 65536" in problem["detail"] and "L0C has 131072" in problem["detail"]
+
+
+@pytest.mark.parametrize("attrs", [{"base_n": 2**40}, {"base_n": 1152, "a_dtype": "double"}])
+def test_no_overflow_is_named_that_cannot_be_worked_out(daemon, attrs):
+    assert daemon.problem(static(**attrs))["detail"].endswith("from 1 to 1024")
+
+
+@pytest.mark.parametrize("dim", "MNKm")
+def test_a_bare_dim_suggests_its_attr(daemon, dim):
+    detail = daemon.problem(static(**{dim: 4096}))["detail"]
+    assert detail.endswith(f"did you mean single_{dim.lower()}?")
 
 
 def test_refusals_of_mx_scale(daemon):
@@ -218,7 +239,7 @@ def test_findings(daemon):
 
 @pytest.mark.parametrize("faulty, finding, _, change", FINDINGS)
 def test_following_the_advice_removes_the_finding(daemon, faulty, finding, _, change):
-    assert finding not in finding_ids(daemon.answer(changed(faulty, **change)))
+    assert finding not in finding_ids(daemon.answer(reference(changed(faulty, **change))))
 
 
 @pytest.mark.parametrize("request_, complete", [
@@ -241,12 +262,13 @@ def test_a_partial_audit_is_declared_and_never_safe(daemon, request_, complete):
     (scales(step_ka=3), {"depth_a1": 6, "depth_b1": 2}),
 ])
 def test_defaults_and_idle_attrs_leave_the_signature_alone(daemon, short, spelt_out):
+    short = reference(short)
     assert daemon.answer(short) == daemon.answer(changed(short, **spelt_out))
 
 
 def test_overrides_reach_the_plan_and_the_audit(daemon):
     chip = {"base": A2, "l1_size": 262144, "l0b_size": 32768, "l0c_size": 65536}
-    answer = daemon.answer({**FULL_L1, "platform": chip})
+    answer = daemon.answer(reference({**FULL_L1, "platform": chip}))
     assert (answer["strategy"], answer["fields"]["dbL0B"]) == ("neither_full", 1)
     assert finding_ids(answer) == ["l0c_overflow"]
 

@@ -9,11 +9,10 @@ static void expect_line(tl_buffer *text, const char *code, const char *ending) {
 }
 
 Test(metrics, every_listed_refusal_has_a_series_and_no_other_is_dropped) {
-    service shared = {0};
-    cr_assert(service_open(&shared));
-    metrics_count_refusal(shared.metrics, &(tl_rule){.id = "in_no_schema"});
+    metrics *counters = metrics_new();
+    metrics_count_refusal(counters, &(tl_rule){.id = "in_no_schema"});
     tl_buffer text = {0};
-    metrics_write(&shared, &text);
+    metrics_write(counters, &(gauges){0}, &text);
     expect_line(&text, "other", "1\n");
     for (int i = 0; tl_op_at(i) != NULL; i++) {
         for (const tl_rule *const *rule = tl_op_at(i)->refusals; *rule != NULL; rule++) {
@@ -21,5 +20,5 @@ Test(metrics, every_listed_refusal_has_a_series_and_no_other_is_dropped) {
         }
     }
     tl_free_buffer(&text);
-    service_close(&shared);
+    metrics_free(counters);
 }
