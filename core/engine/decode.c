@@ -3,7 +3,7 @@
 #include "core/kit/op.h"
 #include <ctype.h>
 
-/* A message lists the keys up to here. Larger ones are made of digits or bits that mean things. */
+/* A message lists the keys up to here, unless the operator names them itself. */
 enum { LARGEST_KEY = 20000, LONGEST_WORD = 65, LONGEST_DECIMAL = 20 };
 
 static const char BLANKS[] = " \t\r\n";
@@ -184,6 +184,11 @@ static bool refuse_key(const tl_dump *dump, const tl_compile_info *info, tl_prob
               "{} has no tiling key {} on family {}", dump->op->name, dump->tiling_key,
               dump->target->platform.family);
     const char *separator = "; it has ";
+    if (dump->op->methods->name_keys != NULL) {
+        TL_ADD_DETAIL(problem, "{}", separator);
+        dump->op->methods->name_keys(dump->op, problem);
+        return false;
+    }
     tl_range run = {0, 0};
     for (int64_t key = 0; key <= LARGEST_KEY; key++) {
         if (dump->op->methods->layout(dump->op, info, (uint64_t)key) != NULL) {

@@ -53,7 +53,7 @@ static bool accept_integer(const tl_attr *attr, tl_value *value) {
     if (value->kind != TL_INTEGER) {
         return false;
     }
-    return attr->choices != NULL ? find_choice(attr, value) != NULL
+    return attr->choices != NULL ? attr->open || find_choice(attr, value) != NULL
                                  : in_range(attr, value->integer);
 }
 

@@ -66,6 +66,9 @@ typedef struct tl_op_methods {
     /* Kernels: the layout of a tiling key, or NULL if the platform has no such key. */
     const tl_layout *(*layout)(const tl_op *op, const tl_compile_info *info, uint64_t key);
 
+    /* For a kernel with keys above 20000, too many to try: adds them to a problem's detail. */
+    void (*name_keys)(const tl_op *op, tl_problem *problem);
+
     /* Adds the memories, and says what the strategy does and why it was chosen. */
     void (*explain)(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                     tl_text *summary);

@@ -2,6 +2,7 @@
 
 #include "core/kit/side.h"
 
+#define ORDINARY_DTYPES (TL_FLOAT_DTYPES | TL_I8 | TL_U8 | TL_I32 | TL_I64 | TL_BOOLS)
 #define UNCOVERED_DTYPES (TL_DTYPE(TL_DOUBLE) | TL_DTYPE(TL_COMPLEX32) | TL_DTYPE(TL_COMPLEX64))
 
 static const tl_field INFO_FIELDS[] = {TL_FIELD(tl_950_info, cores),
@@ -45,17 +46,34 @@ static bool check_covered_dtypes(const tl_task *task, tl_problem *problem) {
     return true;
 }
 
+/* True of nearly every request, which then needs no closer look at its dtypes and formats. */
+static bool are_ordinary(const tl_tensor *tensors, int count) {
+    for (int i = 0; i < count; i++) {
+        if (tensors[i].format != TL_ND || !(TL_DTYPE(tensors[i].dtype) & ORDINARY_DTYPES)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool tl_check_950(tl_task *task, tl_problem *problem) {
+    tl_request *request = &task->request;
+    if (!tl_check_arity(task, problem) || !tl_check_shapes(task, problem)) {
+        return false;
+    }
+    if (are_ordinary(request->inputs, request->input_count) &&
+        are_ordinary(request->outputs, request->output_count)) {
+        return tl_check_support(task, problem) && tl_check_attrs(task, problem);
+    }
     tl_side inputs = tl_inputs_of(task);
     tl_side outputs = tl_outputs_of(task);
-    bool passes = tl_check_arity(task, problem) && tl_check_shapes(task, problem) &&
-                  check_narrow_sizes(&inputs, problem) && check_narrow_sizes(&outputs, problem) &&
+    bool passes = check_narrow_sizes(&inputs, problem) && check_narrow_sizes(&outputs, problem) &&
                   tl_check_support(task, problem) && tl_check_attrs(task, problem) &&
                   tl_check_formats(task, TL_ROW_MAJOR_FORMATS, problem) &&
                   tl_check_output_formats(task, TL_ROW_MAJOR_FORMATS, problem) &&
                   check_covered_dtypes(task, problem);
-    for (int i = 0; passes && i < task->request.op->input_count; i++) {
-        task->request.inputs[i].format = TL_ND;
+    for (int i = 0; i < request->input_count; i++) {
+        request->inputs[i].format = TL_ND;
     }
     return passes;
 }

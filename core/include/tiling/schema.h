@@ -111,7 +111,7 @@ typedef struct {
     tl_value default_value; /* TL_UNSET if there is none or it is derived */
     const char *derived;    /* how a derived default comes about */
     const tl_choice *choices;
-    bool open;                /* a string outside `choices` is left for a later rule to refuse */
+    bool open;                /* a value outside `choices` is left for a later rule to refuse */
     int64_t min, max;         /* of a number or of a list's items, where there are no choices */
     int min_count, max_count; /* of a list; items past TL_MAX_ATTR_ITEMS are dropped */
 } tl_attr;

@@ -10,9 +10,6 @@ enum { SHARE_MULTIPLE = 8 };
 
 #define BYTE_DTYPES (TL_I8 | TL_U8 | TL_BOOLS)
 #define DTYPES (TL_FLOAT_DTYPES | BYTE_DTYPES | TL_I16 | TL_I32 | TL_I64)
-#define COVERED_NUMBERS                                                                            \
-    "0 (float32), 1 (float16), 2 (int8), 3 (int32), 4 (uint8), 6 (int16), 9 (int64), 12 (bool) "   \
-    "or 27 (bfloat16)"
 
 typedef struct {
     int64_t shapeSize;
@@ -24,12 +21,28 @@ TL_TILING(cast_tiling)
 static const tl_field FIELDS[] = {FIELD(shapeSize), FIELD(coreNum), FIELD(ubFormer)};
 static const tl_layout LAYOUT = TL_LAYOUT(cast_tiling, FIELDS);
 
+/* CANN's numbers, and their dtypes in the same order. */
+static const tl_choice DST_TYPES[] = {{"float32", 0}, {"float16", 1}, {"int8", 2}, {"int32", 3}, {"uint8", 4}, {"int16", 6}, {"int64", 9}, {"bool", 12}, {"bfloat16", 27}, {0}};
+static const tl_dtype DST_DTYPES[] = {TL_FLOAT32, TL_FLOAT16, TL_INT8, TL_INT32, TL_UINT8, TL_INT16, TL_INT64, TL_BOOL, TL_BFLOAT16};
+
 /* TL_ABSENT for a number that is not covered. */
 static tl_dtype dtype_numbered(int64_t number) {
-    static const tl_dtype BY_NUMBER[] = {TL_FLOAT32,     TL_FLOAT16,     TL_INT8,
-                                         TL_INT32,       TL_UINT8,       [6] = TL_INT16,
-                                         [9] = TL_INT64, [12] = TL_BOOL, [27] = TL_BFLOAT16};
-    return number >= 0 && number < TL_COUNT(BY_NUMBER) ? BY_NUMBER[number] : TL_ABSENT;
+    for (int i = 0; i < TL_COUNT(DST_DTYPES); i++) {
+        if (DST_TYPES[i].number == number) {
+            return DST_DTYPES[i];
+        }
+    }
+    return TL_ABSENT;
+}
+
+static bool refuse_dst_type(const tl_task *task, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_variant_not_covered, tl_at_attr(task, DST_TYPE),
+              "dst_type is {}; the vendor's open code casts to more dtypes, but tilingd covers ",
+              tl_attr_integer(task, DST_TYPE));
+    for (int i = 0; i < TL_COUNT(DST_DTYPES); i++) {
+        TL_ADD_DETAIL(problem, "{}{} ({})", tl_list_separator(i, TL_COUNT(DST_DTYPES)), DST_TYPES[i].number, DST_TYPES[i].name);
+    }
+    return false;
 }
 
 static bool check_pair(const tl_task *task, tl_dtype to, tl_problem *problem) {
@@ -43,10 +56,7 @@ static bool check_pair(const tl_task *task, tl_dtype to, tl_problem *problem) {
                          tl_show_dtype(x), tl_show_dtypes(DTYPES));
     }
     if (to == TL_ABSENT) {
-        return TL_REFUSE(problem, &tl_variant_not_covered, tl_at_attr(task, DST_TYPE),
-                         "dst_type is {}; the vendor's open code casts to more dtypes, but tilingd "
-                         "covers " COVERED_NUMBERS,
-                         tl_attr_integer(task, DST_TYPE));
+        return refuse_dst_type(task, problem);
     }
     return to != x->dtype ||
            TL_REFUSE(problem, &tl_unsupported_dtype, tl_at_attr(task, DST_TYPE),
@@ -98,7 +108,10 @@ static conversion conversion_of(const tl_task *task) {
                         y->dtype == TL_BOOL};
 }
 
-/* The vendor counts every buffer twice, and keeps back a block for each copy and a few more. */
+/*
+ * Returns the elements that the buffers have room for. The vendor budgets two of each, even of the
+ * intermediate, of which the kernel holds one, and keeps back a few blocks.
+ */
 static int64_t choose_strategy(conversion cast, int64_t ub_size, tl_plan *plan) {
     if (cast.to_bool) {
         plan->strategy = "to_bool";
@@ -173,10 +186,10 @@ static const tl_port OUTPUTS[] = {{.name = "y",
 static const tl_attr ATTRS[] = {
     [DST_TYPE] = {.name = "dst_type",
                   .type = TL_INTEGER,
-                  .meaning = "the dtype of y, by CANN's number: " COVERED_NUMBERS,
-                  .required = true,
-                  .min = INT64_MIN,
-                  .max = INT64_MAX},
+                  .meaning = "the dtype of y, by CANN's number",
+.required = true,
+.choices = DST_TYPES,
+.open = true},
 };
 
 static const tl_request EXAMPLE = {

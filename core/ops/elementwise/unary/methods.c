@@ -120,6 +120,14 @@ static const tl_layout *layout(const tl_op *op, const tl_compile_info *info, uin
     return NULL;
 }
 
+static void name_keys(const tl_op *op, tl_problem *problem) {
+    const unary_row *row = op->row;
+    for (const unary_kernel *kernel = row->kernels; kernel->dtypes != 0; kernel++) {
+        TL_ADD_DETAIL(problem, "{}{} for {}", kernel == row->kernels ? "" : "; ", kernel->key,
+                      tl_show_dtypes(kernel->dtypes));
+    }
+}
+
 /* What the kernel makes of the fields. */
 typedef struct {
     int64_t elements, pass;
@@ -168,6 +176,7 @@ const tl_op_methods tl_unary_methods = {
     .plan = make_plan,
     .audit = tl_no_known_faults,
     .layout = layout,
+    .name_keys = name_keys,
     .explain = explain,
     .work = work,
 };

@@ -41,12 +41,19 @@ static const tl_request EXAMPLE = {
                {.dtype = TL_INT64, .rank = 1, .shape = {1}, .const_count = 1, .const_value = {-1}}},
 };
 
+static void name_keys(const tl_op *op, tl_problem *problem) {
+    (void)op;
+    TL_ADD_DETAIL(problem, "keys that count axes and loops, such as {}. They share one layout",
+                  tl_reduce_key((tl_reduce_kernel){1, 0, TL_REDUCE_NO_AXIS, false}));
+}
+
 static const tl_op_methods METHODS = {
     .prepare = tl_prepare_950,
     .check = tl_reduction_check,
     .plan = tl_reduction_plan,
     .audit = tl_no_known_faults,
     .layout = tl_reduction_layout,
+    .name_keys = name_keys,
     .explain = tl_reduction_explain,
     .work = tl_reduction_work,
 };
