@@ -35,8 +35,8 @@ static int64_t piece_count(const side *axes) {
 
 static int64_t working_bytes(const tl_request *request) {
     tl_dtype dtype = request->inputs[0].dtype;
-    bool compares = strcmp(request->op->name, "ReduceMax") == 0 ||
-                    strcmp(request->op->name, "ReduceMin") == 0;
+    bool compares =
+        strcmp(request->op->name, "ReduceMax") == 0 || strcmp(request->op->name, "ReduceMin") == 0;
     bool widens = dtype == TL_BFLOAT16 || (dtype == TL_FLOAT16 && !compares);
     return widens ? 4 : bytes_of(&request->inputs[0]);
 }

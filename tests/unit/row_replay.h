@@ -15,7 +15,8 @@ tl_dtype draw_dtype(tl_dtype_set dtypes);
 /* Dims of which some are 1, and whose product is at most `most`. */
 void draw_shape(tl_tensor *tensor, int rank, int64_t most);
 
-/* For run_core to call: sets the bytes of UB, which must fit, and notes that the row was reached. */
+/* For run_core to call: sets the bytes of UB, which must fit, and notes that the row was reached.
+ */
 void replay_buffers(replay *state, int64_t bytes);
 
 /* replay_drawn_requests, which also fails unless it reaches every row with every dtype. */

@@ -14,6 +14,7 @@ static int64_t tile_size(const tl_reduce_space *space, tl_reduce_cut cut) {
 /* The cores that share a reduction form a group, and only whole groups count. */
 static int64_t busy_cores(int64_t kept_pieces, int64_t reduced_pieces, int64_t cores) {
     int64_t tiles = kept_pieces * reduced_pieces;
+    assert(tiles > 0);
     int64_t busy = tiles / tl_ceil_div(tiles, cores);
     return busy > kept_pieces ? tl_round_down(busy, kept_pieces) : busy;
 }
@@ -26,6 +27,7 @@ static int64_t cores_to_fill(int64_t cores) {
 /* The longest step that gives at least `pieces`, which is more than the whole axis gives. */
 static int64_t step_for(const tl_reduce_space *space, int axis, int64_t pieces) {
     int64_t along_axis = tl_ceil_div(pieces, space->outside[axis]);
+    assert(along_axis > 1);
     return tl_round_down((space->dims[axis] - 1) / (along_axis - 1), tl_reduce_unit(space, axis));
 }
 

@@ -78,6 +78,7 @@ static void measure_room(const tl_reduce_job *job, const tl_reduce_plan *plan,
     int line_axis = space->line_cut.axis;
     int64_t reduced_in_line =
         line_axis == 0 ? space->reduction : space->inside[line_axis - (line_axis + 1) % 2];
+    assert(reduced_in_line > 0);
     space->first_kept_room = space->tile_room / reduced_in_line;
     if (space->last > 0) {
         space->first_kept_room =

@@ -22,8 +22,11 @@ static const tl_field FIELDS[] = {FIELD(shapeSize), FIELD(coreNum), FIELD(ubForm
 static const tl_layout LAYOUT = TL_LAYOUT(cast_tiling, FIELDS);
 
 /* CANN's numbers, and their dtypes in the same order. */
-static const tl_choice DST_TYPES[] = {{"float32", 0}, {"float16", 1}, {"int8", 2}, {"int32", 3}, {"uint8", 4}, {"int16", 6}, {"int64", 9}, {"bool", 12}, {"bfloat16", 27}, {0}};
-static const tl_dtype DST_DTYPES[] = {TL_FLOAT32, TL_FLOAT16, TL_INT8, TL_INT32, TL_UINT8, TL_INT16, TL_INT64, TL_BOOL, TL_BFLOAT16};
+static const tl_choice DST_TYPES[] = {
+    {"float32", 0}, {"float16", 1}, {"int8", 2},  {"int32", 3},     {"uint8", 4},
+    {"int16", 6},   {"int64", 9},   {"bool", 12}, {"bfloat16", 27}, {0}};
+static const tl_dtype DST_DTYPES[] = {TL_FLOAT32, TL_FLOAT16, TL_INT8, TL_INT32,   TL_UINT8,
+                                      TL_INT16,   TL_INT64,   TL_BOOL, TL_BFLOAT16};
 
 /* TL_ABSENT for a number that is not covered. */
 static tl_dtype dtype_numbered(int64_t number) {
@@ -40,7 +43,8 @@ static bool refuse_dst_type(const tl_task *task, tl_problem *problem) {
               "dst_type is {}; the vendor's open code casts to more dtypes, but tilingd covers ",
               tl_attr_integer(task, DST_TYPE));
     for (int i = 0; i < TL_COUNT(DST_DTYPES); i++) {
-        TL_ADD_DETAIL(problem, "{}{} ({})", tl_list_separator(i, TL_COUNT(DST_DTYPES)), DST_TYPES[i].number, DST_TYPES[i].name);
+        TL_ADD_DETAIL(problem, "{}{} ({})", tl_list_separator(i, TL_COUNT(DST_DTYPES)),
+                      DST_TYPES[i].number, DST_TYPES[i].name);
     }
     return false;
 }
@@ -187,9 +191,9 @@ static const tl_attr ATTRS[] = {
     [DST_TYPE] = {.name = "dst_type",
                   .type = TL_INTEGER,
                   .meaning = "the dtype of y, by CANN's number",
-.required = true,
-.choices = DST_TYPES,
-.open = true},
+                  .required = true,
+                  .choices = DST_TYPES,
+                  .open = true},
 };
 
 static const tl_request EXAMPLE = {

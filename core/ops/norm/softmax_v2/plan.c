@@ -67,6 +67,7 @@ static bool plan_whole_rows(const softmax_job *job, tl_plan *plan) {
     int64_t registers = tl_ceil_div(job->length, TL_VECTOR_FLOATS);
     int64_t sums_bytes = registers > 2 ? tl_whole_blocks(4 * power_below(registers)) : 0;
     int64_t row_bytes = padded * (2 * job->x_bytes + 2 * job->y_bytes + 4) + sums_bytes;
+    assert(row_bytes > 0);
     tl_cut shares = tl_cut_among(job->outer, job->cores);
     int64_t rows = tl_min(shares.piece, (job->ub_size - WHOLE_ROWS_RESERVE) / row_bytes);
     if (rows == 0) {

@@ -28,6 +28,7 @@ static void work_in_two_stages(const tl_task *task, const schedule *run, int64_t
                                tl_core_work *work, tl_text *part) {
     tl_reduce_job job = tl_reduction_job(task);
     int64_t group = run->reduced_shares.count;
+    assert(group > 1);
     int64_t chunk = TL_REDUCE_LINE_BYTES / job.working_bytes;
     int64_t share = chunk * tl_ceil_div(tl_ceil_div(run->outputs, chunk), job.cores);
     tl_range pieces = tl_cut_range(run->reduced_shares, core % group);
