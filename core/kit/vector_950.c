@@ -20,7 +20,8 @@ void tl_prepare_950(const tl_op *op, const tl_platform *platform, tl_compile_inf
 static bool check_narrow_sizes(const tl_side *side, tl_problem *problem) {
     for (int i = 0; i < side->count; i++) {
         if (tl_dtype_bits(side->at[i].dtype) < 8) {
-            tl_tensor bytes = tl_tensor_like(&side->at[i], TL_UINT8);
+            tl_tensor bytes = tl_tensor_like(&side->at[i], TL_OTHER_DTYPE); /* one byte wide */
+            bytes.other_dtype = tl_dtype_name(side->at[i].dtype);
             if (!tl_check_size(&bytes, side->ports[i].name, tl_place_on(side, i, "shape"),
                                problem)) {
                 return false;
