@@ -130,7 +130,9 @@ static void replay_plan(const replay_suite *suite, const tl_task *task, const tl
 }
 
 bool replay_if_affordable(const replay_suite *suite, const tl_task *task, const tl_plan *plan) {
-    bool affordable = explained_totals(task, plan).passes <= 1 << 21;
+    /* One pass may move a split row of any length, so the elements count too. */
+    tl_core_work totals = explained_totals(task, plan);
+    bool affordable = totals.passes <= 1 << 21 && totals.elements <= INT64_C(1) << 35;
     if (affordable) {
         replay_plan(suite, task, plan);
     }
