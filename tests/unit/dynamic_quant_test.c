@@ -1,4 +1,4 @@
-/* DynamicQuant's kernels, replayed from their plans' fields. */
+/* The kernels of DynamicQuant and DynamicQuantV2, replayed from their plans' fields. */
 #include "repaired_vectors.h"
 #include "run_replay.h"
 
@@ -7,6 +7,7 @@
 typedef struct {
     bool regbase, batch, splits;
     int64_t columns, chunk, smooths;
+    int64_t statistics;            /* for each row: a scale, or an offset too */
     int64_t first;                 /* the core's first element */
     int64_t rows, pass_rows, span; /* `span` is what it takes of each row */
 } kernel;
@@ -51,7 +52,8 @@ static int64_t chunk_bytes(const replay *state, const kernel *own) {
 }
 
 static int64_t room_for_scales(const replay *state, const kernel *own) {
-    return (replay_field(state, "ubSize") - 1024 - chunk_bytes(state, own)) / 32 * 8;
+    return (replay_field(state, "ubSize") - 1024 - chunk_bytes(state, own)) / 32 * 8 /
+           own->statistics;
 }
 
 static int64_t split_ub_bytes(const replay *state, const kernel *own) {
@@ -59,10 +61,12 @@ static int64_t split_ub_bytes(const replay *state, const kernel *own) {
         return 2 * 65536 + 32768 + 32 + 8192;
     }
     if (own->regbase) {
-        return (6 + 4 * own->smooths) * own->chunk + 512 +
-               (replay_is(state, "regbase_shared_row") ? 1024 : 0);
+        int64_t scratch = own->statistics == 2 ? 3072 : 1024;
+        return (6 + 4 * own->smooths) * own->chunk + 512 * own->statistics +
+               (replay_is(state, "regbase_shared_row") ? scratch : 0);
     }
-    return chunk_bytes(state, own) + 4 * smaller(padded(own->rows, 8), room_for_scales(state, own));
+    return chunk_bytes(state, own) +
+           4 * own->statistics * smaller(padded(own->rows, 8), room_for_scales(state, own));
 }
 
 static int64_t whole_ub_bytes(const replay *state, const kernel *own) {
@@ -79,7 +83,7 @@ static int64_t whole_ub_bytes(const replay *state, const kernel *own) {
     }
     int64_t input = 2 * padded(own->columns, 16);
     int64_t output = padded(own->columns, state->request->outputs[0].dtype == TL_INT4 ? 64 : 32);
-    int64_t queues = rows * (input + output) + 4 * padded(rows, 8);
+    int64_t queues = rows * (input + output) + 4 * own->statistics * padded(rows, 8);
     if (own->regbase) {
         return (int64_t)(state->plan->tiling_key % 2 + 1) * (queues + input * own->smooths);
     }
@@ -100,7 +104,8 @@ static bool fold_misses_a_step(int64_t columns) {
     return reached < steps;
 }
 
-static void compute(replay *state, const kernel *own) {
+/* The asymmetric kernels use other instructions. */
+static void compute_symmetric(replay *state, const kernel *own) {
     bool double_buffer = replay_is(state, "double_buffer");
     bool plain_float16 = state->request->inputs[0].dtype == TL_FLOAT16 && !own->smooths;
     if ((replay_is(state, "single_buffer") || (double_buffer && !plain_float16)) &&
@@ -112,6 +117,12 @@ static void compute(replay *state, const kernel *own) {
     }
     if (double_buffer && padded(own->columns, 64) / 64 > UINT8_MAX) {
         replay_fault(state, "elements_uncovered");
+    }
+}
+
+static void compute(replay *state, const kernel *own) {
+    if (own->statistics == 1) {
+        compute_symmetric(state, own);
     }
     if (own->splits && !own->regbase && !own->batch &&
         4 * smaller(own->rows, room_for_scales(state, own)) > UINT16_MAX) {
@@ -162,6 +173,11 @@ static void run_core(replay *state, int64_t core) {
         .chunk = replay_field(state, "innerLoopEle"),
         .smooths = replay_field(state, "hasSmooth"),
     };
+    bool symmetric =
+        own.regbase ? state->plan->tiling_key >= 64 : state->request->output_count == 2;
+    own.statistics = symmetric ? 1 : 2;
+    cr_assert(!own.regbase ||
+              state->plan->workspaces[0] == 16777216 + 4 * own.statistics * state->plan->block_dim);
     own.columns = replay_field(state, own.batch ? "sizeH" : "rowLen");
     cr_assert_eq(state->plan->schedule_mode, shared, "only cores that meet start together");
     (shared ? take_slice : take_rows)(state, core, &own);
@@ -220,20 +236,48 @@ static void draw(tl_platform *platform, tl_request *request) {
     tl_set_attr(request, "dst_type", tl_integer(int4 ? 29 : 2));
 }
 
+static void set_grouped(tl_request *request, int64_t rows, int64_t columns, int64_t groups) {
+    request->input_count = 3;
+    request->inputs[0] = (tl_tensor){.dtype = TL_FLOAT16, .rank = 2, .shape = {rows, columns}};
+    request->inputs[1] = (tl_tensor){.dtype = TL_FLOAT16, .rank = 2, .shape = {groups, columns}};
+    request->inputs[2] = (tl_tensor){.dtype = TL_INT32, .rank = 1, .shape = {groups}};
+}
+
+/* Two of its findings have only narrow causes, which chance would not meet. */
+static void draw_v2(tl_platform *platform, tl_request *request) {
+    if (platform->arch == 2002) {
+        *platform = *tl_find_platform("Ascend950PR_9599");
+    }
+    if (platform->arch == 2201 && one_in(50)) {
+        platform->ub_size = 32768; /* too little for a row beside the table of groups */
+        set_grouped(request, random_size(100), random_between(1600, 1700), 1024);
+    } else if (platform->arch == 3510 && one_in(40)) {
+        int64_t cores = platform->vector_cores; /* all are tail cores, with over 2^32 elements */
+        set_grouped(request, padded(random_between(270000, 300000), cores), 16384, 2);
+    } else {
+        draw(platform, request);
+    }
+    tl_set_attr(request, "is_symmetrical", tl_boolean(one_in(2)));
+}
+
 static const replay_suite DYNAMIC_QUANT = {"DynamicQuant", draw, run_core, "elements_uncovered"};
+static const replay_suite V2 = {"DynamicQuantV2", draw_v2, run_core, "elements_uncovered"};
 
 Test(dynamic_quant, replay_meets_exactly_the_findings) {
     replay_drawn_requests(&DYNAMIC_QUANT, 4000);
+    replay_drawn_requests(&V2, 1500);
 }
 
 Test(dynamic_quant, extreme_requests_add_up) {
     try_extreme_requests(&DYNAMIC_QUANT, 4000);
+    try_extreme_requests(&V2, 1000);
 }
 
 static bool replay_repair(const tl_task *task, const tl_plan *plan) {
-    return replay_if_affordable(&DYNAMIC_QUANT, task, plan);
+    return replay_if_affordable(task->request.output_count == 2 ? &DYNAMIC_QUANT : &V2, task, plan);
 }
 
 Test(dynamic_quant, repaired_vectors) {
     replay_repaired_vectors("dynamic_quant", replay_repair);
+    replay_repaired_vectors("dynamic_quant_v2", replay_repair);
 }

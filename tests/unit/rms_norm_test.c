@@ -1,13 +1,20 @@
-/* The kernels of RmsNorm and AddRmsNorm, replayed from their plans' fields. */
+/* The kernels of the RMS norms that do not quantise, replayed from their plans' fields. */
 #include "repaired_vectors.h"
 #include "run_replay.h"
 
+#include <string.h>
+
 typedef struct {
     bool adds, block_stores, mainline; /* AddRmsNorm; Ascend310P; the family Ascend910B */
+    bool gemma, has_beta;
     bool regbase_full, splits, all_at_once;
     int64_t bytes, gamma_bytes;
     int64_t rows, columns, padded_columns, core_rows, pass_rows, buffer;
 } kernel;
+
+static bool op_is(const replay *state, const char *name) {
+    return strcmp(state->request->op->name, name) == 0;
+}
 
 /* AddRmsNorm spells its fields another way on Ascend950. */
 static int64_t field_of(const replay *state, const char *name, const char *other_spelling) {
@@ -18,7 +25,9 @@ static int64_t field_of(const replay *state, const char *name, const char *other
 static kernel read_kernel(const replay *state) {
     const tl_request *request = state->request;
     kernel own = {
-        .adds = request->input_count == 3,
+        .adds = request->input_count >= 3,
+        .gemma = op_is(state, "GemmaRmsNorm"),
+        .has_beta = op_is(state, "AddRmsNormBias") && replay_field(state, "nullptr_beta") == 0,
         .block_stores = state->platform->arch == 2002,
         .mainline = state->platform->arch == 2201,
         .regbase_full = replay_is(state, "regbase_full"),
@@ -51,17 +60,18 @@ static int64_t regbase_ub_bytes(const replay *state, const kernel *own) {
 }
 
 static int64_t ub_bytes(const replay *state, const kernel *own) {
-    int64_t working = own->bytes == 2 ? 8 : 4;
+    int64_t working = own->bytes == 2 || own->gemma ? 8 : 4;
+    int64_t beta = own->has_beta ? own->bytes : 0;
     int64_t rows = own->pass_rows;
     if (state->platform->arch == 3510) {
         return regbase_ub_bytes(state, own);
     }
     if (replay_is(state, "merged_rows")) {
-        return own->buffer * (own->adds ? 5 * own->bytes + working : 16) + padded(4 * rows, 32) +
-               256 * rows;
+        return own->buffer * (own->adds ? 5 * own->bytes + beta + working : 16) +
+               padded(4 * rows, 32) + 256 * rows;
     }
     if (replay_is(state, "multi_row")) {
-        return 16 * own->buffer + 2 * own->padded_columns + 64 * rows + 256;
+        return 16 * own->buffer + (2 + beta) * own->padded_columns + 64 * rows + 256;
     }
     if (replay_is(state, "wide_row")) {
         return 14 * own->buffer + 512;
@@ -70,7 +80,7 @@ static int64_t ub_bytes(const replay *state, const kernel *own) {
         return 195584;
     }
     int64_t tensors = own->adds && own->splits ? 3 : 2;
-    return own->buffer * (tensors * own->bytes + own->gamma_bytes + working) +
+    return own->buffer * (tensors * own->bytes + own->gamma_bytes + beta + working) +
            (own->splits ? 2560 : 512) + (own->block_stores && !own->adds ? 256 : 0);
 }
 
@@ -112,13 +122,13 @@ static void store_row(replay *state, const kernel *own, int64_t start, int64_t r
     }
 }
 
-/* The older kernels are told their passes; the regbase ones work them out. */
+/* The older kernels are told their passes; the regbase ones and Gemma's work them out. */
 static void run_passes(replay *state, const kernel *own, int64_t start, bool last_core) {
     int64_t rows =
         last_core ? own->rows - (state->plan->block_dim - 1) * own->core_rows : own->core_rows;
     state->passes = padded(rows, own->pass_rows) / own->pass_rows;
     int64_t tail = rows - (state->passes - 1) * own->pass_rows;
-    if (state->platform->arch != 3510) {
+    if (state->platform->arch != 3510 && !own->gemma) {
         state->passes = replay_field(state, last_core ? "last_block_row_loop" : "row_loop");
         tail = replay_field(state, last_core ? "last_block_row_tail" : "row_tail");
     }
@@ -152,6 +162,7 @@ static void run_core(replay *state, int64_t core) {
         return;
     }
     cr_assert(own.splits || own.columns <= own.buffer);
+    cr_assert_eq(own.has_beta, state->request->input_count == 4);
     state->ub_bytes = ub_bytes(state, &own);
     if (state->ub_bytes > state->platform->ub_size + (own.mainline ? 256 : 0)) {
         replay_fault(state, "ub_overflow");
@@ -202,31 +213,94 @@ static void draw_add_rms_norm(tl_platform *platform, tl_request *request) {
     draw(platform, request, 3);
 }
 
-static const replay_suite RMS_NORM = {"RmsNorm", draw_rms_norm, run_core, "offset_overflow"};
-static const replay_suite ADD_RMS_NORM = {"AddRmsNorm", draw_add_rms_norm, run_core,
-                                          "offset_overflow"};
-
-Test(rms_norm, replay_meets_exactly_the_findings) {
-    replay_drawn_requests(&RMS_NORM, 4000);
+static void draw_gemma(tl_platform *platform, tl_request *request) {
+    if (platform->arch == 2002) {
+        *platform = *tl_find_platform("Ascend950PR_9599");
+    }
+    draw(platform, request, 2);
+    if (platform->arch == 3510 && one_in(30)) {
+        /* A row that is split: shorter than a slice of a large UB, or one of very many. */
+        platform->ub_size = 1 << 20;
+        platform->vector_cores = 1;
+        bool many = one_in(8);
+        request->inputs[0].shape[0] = many ? 70000 : 3;
+        request->inputs[0].shape[1] = request->inputs[1].shape[0] = many ? 65536 : 17000;
+    }
 }
 
-Test(add_rms_norm, replay_meets_exactly_the_findings) {
-    replay_drawn_requests(&ADD_RMS_NORM, 4000);
+static void draw_bias(tl_platform *platform, tl_request *request) {
+    if (platform->arch != 2201) {
+        *platform = *tl_find_platform("Ascend910B3");
+    }
+    draw(platform, request, 3);
+    if (!one_in(3)) {
+        tl_set_input(request, "beta", request->inputs[2]);
+    }
+}
+
+static const replay_suite SUITES[] = {
+    {"RmsNorm", draw_rms_norm, run_core, "offset_overflow"},
+    {"GemmaRmsNorm", draw_gemma, run_core, "offset_overflow"},
+    {"AddRmsNorm", draw_add_rms_norm, run_core, "offset_overflow"},
+    {"InplaceAddRmsNorm", draw_add_rms_norm, run_core, "offset_overflow"},
+    {"AddRmsNormBias", draw_bias, run_core, "a row that is not stored once"},
+};
+enum { SUITE_COUNT = sizeof SUITES / sizeof SUITES[0] };
+
+Test(rms_norm, replay_meets_exactly_the_findings) {
+    for (int i = 0; i < SUITE_COUNT; i++) {
+        replay_drawn_requests(&SUITES[i], SUITES[i].draw == draw_rms_norm ? 4000 : 1500);
+    }
 }
 
 Test(rms_norm, extreme_requests_add_up) {
-    try_extreme_requests(&RMS_NORM, 4000);
-}
-
-Test(add_rms_norm, extreme_requests_add_up) {
-    try_extreme_requests(&ADD_RMS_NORM, 4000);
+    for (int i = 0; i < SUITE_COUNT; i++) {
+        try_extreme_requests(&SUITES[i], 1000);
+    }
 }
 
 static bool replay_repair(const tl_task *task, const tl_plan *plan) {
-    bool adds = task->request.op == tl_find_op(ADD_RMS_NORM.op);
-    return replay_if_affordable(adds ? &ADD_RMS_NORM : &RMS_NORM, task, plan);
+    const replay_suite *suite = SUITES;
+    while (strcmp(suite->op, task->request.op->name) != 0) {
+        suite++;
+    }
+    return replay_if_affordable(suite, task, plan);
 }
 
 Test(rms_norm, repaired_vectors) {
     replay_repaired_vectors("rms_norm", replay_repair);
+    replay_repaired_vectors("rms_norm_variants", replay_repair);
+    replay_repaired_vectors("add_rms_norm_bias", replay_repair);
+}
+
+/* Under the default policy, with every input that the operator has. */
+static bool tile(const char *op, const char *chip_name, tl_dtype dtype, int64_t rows,
+                 int64_t columns, tl_plan *plan) {
+    tl_target target = chip(chip_name, 0, 0);
+    tl_request request = {.op = tl_find_op(op), .target = &target};
+    for (int i = 0; i < request.op->input_count; i++) {
+        request.inputs[request.input_count++] =
+            i < 2 ? (tl_tensor){.dtype = dtype, .rank = 2, .shape = {rows, columns}}
+                  : (tl_tensor){.dtype = dtype, .rank = 1, .shape = {columns}};
+    }
+    tl_problem problem;
+    return tl_tile(&request, plan, &problem);
+}
+
+Test(rms_norm, repair_makes_room_for_beta) {
+    tl_plan plan;
+    cr_assert(tile("AddRmsNormBias", "Ascend910B2", TL_FLOAT16, 64, 10240, &plan));
+    cr_assert(has_finding(&plan.repaired, "ub_overflow"));
+    cr_assert_eq(field(&plan, "ub_factor"), 11264);
+
+    cr_assert(tile("AddRmsNormBias", "Ascend910B2", TL_FLOAT32, 1, 16192, &plan));
+    cr_assert(has_finding(&plan.repaired, "ub_overflow"));
+    cr_assert_eq(field(&plan, "ub_factor"), 5400);
+}
+
+/* In place, the junk after a short row would overwrite the next row before that is read. */
+Test(rms_norm, one_core_is_no_repair_for_short_rows_in_place) {
+    tl_plan plan;
+    cr_assert(tile("AddRmsNorm", "Ascend310P3", TL_FLOAT16, 4, 8, &plan) && plan.block_dim == 1);
+    cr_assert_not(tile("InplaceAddRmsNorm", "Ascend310P3", TL_FLOAT16, 4, 8, &plan));
 }

@@ -198,7 +198,7 @@ void replay_drawn_requests(const replay_suite *suite, int count) {
         cr_expect(clean_strategies & 1U << i, "no clean plan was %s", op->strategies[i]);
     }
     for (int i = 0; op->findings[i] != NULL; i++) {
-        cr_expect(findings & 1U << i, "no plan had %s", op->findings[i]->id);
+        cr_expect(findings & 1U << i, "no plan of %s had %s", op->name, op->findings[i]->id);
     }
     cr_expect(findings == 0 || repairs >= 10, "only %d plans were repaired", repairs);
 }
