@@ -41,6 +41,15 @@ static inline int64_t tl_round_down(int64_t value, int64_t multiple) {
     return value / multiple * multiple;
 }
 
+static inline int64_t tl_gcd(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a;
+}
+
 static inline int64_t tl_whole_blocks(int64_t bytes) {
     return tl_round_up(bytes, TL_BLOCK_BYTES);
 }

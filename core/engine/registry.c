@@ -15,6 +15,9 @@
     /* cube */                                                                                     \
     TABLE(tl_mat_mul_v3_ops)                                                                       \
     /* attention */                                                                                \
+    TABLE(tl_fused_infer_attention_ops)                                                            \
+    TABLE(tl_scatter_pa_kv_cache_ops)                                                              \
+    TABLE(tl_apply_rotary_pos_emb_ops)                                                             \
     /* moe */                                                                                      \
     /* elementwise */                                                                              \
     TABLE(tl_angle_v2_ops)                                                                         \

@@ -79,10 +79,14 @@ bool tl_check_no_views(const tl_task *task, tl_problem *problem);
 bool tl_check_shape_is(const tl_task *task, int input, const tl_tensor *wanted, const char *form,
                        tl_problem *problem);
 
-/* empty_tensor. */
+/* empty_tensor: of one input, or of all. */
 bool tl_check_not_empty(const tl_task *task, int input, tl_problem *problem);
+bool tl_check_none_empty(const tl_task *task, tl_problem *problem);
 
 /* output_mismatch, by shape and dtype. After it, the task's output is the inferred one. */
 bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred, tl_problem *problem);
+
+/* The same, for an output that is one of the inputs, written in place. */
+bool tl_resolve_in_place(tl_task *task, int output, int input, tl_problem *problem);
 
 #endif

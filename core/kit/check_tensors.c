@@ -131,6 +131,15 @@ bool tl_check_not_empty(const tl_task *task, int input, tl_problem *problem) {
     return false;
 }
 
+bool tl_check_none_empty(const tl_task *task, tl_problem *problem) {
+    for (int i = 0; i < task->request.input_count; i++) {
+        if (!tl_check_not_empty(task, i, problem)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred, tl_problem *problem) {
     tl_tensor *given = &task->request.outputs[output];
     if (task->request.outputs_given) {
@@ -146,4 +155,10 @@ bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred, tl_
     }
     *given = *inferred;
     return true;
+}
+
+bool tl_resolve_in_place(tl_task *task, int output, int input, tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    tl_tensor inferred = tl_tensor_like(tensor, tensor->dtype);
+    return tl_resolve_output(task, output, &inferred, problem);
 }
