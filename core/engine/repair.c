@@ -140,7 +140,9 @@ static bool try_ladders(search *state) {
 
 /* Its launch should be skipped, even if a smaller chip would pick a kernel that survives it. */
 static bool is_empty_launch(const tl_task *task) {
-    return task->request.op->launches_kernel && tl_element_count(&task->request.inputs[0]) == 0;
+    const tl_request *request = &task->request;
+    return request->op->launches_kernel && tl_element_count(&request->inputs[0]) == 0 &&
+           tl_element_count(&request->outputs[0]) == 0;
 }
 
 static void describe_findings(const tl_task *task, const tl_plan *plan, tl_problem *problem) {
