@@ -11,10 +11,12 @@ TL_DEFINE_REFUSAL(empty_tensor, "The tensor is empty");
 TL_DEFINE_REFUSAL(int4_odd_last_dim, "int4 needs an even last dim");
 TL_DEFINE_REFUSAL(missing_input, "A needed input is absent");
 TL_DEFINE_REFUSAL(no_valid_tile, "No tile suits the transfer instruction");
+TL_DEFINE_REFUSAL(odd_split_dim, "The split dim is odd");
 TL_DEFINE_REFUSAL(output_mismatch, "An output differs from the inferred one");
 TL_DEFINE_REFUSAL(platform_not_covered, "tilingd does not cover the vendor's kernel for this chip");
 TL_DEFINE_REFUSAL(rank_too_large, "Too many dims");
 TL_DEFINE_REFUSAL(row_not_aligned, "The chip needs aligned rows");
+TL_DEFINE_REFUSAL(row_too_long, "A row is too long");
 TL_DEFINE_REFUSAL(scalar_input, "The input is a scalar");
 TL_DEFINE_REFUSAL(shape_mismatch, "The inputs' shapes do not fit together");
 TL_DEFINE_REFUSAL(shape_too_large, "The shape is too large");
@@ -28,6 +30,7 @@ TL_DEFINE_REFUSAL(unsafe_plan, "No safe plan");
 TL_DEFINE_REFUSAL(unsupported_dtype, "Unsupported dtype");
 TL_DEFINE_REFUSAL(unsupported_format, "Unsupported format");
 TL_DEFINE_REFUSAL(unsupported_platform, "No tiling for this chip");
+TL_DEFINE_REFUSAL(unsupported_variant, "No kernel computes this variant");
 TL_DEFINE_REFUSAL(variant_not_covered, "tilingd does not cover this variant");
 
 /* RFC 6901 escapes two characters. A step may be a key that the user made up. */

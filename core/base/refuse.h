@@ -58,10 +58,12 @@ extern const tl_rule tl_empty_tensor;
 extern const tl_rule tl_int4_odd_last_dim;
 extern const tl_rule tl_missing_input;
 extern const tl_rule tl_no_valid_tile;
+extern const tl_rule tl_odd_split_dim;
 extern const tl_rule tl_output_mismatch;
 extern const tl_rule tl_platform_not_covered;
 extern const tl_rule tl_rank_too_large;
 extern const tl_rule tl_row_not_aligned;
+extern const tl_rule tl_row_too_long;
 extern const tl_rule tl_scalar_input;
 extern const tl_rule tl_shape_mismatch;
 extern const tl_rule tl_shape_too_large;
@@ -75,6 +77,7 @@ extern const tl_rule tl_unsafe_plan;
 extern const tl_rule tl_unsupported_dtype;
 extern const tl_rule tl_unsupported_format;
 extern const tl_rule tl_unsupported_platform;
+extern const tl_rule tl_unsupported_variant;
 extern const tl_rule tl_variant_not_covered;
 
 #endif

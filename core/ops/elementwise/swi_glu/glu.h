@@ -8,6 +8,7 @@
 #define CORE_OPS_GLU_H
 
 #include "core/kit/op.h"
+#include "core/planners/glu/tiling.h"
 
 enum { GLU_DIM };
 enum { GLU_EMPTY_KEY = 100 };
@@ -19,16 +20,6 @@ typedef struct {
 } glu_info;
 TL_COMPILE_INFO(glu_info)
 
-typedef struct {
-    uint32_t is32BAligned, isDoubleBuffer;
-    uint64_t rowLen; /* a count of rows, despite the name */
-    uint64_t colLen;
-    uint32_t baseRowLen, baseColLen; /* the tile's height and width */
-    /* The rest belongs to other operators that share the struct, and stays 0. */
-    uint32_t activateLeft, biasIsEmpty, quantScaleIsEmpty, activateScaleIsEmpty;
-    uint64_t swiColLen, perRowLen, modRowLen;
-    uint32_t usedCoreNum, padding;
-} glu_tiling;
 TL_TILING(glu_tiling)
 
 /* The split dim, counted from the front. */

@@ -3,8 +3,6 @@
 
 enum { ALIGNED_ROW_BYTES = 64 };
 
-TL_DEFINE_REFUSAL(odd_split_dim, "The split dim is odd");
-
 #define INFO(name) TL_FIELD(glu_info, name)
 static const tl_field INFO_FIELDS[] = {INFO(cores), INFO(ub_size), INFO(takes_empty),
                                        INFO(aligned_only)};

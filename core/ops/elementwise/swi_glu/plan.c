@@ -9,15 +9,6 @@ enum { MOST_TILE_ROWS = 4095, LINE_BYTES = 512 };
 /* The keys are CANN's numbers for the dtypes. */
 enum { FLOAT32_KEY = 0, FLOAT16_KEY = 1, BFLOAT16_KEY = 27 };
 
-#define FIELD(name) TL_FIELD(glu_tiling, name)
-static const tl_field FIELDS[] = {
-    FIELD(is32BAligned),      FIELD(isDoubleBuffer),       FIELD(rowLen),       FIELD(colLen),
-    FIELD(baseRowLen),        FIELD(baseColLen),           FIELD(activateLeft), FIELD(biasIsEmpty),
-    FIELD(quantScaleIsEmpty), FIELD(activateScaleIsEmpty), FIELD(swiColLen),    FIELD(perRowLen),
-    FIELD(modRowLen),         FIELD(usedCoreNum),
-};
-static const tl_layout LAYOUT = TL_LAYOUT(glu_tiling, FIELDS);
-
 typedef struct {
     int64_t rows, columns;
     int64_t bytes; /* of an element */
@@ -113,7 +104,7 @@ static void plan_empty(const glu_info *info, tl_plan *plan) {
     plan->strategy = "empty";
     plan->tiling_key = GLU_EMPTY_KEY;
     plan->block_dim = info->cores;
-    tl_store_fields(plan, &LAYOUT, &(glu_tiling){0});
+    tl_store_fields(plan, &tl_glu_tiling_layout, &(glu_tiling){0});
 }
 
 bool tl_glu_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
@@ -150,7 +141,7 @@ bool tl_glu_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     plan->tiling_key = key_of(task->request.inputs[0].dtype);
     plan->block_dim = tl_min(best.count, info.cores);
     tl_add_workspace(plan, TL_SYSTEM_WORKSPACE);
-    tl_store_fields(plan, &LAYOUT, &tiling);
+    tl_store_fields(plan, &tl_glu_tiling_layout, &tiling);
     return true;
 }
 
@@ -159,5 +150,5 @@ const tl_layout *tl_glu_layout(const tl_op *op, const tl_compile_info *info, uin
     bool known = key == FLOAT32_KEY || key == FLOAT16_KEY ||
                  (key == BFLOAT16_KEY && (info->support->dtypes & TL_DTYPE(TL_BFLOAT16))) ||
                  (key == GLU_EMPTY_KEY && glu_info_of(info).takes_empty);
-    return known ? &LAYOUT : NULL;
+    return known ? &tl_glu_tiling_layout : NULL;
 }

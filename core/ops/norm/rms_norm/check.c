@@ -2,7 +2,6 @@
 #include "norm.h"
 
 TL_DEFINE_REFUSAL(addend_mismatch, "The addends differ in shape");
-TL_DEFINE_REFUSAL(unsupported_variant, "No kernel drops these outputs");
 TL_DEFINE_REFUSAL(gamma_mismatch, "Gamma does not match the last dims of x");
 
 static const char *x_name(const tl_task *task) {

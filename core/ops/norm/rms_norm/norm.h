@@ -190,7 +190,7 @@ static inline bool norm_splits_rows(const norm_tiling *tiling) {
 }
 
 /* check.c */
-extern const tl_rule tl_addend_mismatch, tl_unsupported_variant, tl_gamma_mismatch;
+extern const tl_rule tl_addend_mismatch, tl_gamma_mismatch;
 bool tl_norm_check(tl_task *task, tl_problem *problem);
 
 /* From scalar_input to shape_mismatch. */

@@ -8,7 +8,6 @@ TL_DEFINE_REFUSAL(rank_too_small, "Too few dims");
 TL_DEFINE_REFUSAL(group_count_out_of_range, "The number of groups is out of range");
 TL_DEFINE_REFUSAL(smooth_shape_mismatch, "smooth_scales does not match the rows or the groups");
 TL_DEFINE_REFUSAL(too_many_rows, "The rows do not fit a 32-bit count");
-TL_DEFINE_REFUSAL(row_too_long, "A row does not fit a 32-bit count");
 
 static bool check_quant_mode(const tl_task *task, tl_problem *problem) {
     return !dynquant_is_v2(task->request.op) ||
