@@ -248,7 +248,8 @@ void metrics_write(metrics *counters, const gauges *now, tl_buffer *out) {
               "Findings of the vendor's plans that those repairs replace.", out);
     write_cache(now->cache, out);
     write_single(out, "connections", "Open connections.", now->connections);
-    write_single(out, "jobs", "Batches, sweeps and cache listings in progress.", now->jobs);
+    write_single(out, "jobs", "Batches, sweeps, reports and cache listings in progress.",
+                 now->jobs);
     write_single(out, "buffered_bytes", "Memory that counts against --max-buffered-bytes.",
                  now->buffered_bytes);
     write_single(out, "timeouts_total",

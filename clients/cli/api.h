@@ -2,6 +2,7 @@
 #ifndef CLIENTS_CLI_API_H
 #define CLIENTS_CLI_API_H
 
+#include "proto/wire/catalog.h"
 #include <tiling/client.h>
 
 typedef struct {
@@ -14,7 +15,8 @@ typedef struct {
 
 api open_remote_api(const tl_client_options *settings);
 
-/* `platform_dir` may be NULL. */
+/* In both, `platform_dir` may be NULL. */
+tl_catalog *load_catalog(const char *platform_dir);
 api open_local_api(const char *platform_dir);
 
 #endif

@@ -89,14 +89,18 @@ static void complain_of_files(const tl_arg *args) {
     complain("%s", line);
 }
 
+tl_catalog *load_catalog(const char *platform_dir) {
+    tl_catalog *catalog = allocated(tl_new_catalog());
+    if (platform_dir != NULL && !tl_load_platform_dir(catalog, platform_dir, complain_of_files)) {
+        leave(EXIT_USAGE);
+    }
+    return catalog;
+}
+
 api open_local_api(const char *platform_dir) {
     static const tl_api_host HOST = {.parameter = look_up_parameter};
     local_api *local = allocated(calloc(1, sizeof *local));
-    local->catalog = allocated(tl_new_catalog());
+    local->catalog = load_catalog(platform_dir);
     local->call = (tl_api_call){.host = &HOST, .catalog = local->catalog};
-    if (platform_dir != NULL &&
-        !tl_load_platform_dir(local->catalog, platform_dir, complain_of_files)) {
-        leave(EXIT_USAGE);
-    }
     return (api){local, call_local, close_local};
 }

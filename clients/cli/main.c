@@ -1,12 +1,13 @@
 /* tilingctl: tilingd for a person at a terminal. */
 #include "clients/cli/command.h"
 #include "clients/cli/examples.h"
+#include "clients/cli/report.h"
 #include "core/base/nearest.h"
 
 typedef struct {
     const char *name;
     exit_status (*run)(invocation *run);
-    unsigned flags;
+    flag_set flags;
     const char *arguments, *summary;
 } command;
 
@@ -91,6 +92,11 @@ static const command *find_command(const char *name) {
     stop(EXIT_USAGE, "\"%.64s\" is not a command; tilingctl --help lists them", name);
 }
 
+/* A report reads its files in this process, and needs no API. */
+static bool is_report(const command *chosen) {
+    return (chosen->flags & REPORT_FLAGS) == REPORT_FLAGS;
+}
+
 static api open_api(const invocation *run) {
     if (has_flag(run, FLAG_LOCAL) && has_flag(run, FLAG_URL)) {
         stop(EXIT_USAGE, "--local and --url contradict each other; give one");
@@ -134,6 +140,9 @@ static exit_status dispatch(invocation *run) {
     } else {
         const command *chosen = find_command(name);
         check_flags(&run->given, chosen->flags, chosen->name);
+        if (is_report(chosen)) {
+            return chosen->run(run);
+        }
         run->api = open_api(run);
         exit_status status = chosen->run(run);
         run->api.close(run->api.state);

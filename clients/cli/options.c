@@ -3,6 +3,7 @@
 #include "clients/cli/document.h"
 #include "clients/cli/table.h"
 #include "core/base/nearest.h"
+#include "proto/wire/spelling.h"
 #include <getopt.h>
 #include <inttypes.h>
 
@@ -17,6 +18,7 @@ static const struct {
     [FLAG_FILE] = {"file", "FILE", "read the request as JSON; - is standard input", 'f'},
     [FLAG_POLICY] = {"policy", "POLICY", "repair, safe (fully audited) or reference (the vendor's)"},
     [FLAG_STRICT] = {"strict", "", "exit with 1 on a finding, repair or incomplete audit"},
+    [FLAG_REQUESTS] = {"requests", "", "print only the requests, as JSON Lines for batch or --warm"},
     [FLAG_EMIT] = {"emit", "c", "print the plan as a C header"},
     [FLAG_PREFIX] = {"prefix", "NAME", "the start of the header's names [the operator's name]"},
     [FLAG_KEY] = {"key", "N", "the tiling key of the dump, as in 27 or 0x1b"},
@@ -104,19 +106,31 @@ void parse_options(int argc, char **argv, options *parsed) {
     }
 }
 
-void check_flags(const options *parsed, unsigned allowed, const char *command) {
+flag flag_named(const char *name) {
+    flag which = 0;
+    while (which < FLAG_COUNT && !tl_same_letters(FLAGS[which].name, name)) {
+        which++;
+    }
+    return which;
+}
+
+bool is_switch(flag which) {
+    return *FLAGS[which].argument == '\0';
+}
+
+void check_flags(const options *parsed, flag_set allowed, const char *command) {
     for (flag each = 0; each < FLAG_COUNT; each++) {
-        if (parsed->values[each] != NULL && !((allowed | COMMON_FLAGS) & 1U << each)) {
+        if (parsed->values[each] != NULL && !((allowed | COMMON_FLAGS) >> each & 1)) {
             stop(EXIT_USAGE, "--%s does not go with %s; see tilingctl %.*s --help",
                  FLAGS[each].name, command, (int)strcspn(command, " "), command);
         }
     }
 }
 
-void print_flags(unsigned flags) {
+void print_flags(flag_set flags) {
     table rows = {.align = "", .indent = 2};
     for (flag each = 0; each < FLAG_COUNT; each++) {
-        if (flags & 1U << each) {
+        if (flags >> each & 1) {
             char letter[] = {'-', FLAGS[each].letter, ',', '\0'};
             add_cell(&rows, PLAIN, "%3s --%s %s", FLAGS[each].letter == 0 ? "" : letter,
                      FLAGS[each].name, FLAGS[each].argument);

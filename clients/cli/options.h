@@ -9,6 +9,7 @@ typedef enum {
     FLAG_FILE,
     FLAG_POLICY,
     FLAG_STRICT,
+    FLAG_REQUESTS,
     FLAG_EMIT,
     FLAG_PREFIX,
     FLAG_KEY,
@@ -35,7 +36,8 @@ typedef enum {
     FLAG_COUNT
 } flag;
 
-#define FLAG_BIT(name) (1U << FLAG_##name)
+typedef uint64_t flag_set;
+#define FLAG_BIT(name) ((flag_set)1 << FLAG_##name)
 #define COMMON_FLAGS (~(FLAG_BIT(JSON) - 1))
 
 typedef struct {
@@ -47,9 +49,12 @@ typedef struct {
 
 void parse_options(int argc, char **argv, options *parsed);
 
-/* `allowed` is a set of FLAG_BITs. */
-void check_flags(const options *parsed, unsigned allowed, const char *command);
-void print_flags(unsigned flags);
+/* "block_size" names --block-size too. FLAG_COUNT if there is none. */
+flag flag_named(const char *name);
+bool is_switch(flag which);
+
+void check_flags(const options *parsed, flag_set allowed, const char *command);
+void print_flags(flag_set flags);
 
 /* The value of a flag that is given and takes a whole number. */
 int64_t number_of(const options *parsed, flag which, int64_t least, int64_t most);

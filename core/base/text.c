@@ -133,7 +133,9 @@ tl_arg tl_show_quoted(const char *sent) {
 
 static void print_count(tl_text *text, const tl_arg *arg) {
     const char *noun = arg->object;
-    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    const char *end = noun + strlen(noun);
+    bool hisses = end[-1] == 's' || (end - noun > 2 && end[-2] == 'c' && end[-1] == 'h');
+    const char *plural = hisses ? "es" : "s";
     TL_PRINT(text, "{} {}{}", arg->number, noun, arg->number == 1 ? "" : plural);
 }
 

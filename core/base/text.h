@@ -43,7 +43,7 @@ tl_arg tl_show_range(tl_range range);
 
 /* Users' text in quotes: at most 64 bytes of it, with control characters spelt out. */
 tl_arg tl_show_quoted(const char *sent);
-/* "1 core", "2 cores", "2 passes". */
+/* "1 core", "2 cores", "2 passes", "2 launches". */
 tl_arg tl_show_count(int64_t count, const char *noun);
 /* "[1,0,2]". */
 tl_arg tl_show_list(const int64_t *items, int count);

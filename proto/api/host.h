@@ -15,6 +15,8 @@ typedef struct {
                                bool with_fields, tl_buffer *out, tl_problem *problem);
     /* Optional: hears of the problem of a batch's item, which is no problem of the call. */
     void (*item_refused)(tl_api_call *call, const tl_problem *problem);
+    /* Optional: grants that many more bytes until the call ends, or refuses with overloaded. */
+    bool (*hold)(tl_api_call *call, int64_t bytes, tl_problem *problem);
 } tl_api_host;
 
 /* One request, as a route sees it. */

@@ -13,6 +13,9 @@
  */
 typedef struct {
     size_t state_size;
+    /* The host keeps no body: `receive` gets each piece once, and at least one, which may be empty.
+     */
+    bool consumes_body;
     /* Optional: the body has grown. The host calls it for the last time with the whole body. */
     void (*receive)(tl_api_call *call);
     /* Takes one step and appends what that adds. False once the answer is whole. */

@@ -2,10 +2,15 @@
 
 #include "proto/json/json_write.h"
 
+TL_DEFINE_REFUSAL(bad_config, "The model's config cannot be read");
+TL_DEFINE_REFUSAL(bad_option, "An option of the report is wrong");
+TL_DEFINE_REFUSAL(bad_profile, "The file is no usable profile");
+TL_DEFINE_REFUSAL(bad_struct, "The header's struct cannot be laid out");
 TL_DEFINE_REFUSAL(forbidden_host, "The host is not a loopback name");
 TL_DEFINE_REFUSAL(method_not_allowed, "Wrong HTTP method");
 TL_DEFINE_REFUSAL(not_found, "Not found");
 TL_DEFINE_REFUSAL(unauthorized, "A token is needed");
+TL_DEFINE_REFUSAL(unsupported_model, "The model is not covered");
 
 enum { UNPROCESSABLE = 422 };
 
@@ -25,6 +30,11 @@ static const struct {
     {&tl_bad_platform, UNPROCESSABLE},
     {&tl_unsafe_plan, UNPROCESSABLE},
     {&tl_bad_tiling_data, UNPROCESSABLE},
+    {&tl_bad_config, UNPROCESSABLE},
+    {&tl_bad_option, UNPROCESSABLE},
+    {&tl_unsupported_model, UNPROCESSABLE},
+    {&tl_bad_profile, UNPROCESSABLE},
+    {&tl_bad_struct, UNPROCESSABLE},
     {&tl_overloaded, 503},
 };
 

@@ -191,15 +191,27 @@ static void write_request(tl_buffer *out, const tl_request *request, const tl_pl
     write_attrs(out, request);
 }
 
+static const tl_platform *platform_of(const tl_request *request) {
+    return request->target == NULL ? NULL : &request->target->platform;
+}
+
+static bool gives_outputs(const tl_request *request) {
+    return request->outputs_given || request->output_count > 0;
+}
+
 static void write_with_policy(tl_buffer *out, const tl_request *request, bool with_outputs) {
-    write_request(out, request, request->target == NULL ? NULL : &request->target->platform,
-                  with_outputs);
+    write_request(out, request, platform_of(request), with_outputs);
     tl_json_text(out, "policy", tl_policy_names[request->policy]);
     tl_json_end_object(out);
 }
 
 void tl_write_request(tl_buffer *out, const tl_request *request) {
-    write_with_policy(out, request, request->outputs_given || request->output_count > 0);
+    write_with_policy(out, request, gives_outputs(request));
+}
+
+void tl_write_request_without_policy(tl_buffer *out, const tl_request *request) {
+    write_request(out, request, platform_of(request), gives_outputs(request));
+    tl_json_end_object(out);
 }
 
 void tl_write_checked_request(tl_buffer *out, const tl_task *task) {

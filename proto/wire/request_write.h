@@ -8,6 +8,9 @@
 /* Any request that has an op, checked or not: a daemon refuses it just as tl_check does. */
 void tl_write_request(tl_buffer *out, const tl_request *request);
 
+/* The same for whoever sends it to choose the policy. */
+void tl_write_request_without_policy(tl_buffer *out, const tl_request *request);
+
 /* A request that gets the task's answer. It has outputs only where they chose a variant. */
 void tl_write_checked_request(tl_buffer *out, const tl_task *task);
 

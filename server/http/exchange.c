@@ -100,8 +100,13 @@ static void count_refused_item(tl_api_call *call, const tl_problem *problem) {
     metrics_count_refusal(exchange_of(call)->shared->metrics, problem->rule);
 }
 
+static bool hold_for_call(tl_api_call *call, int64_t bytes, tl_problem *problem) {
+    return exchange_hold(exchange_of(call), bytes, problem);
+}
+
 exchange exchange_for(service *shared, struct MHD_Connection *http) {
-    static const tl_api_host DAEMON = {look_up_parameter, tile_through_cache, count_refused_item};
+    static const tl_api_host DAEMON = {look_up_parameter, tile_through_cache, count_refused_item,
+                                       hold_for_call};
     return (exchange){
         .call = {.host = &DAEMON, .catalog = shared->catalog}, .shared = shared, .http = http};
 }

@@ -38,6 +38,16 @@ static bool check_connection_limit(const connection *client, tl_problem *problem
                      client->current.shared->options.max_connections);
 }
 
+static bool consumes_body(const exchange *current) {
+    return current->call.state != NULL && current->route->stream->consumes_body;
+}
+
+static void pass_on(exchange *current, tl_span piece) {
+    current->call.body = piece;
+    current->route->stream->receive(&current->call);
+    current->call.body = tl_span_of(&current->body);
+}
+
 static bool allocate_stream_state(exchange *current, tl_problem *problem) {
     const tl_stream_methods *stream = current->route->stream;
     if (stream == NULL) {
@@ -47,6 +57,9 @@ static bool allocate_stream_state(exchange *current, tl_problem *problem) {
         return false;
     }
     current->call.state = calloc(1, stream->state_size);
+    if (consumes_body(current)) {
+        pass_on(current, (tl_span){"", 0});
+    }
     return current->call.state != NULL || tl_refuse_for_memory(problem);
 }
 
@@ -110,8 +123,14 @@ static bool make_room(connection *client) {
 
 static bool store(connection *client, const char *upload, size_t size) {
     exchange *current = &client->current;
-    if (!check_body_size(current, client->received, "at least ", &client->problem) ||
-        !make_room(client)) {
+    if (!check_body_size(current, client->received, "at least ", &client->problem)) {
+        return false;
+    }
+    if (consumes_body(current)) {
+        pass_on(current, (tl_span){upload, size});
+        return true;
+    }
+    if (!make_room(client)) {
         return false;
     }
     tl_put_bytes(&current->body, upload, size);

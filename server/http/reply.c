@@ -150,8 +150,8 @@ static bool take_job_slot(connection *client) {
     client->job_done = false;
     return atomic_fetch_add(&shared->jobs, 1) < shared->options.max_jobs ||
            TL_REFUSE(&client->problem, &tl_overloaded, tl_at(NULL),
-                     "--max-jobs ({}) batches, sweeps and cache listings are in progress; send the "
-                     "request again shortly",
+                     "--max-jobs ({}) batches, sweeps, reports and cache listings are in "
+                     "progress; send the request again shortly",
                      shared->options.max_jobs);
 }
 

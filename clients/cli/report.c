@@ -1,0 +1,151 @@
+#include "clients/cli/report.h"
+
+#include "clients/cli/request.h"
+#include "proto/wire/problem.h"
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PIECE_BYTES = 1 << 16, BYTES_BETWEEN_PROGRESS = 8 << 20, BAR_WIDTH = 24 };
+
+typedef struct {
+    const invocation *run;
+    const report_command *command;
+    tl_report report;
+} report_job;
+
+const char *flag_for_option(const invocation *run, const char *name) {
+    flag which = flag_named(name);
+    if (which == FLAG_COUNT || !has_flag(run, which)) {
+        return NULL;
+    }
+    return is_switch(which) ? "true" : value_of(run, which);
+}
+
+static const char *option_of(const tl_reporter *reporter, const char *name) {
+    const report_job *job = reporter->context;
+    return (job->command->option != NULL ? job->command->option : flag_for_option)(job->run, name);
+}
+
+static void print_request(tl_reporter *reporter, tl_span request) {
+    (void)reporter;
+    print_json(request);
+}
+
+/* `path` is the file at fault, or "". */
+static _Noreturn void stop_for_refusal(const report_job *job, const char *path) {
+    tl_buffer json = {0};
+    const tl_problem *problem = &job->report.problem;
+    tl_write_problem(&json, problem);
+    show_status("");
+    if (has_flag(job->run, FLAG_JSON)) {
+        print_json((tl_span){text_of(&json), json.size});
+    }
+    stop(EXIT_REFUSED, "%s%s%s: %s", path, *path == '\0' ? "" : ": ", problem->rule->id,
+         problem->detail);
+}
+
+/* `size` is 0 for a pipe. */
+static void show_progress(int64_t done, int64_t size) {
+    tl_buffer text = {0};
+    if (size > 0) {
+        double share = (double)done / (double)size;
+        tl_putf(&text, "%s %3.0f%%  ", bar(share, BAR_WIDTH).text, 100 * share);
+    }
+    tl_putf(&text, "%s read", byte_size((double)done).text);
+    show_status(text_of(&text));
+    tl_free_buffer(&text);
+}
+
+static bool feed_file(tl_report *report, const char *path) {
+    int descriptor = open_input(path);
+    struct stat status;
+    int64_t size = fstat(descriptor, &status) == 0 ? status.st_size : 0;
+    char piece[PIECE_BYTES];
+    ssize_t count = 0;
+    for (int64_t done = 0; (count = read(descriptor, piece, sizeof piece)) > 0 &&
+                           tl_feed_report(report, (tl_span){piece, (size_t)count});) {
+        done += count;
+        if (done % BYTES_BETWEEN_PROGRESS < count) {
+            show_progress(done, size);
+        }
+    }
+    if (count < 0) {
+        stop(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
+    }
+    close(descriptor);
+    show_status("");
+    return tl_end_report_file(report);
+}
+
+/* Plain --json goes out step by step, and --requests as the reporter hears them. */
+static void pass_answer_on(report_job *job) {
+    tl_buffer step = {0};
+    tl_buffer safe = {0};
+    for (bool more = true; more; step.size = safe.size = 0) {
+        more = tl_write_report(&job->report, &step);
+        const char *text = text_of(&step);
+        if (has_flag(job->run, FLAG_JSON)) {
+            put_safe(&safe, (tl_span){text, step.size - !more});
+            printf("%s%s", safe.data, more ? "" : "\n");
+        }
+    }
+    tl_free_buffer(&step);
+    tl_free_buffer(&safe);
+}
+
+static void show_answer(report_job *job) {
+    tl_buffer json = {0};
+    while (tl_write_report(&job->report, &json)) {
+    }
+    tl_span text = {text_of(&json), json.size};
+    if (has_flag(job->run, FLAG_JSON)) {
+        job->command->print_json(text);
+    } else {
+        cJSON *answer = allocated(tl_parse_exact(text));
+        print_paragraph(BOLD, 0, "%s", text_at(answer, "conclusion"));
+        job->command->show(job->run, answer);
+        cJSON_Delete(answer);
+    }
+    tl_free_buffer(&json);
+}
+
+static void read_files(report_job *job, char *const *paths, int path_count) {
+    if (!tl_open_report(&job->report, job->command->reader)) {
+        stop_for_refusal(job, "");
+    }
+    for (int i = 0; i < path_count; i++) {
+        if (!feed_file(&job->report, paths[i])) {
+            stop_for_refusal(job, path_count > 1 ? paths[i] : "");
+        }
+    }
+    if (!tl_end_report_input(&job->report)) {
+        stop_for_refusal(job, "");
+    }
+}
+
+exit_status run_report(const invocation *run, const report_command *command, char *const *paths,
+                       int path_count) {
+    bool wants_requests = has_flag(run, FLAG_REQUESTS);
+    bool wants_json = has_flag(run, FLAG_JSON);
+    if (wants_requests && wants_json) {
+        stop(EXIT_USAGE, "--requests and --json each replace the output; give one");
+    }
+    tl_catalog *catalog = load_catalog(value_of(run, FLAG_PLATFORM_DIR));
+    report_job job = {.run = run, .command = command};
+    tl_reporter *reporter = &job.report.reporter;
+    *reporter = (tl_reporter){.catalog = catalog,
+                              .context = &job,
+                              .option = option_of,
+                              .hear_request = wants_requests ? print_request : NULL};
+    read_files(&job, paths, path_count);
+    if (wants_requests || (wants_json && command->print_json == NULL)) {
+        pass_answer_on(&job);
+    } else {
+        show_answer(&job);
+    }
+    bool fails = reporter->has_failed || (reporter->is_doubtful && has_flag(run, FLAG_STRICT));
+    tl_close_report(&job.report);
+    tl_free_catalog(catalog);
+    return fails ? EXIT_REFUSED : EXIT_FINE;
+}

@@ -1,0 +1,26 @@
+/* What the commands share that read users' files. They run a reader here, and ask no daemon. */
+#ifndef CLIENTS_CLI_REPORT_H
+#define CLIENTS_CLI_REPORT_H
+
+#include "clients/cli/command.h"
+#include "proto/reports/reader.h"
+
+#define REPORT_FLAGS (FLAG_BIT(PLATFORM) | FLAG_BIT(STRICT) | FLAG_BIT(REQUESTS))
+
+typedef struct {
+    const tl_reader *reader;
+    answer_view *show; /* what follows the conclusion */
+    /* Optional: takes the place of flag_for_option. */
+    const char *(*option)(const invocation *run, const char *name);
+    /* Optional: prints for --json, where that is not the answer as it stands. */
+    void (*print_json)(tl_span answer);
+} report_command;
+
+/* The value of --block-size for "block_size", and "true" for a switch. NULL if it is not given. */
+const char *flag_for_option(const invocation *run, const char *name);
+
+/* The whole command, for these files in turn; "-" is standard input. */
+exit_status run_report(const invocation *run, const report_command *command, char *const *paths,
+                       int path_count);
+
+#endif
