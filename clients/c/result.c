@@ -97,19 +97,32 @@ static bool read_workspaces(const cJSON *list, tl_plan *plan) {
     return cJSON_IsArray(list);
 }
 
-static bool read_launch(const tl_request *request, const cJSON *root, tl_plan *plan) {
+static bool read_launch(const cJSON *root, tl_plan *plan) {
     uint64_t block_dim = 0;
     uint64_t schedule_mode = 0;
     if (!read_bits(tl_member(root, "tiling_key"), &plan->tiling_key) ||
         !read_bits(tl_member(root, "block_dim"), &block_dim) ||
         !read_bits(tl_member(root, "schedule_mode"), &schedule_mode) ||
-        !read_workspaces(tl_member(root, "workspaces"), plan) ||
-        !read_tiling_data(cJSON_GetStringValue(tl_member(root, "tiling_data")), plan)) {
+        !read_workspaces(tl_member(root, "workspaces"), plan)) {
         return false;
     }
     tl_json_is_int64(tl_member(root, "local_memory_size"), &plan->local_memory_size);
     plan->block_dim = (int64_t)block_dim;
     plan->schedule_mode = (int)schedule_mode;
+    return true;
+}
+
+static void read_core_split(const cJSON *list, tl_plan *plan) {
+    for (int axis = 0; axis < TL_COUNT(plan->core_split); axis++) {
+        tl_json_is_int64(cJSON_GetArrayItem(list, axis), &plan->core_split[axis]);
+    }
+}
+
+static bool read_struct(const tl_request *request, const cJSON *root, tl_plan *plan) {
+    if (!read_tiling_data(cJSON_GetStringValue(tl_member(root, "tiling_data")), plan)) {
+        return false;
+    }
+    read_core_split(tl_member(root, "core_split"), plan);
     const tl_op *op = request->op;
     tl_compile_info info;
     const tl_layout *layout = request->target != NULL && tl_derive_info(request->target, op, &info)
@@ -119,7 +132,7 @@ static bool read_launch(const tl_request *request, const cJSON *root, tl_plan *p
     return true;
 }
 
-/* A query's answer has no bytes, only named integers, so it gets a layout of its own here. */
+/* Most queries answer without bytes, in named integers, which get a layout of their own here. */
 static bool read_query(tl_client *client, const cJSON *members, tl_plan *plan) {
     tl_field fields[MOST_QUERY_FIELDS];
     tl_layout layout;
@@ -156,8 +169,10 @@ static bool read_plan(tl_client *client, const tl_request *request, const cJSON 
     return strcmp(string_at(root, "op"), op->name) == 0 && read_strategy(client, root, plan) &&
            read_findings(client, op, tl_member(root, "findings"), &plan->findings) &&
            read_findings(client, op, tl_member(root, "repaired"), &plan->repaired) &&
-           (op->launches_kernel ? read_launch(request, root, plan)
-                                : read_query(client, tl_member(root, "fields"), plan));
+           (!op->launches_kernel || read_launch(root, plan)) &&
+           (op->launches_kernel || op->gives_struct
+                ? read_struct(request, root, plan)
+                : read_query(client, tl_member(root, "fields"), plan));
 }
 
 bool tl_read_result(tl_client *client, const tl_request *request, tl_span text, tl_result *result) {

@@ -86,9 +86,9 @@ exit_status run_decode(invocation *run) {
     if (has_flag(run, FLAG_DATA) && has_flag(run, FLAG_DATA_FILE)) {
         stop(EXIT_USAGE, "--data and --data-file contradict each other; give one");
     }
-    if (!has_flag(run, FLAG_FILE) && !(has_data && has_flag(run, FLAG_KEY))) {
+    if (!has_flag(run, FLAG_FILE) && !has_data) {
         stop(EXIT_USAGE,
-             "decode needs the tiling key as --key, and the dump as --data or --data-file");
+             "decode needs the dump as --data or --data-file, and a kernel's tiling key as --key");
     }
     cJSON *body = read_request(run);
     if (has_flag(run, FLAG_KEY)) {

@@ -106,7 +106,9 @@ static void print_launch(const char *prefix, const cJSON *answer) {
     print_macro(prefix, "SCHEDULE_MODE", tl_member(answer, "schedule_mode"), false);
     printf("#define %s_WORKSPACE_COUNT %d\n", prefix, cJSON_GetArraySize(workspaces));
     print_macro(prefix, "WORKSPACES", workspaces, false);
+}
 
+static void print_bytes(const char *prefix, const cJSON *answer) {
     const char *hex = text_at(answer, "tiling_data");
     size_t size = strspn(hex, "0123456789abcdef") / 2;
     printf("\n#define %s_TILING_DATA_SIZE %zu\n", prefix, size);
@@ -147,8 +149,14 @@ void emit_c_header(const invocation *run, const cJSON *answer) {
     printf("#ifndef %s_PLAN_%.*s\n", prefix, id_size, id);
     printf("#define %s_PLAN_%.*s\n\n", prefix, id_size, id);
     puts("#include <stdalign.h>\n");
-    if (tl_member(answer, "tiling_data") != NULL) {
+    if (tl_member(answer, "tiling_key") != NULL) {
         print_launch(prefix, answer);
+    }
+    if (tl_member(answer, "core_split") != NULL) {
+        print_macro(prefix, "CORE_SPLIT", tl_member(answer, "core_split"), false);
+    }
+    if (tl_member(answer, "tiling_data") != NULL) {
+        print_bytes(prefix, answer);
     }
     print_fields(prefix, answer);
     puts("\n#endif");

@@ -77,6 +77,7 @@ void show_overview(const cJSON *answer) {
     add_pair(&rows, "strategy", tl_member(answer, "strategy"));
     add_pair(&rows, "tiling key", tl_member(answer, "tiling_key"));
     add_pair(&rows, "block dim", tl_member(answer, "block_dim"));
+    add_pair(&rows, "core split", tl_member(answer, "core_split"));
     if (number_at(answer, "schedule_mode") != 0) {
         add_pair(&rows, "schedule mode", tl_member(answer, "schedule_mode"));
     }

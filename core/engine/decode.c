@@ -166,10 +166,13 @@ static bool read_hex(const char *text, byte_sink *sink, tl_problem *problem) {
 }
 
 static bool refuse_short_dump(const tl_dump *dump, const byte_sink *sink, tl_problem *problem) {
-    TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_data"),
-              "the dump has {}, but key {} of {} takes {} after an offset of {}",
-              tl_show_count((int64_t)sink->count, "byte"), dump->tiling_key, dump->op->name,
-              sink->decoded->layout->size, dump->offset);
+    TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_data"), "the dump has {}, but ",
+              tl_show_count((int64_t)sink->count, "byte"));
+    if (dump->op->launches_kernel) {
+        TL_ADD_DETAIL(problem, "key {} of ", dump->tiling_key);
+    }
+    TL_ADD_DETAIL(problem, "{} takes {} after an offset of {}", dump->op->name,
+                  sink->decoded->layout->size, dump->offset);
     if (dump->encoding != TL_INT64_WORDS) {
         TL_ADD_DETAIL(problem, "; {}",
                       dump->encoding == TL_HEX

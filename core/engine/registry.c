@@ -14,6 +14,7 @@
     TABLE(tl_dynamic_quant_ops)                                                                    \
     /* cube */                                                                                     \
     TABLE(tl_mat_mul_v3_ops)                                                                       \
+    TABLE(tl_grouped_matmul_ops)                                                                   \
     /* attention */                                                                                \
     TABLE(tl_fused_infer_attention_ops)                                                            \
     TABLE(tl_scatter_pa_kv_cache_ops)                                                              \
@@ -33,6 +34,7 @@
     /* queries */                                                                                  \
     TABLE(tl_ascend_quant_tmp_size_ops)                                                            \
     TABLE(tl_matmul_static_ops)                                                                    \
+    TABLE(tl_matmul_tiling_ops)                                                                    \
     /* end of the list */
 /* clang-format on */
 

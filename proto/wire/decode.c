@@ -87,10 +87,11 @@ static bool decode_dump(const cJSON *const *members, tl_dump *dump, tl_decoded *
                         tl_problem *problem) {
     tl_buffer words = {0};
     uint64_t offset = 0;
-    bool read = read_key(members[TILING_KEY], &dump->tiling_key, problem) &&
-                read_offset(members[OFFSET], &offset, problem) &&
-                read_encoding(members[ENCODING], &dump->encoding, problem) &&
-                read_text(members[TILING_DATA], dump, &words, problem);
+    bool read =
+        (!dump->op->launches_kernel || read_key(members[TILING_KEY], &dump->tiling_key, problem)) &&
+        read_offset(members[OFFSET], &offset, problem) &&
+        read_encoding(members[ENCODING], &dump->encoding, problem) &&
+        read_text(members[TILING_DATA], dump, &words, problem);
     dump->offset = offset;
     bool done = read && tl_decode(dump, decoded, problem);
     tl_free_buffer(&words);
@@ -128,7 +129,7 @@ static bool answer(const cJSON *root, const tl_context *context, tl_call *call, 
     tl_dump dump = {.op = call->task.request.op, .target = call->task.request.target};
     tl_decoded decoded;
     tl_plan plan;
-    bool compares = members[TL_KEY_INPUTS] != NULL;
+    bool compares = members[dump.op->input_count > 0 ? TL_KEY_INPUTS : TL_KEY_ATTRS] != NULL;
     if (!decode_dump(members, &dump, &decoded, problem) ||
         (compares && !(tl_read_arguments(members, call, problem) && tl_check_call(call, problem) &&
                        tl_plan_call(call, &plan, problem)))) {
@@ -136,7 +137,9 @@ static bool answer(const cJSON *root, const tl_context *context, tl_call *call, 
     }
     tl_json_object(out, NULL);
     tl_write_op_and_chip(out, &call->task.request);
-    tl_json_uint(out, "tiling_key", dump.tiling_key);
+    if (dump.op->launches_kernel) {
+        tl_json_uint(out, "tiling_key", dump.tiling_key);
+    }
     tl_write_fields(out, "fields", decoded.layout, decoded.data);
     tl_json_uint(out, "trailing_bytes", decoded.trailing_bytes);
     if (decoded.more_than_padding) {

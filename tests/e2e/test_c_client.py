@@ -16,8 +16,9 @@ def drive(url, mode, requests, *limits, **variables):
 
 
 def without_packing(result):
-    """A query has named numbers, and how they lie in memory is not promised."""
-    return {**result, "tiling_data": None} if result.get("block_dim") == 0 else result
+    """How a query's named numbers lie in memory is not promised, unless they are a TCubeTiling."""
+    packed = result.get("block_dim") == 0 and "usedCoreNum" not in result["fields"]
+    return {**result, "tiling_data": None} if packed else result
 
 
 def linked(requests):

@@ -116,10 +116,8 @@ def test_a_request_at_fault_is_told_what_to_change(daemon):
 
 
 def dump_of(request, answer, **more):
-    return {
-        "op": request["op"], "platform": request["platform"],
-        "tiling_key": answer["tiling_key"], "tiling_data": answer["tiling_data"], **more,
-    }
+    dumped = {key: answer[key] for key in ("tiling_key", "tiling_data") if key in answer}
+    return {"op": request["op"], "platform": request["platform"], **dumped, **more}
 
 
 def as_words(data, code):

@@ -113,7 +113,7 @@ def test_every_route_answers_as_documented(contract):
     for request in requests:
         answer = contract.call("POST", "/v1/tile", request).json
         contract.call("POST", "/v1/explain", request, query="fields=false")
-        if "tiling_data" in answer:
+        if "tiling_key" in answer:
             diagnose(contract, request, answer)
         if "id" in answer:
             contract.get("/v1/cache/{id}", name=answer["id"])

@@ -233,6 +233,17 @@ def test_the_header_compiles_and_holds_the_plan(ctl, tmp_path):
     """) == "10003 72 16777216 97 " + data
 
 
+def test_the_header_of_a_cube_tiling_holds_the_structs_bytes(ctl, tmp_path):
+    line = "tile MatmulTiling -p 910B2 mode=multi_core cores=24 m=1000 n=5120 k=3584"
+    answer = results_of(ctl(f"{line} --json"))[0]
+    assert compile_and_run(tmp_path, ctl(f"{line} --emit c --prefix P").stdout, """
+        int split[] = P_CORE_SPLIT;
+        printf("%d %d %d ", P_TILING_DATA_SIZE, P_FIELD_N, split[1]);
+        for (int i = 0; i < P_TILING_DATA_SIZE; i++)
+            printf("%02x", P_TILING_DATA[i]);
+    """) == f"200 5120 {answer['core_split'][1]} {answer['tiling_data']}"
+
+
 def test_by_default_no_vector_gets_a_header_with_a_finding():
     requests = faulty_requests()
     sample = requests[::1 + len(requests) // 100]  # each takes a process

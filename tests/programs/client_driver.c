@@ -55,6 +55,7 @@ static void write_plan(tl_buffer *out, const tl_plan *plan) {
     tl_json_int(out, "block_dim", plan->block_dim);
     tl_json_int(out, "schedule_mode", plan->schedule_mode);
     tl_json_ints(out, "workspaces", plan->workspaces, plan->workspace_count);
+    tl_json_ints(out, "core_split", plan->core_split, 3);
     tl_json_hex(out, "tiling_data", plan->data, plan->size);
     if (plan->layout != NULL) {
         tl_write_fields(out, "fields", plan->layout, plan->data);

@@ -159,7 +159,7 @@ static void spoil(tl_request *request, int how) {
         tl_set_attr(request, "no \"such\" attr", tl_integer(1));
         break;
     case 1:
-        request->input_count = 9;
+        request->input_count = request->op->input_count + 1;
         break;
     case 2:
         request->inputs[0] = (tl_tensor){.dtype = TL_FLOAT16, .rank = 12};

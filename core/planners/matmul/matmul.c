@@ -83,6 +83,9 @@ void tl_matmul_load_single_tiles(const tl_matmul_problem *problem, tl_cube_tilin
     start_job(problem, &job);
     tiling->stepM = tiling->stepN = tiling->stepKa = tiling->stepKb = 1;
     tiling->depthA1 = tiling->depthB1 = 2;
+    if (tl_mm_l1_bytes(&job, tiling) > job.l1_size) {
+        tiling->depthA1 = tiling->depthB1 = 1;
+    }
     tiling->shareL1Size = (int32_t)tl_mm_l1_bytes(&job, tiling);
     (void)tl_mm_stage_in_ub(&job, tiling); /* its refusals do not depend on the steps */
 }

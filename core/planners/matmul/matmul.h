@@ -111,7 +111,7 @@ typedef enum {
 /* After a failure from TL_MATMUL_OUTER_PRODUCT_K on, `result` holds the plan that was rejected. */
 tl_matmul_status tl_plan_matmul(const tl_matmul_problem *problem, tl_matmul_result *result);
 
-/* The plan that needs least L1 for the same tile: two single tiles of each operand. */
+/* Makes each block of a plan one tile, double-buffered if l1_size allows. */
 void tl_matmul_load_single_tiles(const tl_matmul_problem *problem, tl_cube_tiling *tiling);
 
 #endif

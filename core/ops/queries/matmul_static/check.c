@@ -4,8 +4,6 @@
  */
 #include "matmul.h"
 
-TL_DEFINE_REFUSAL(base_too_large, "The base tile is too large");
-TL_DEFINE_REFUSAL(base_unaligned, "The base tile is not aligned");
 TL_DEFINE_REFUSAL(l1_size_out_of_range, "The L1 size is out of range");
 TL_DEFINE_REFUSAL(unsupported_position, "Unsupported position");
 TL_DEFINE_REFUSAL(unsupported_template, "Unsupported template");
@@ -19,18 +17,6 @@ enum {
 };
 
 static const char FAMILIES_950[] = "a chip of family Ascend950 or Ascend350";
-
-static bool is_given(const tl_task *task, int attr) {
-    return task->request.attrs[attr].kind != TL_UNSET;
-}
-
-static const char *name_of(const tl_task *task, int attr) {
-    return task->request.op->attrs[attr].name;
-}
-
-static tl_arg show_attr(const tl_task *task, int attr) {
-    return tl_show_value(&task->request.attrs[attr]);
-}
 
 static const char *chip_name(const tl_task *task) {
     return task->request.target->platform.name;
@@ -53,18 +39,19 @@ static bool resolve_mx(tl_task *task) {
 
 static bool resolve_scale_attrs(tl_task *task, bool mx, tl_problem *problem) {
     if (mx) {
-        tl_value in_gm = tl_choice_value(&task->request.op->attrs[MATMUL_A_POSITION], MATMUL_IN_GM);
+        tl_value in_gm =
+            tl_choice_value(&task->request.op->attrs[MATMUL_A_POSITION], TL_MATMUL_IN_GM);
         matmul_derive(task, MATMUL_SCALE_A_POSITION, in_gm);
         matmul_derive(task, MATMUL_SCALE_B_POSITION, in_gm);
         matmul_derive(task, MATMUL_SCALE_B_TRANSPOSED, task->request.attrs[MATMUL_B_TRANSPOSED]);
         return true;
     }
     for (int attr = MATMUL_SCALE_A_POSITION; attr <= MATMUL_SCALE_B_TRANSPOSED; attr++) {
-        if (is_given(task, attr)) {
+        if (matmul_is_given(task, attr)) {
             return TL_REFUSE(problem, &tl_bad_attr, tl_at_attr(task, attr),
                              "{} is {}, but only an MX matmul has scales; leave it out, or set mx "
                              "to true",
-                             name_of(task, attr), show_attr(task, attr));
+                             matmul_attr_name(task, attr), matmul_show_attr(task, attr));
         }
     }
     return true;
@@ -85,18 +72,18 @@ static void normalise_l1_shape(tl_value *shape) {
 
 static bool resolve_l1_shape(tl_task *task, tl_problem *problem) {
     normalise_l1_shape(&task->request.attrs[MATMUL_L1_SHAPE]);
-    if (!is_given(task, MATMUL_L1_SHAPE)) {
-        return !is_given(task, MATMUL_SINGLE_KB) ||
+    if (!matmul_is_given(task, MATMUL_L1_SHAPE)) {
+        return !matmul_is_given(task, MATMUL_SINGLE_KB) ||
                TL_REFUSE(problem, &tl_bad_attr, tl_at_attr(task, MATMUL_SINGLE_KB),
                          "single_kb is {}, but it is read only with an l1_shape that holds no 0; "
                          "leave it out, or give one",
-                         show_attr(task, MATMUL_SINGLE_KB));
+                         matmul_show_attr(task, MATMUL_SINGLE_KB));
     }
     for (int attr = MATMUL_SINGLE_M; attr <= MATMUL_SINGLE_K; attr++) {
         if (tl_attr_integer(task, attr) == 0) {
             return TL_REFUSE(problem, &tl_bad_attr, tl_at_attr(task, attr),
                              "{} is 0 or missing, but with an l1_shape it must be at least 1",
-                             name_of(task, attr));
+                             matmul_attr_name(task, attr));
         }
     }
     matmul_derive(task, MATMUL_SINGLE_KB, task->request.attrs[MATMUL_SINGLE_K]);
@@ -132,15 +119,15 @@ static bool check_formats(const tl_task *task, tl_problem *problem) {
     for (int attr = MATMUL_A_FORMAT; attr <= MATMUL_C_FORMAT; attr++) {
         if (tl_attr_integer(task, attr) == TL_NO_CHOICE) {
             return TL_REFUSE(problem, &tl_unsupported_format, tl_at_attr(task, attr),
-                             "{} is {}, but it must be ND or FRACTAL_NZ", name_of(task, attr),
-                             show_attr(task, attr));
+                             "{} is {}, but it must be ND or FRACTAL_NZ",
+                             matmul_attr_name(task, attr), matmul_show_attr(task, attr));
         }
     }
     return true;
 }
 
 static bool check_bias_position(const tl_task *task, tl_problem *problem) {
-    return tl_attr_integer(task, MATMUL_BIAS_POSITION) != MATMUL_IN_L1 || is_950(task) ||
+    return tl_attr_integer(task, MATMUL_BIAS_POSITION) != TL_MATMUL_IN_L1 || is_950(task) ||
            TL_REFUSE(problem, &tl_unsupported_position, tl_at_attr(task, MATMUL_BIAS_POSITION),
                      "bias_position is \"l1\", which needs {}; on {} it must be gm or ub",
                      FAMILIES_950, chip_name(task));
@@ -158,7 +145,7 @@ static bool check_template(const tl_task *task, bool mx, tl_problem *problem) {
     return !mx || kernel == MATMUL_MDL || kernel == MATMUL_NORM ||
            TL_REFUSE(problem, &tl_unsupported_template, place,
                      "template is {}, but with MX it must be mdl or norm",
-                     show_attr(task, MATMUL_TEMPLATE));
+                     matmul_show_attr(task, MATMUL_TEMPLATE));
 }
 
 static bool check_kernel(const tl_task *task, bool mx, tl_problem *problem) {
@@ -170,7 +157,7 @@ static bool check_kernel(const tl_task *task, bool mx, tl_problem *problem) {
 /* ---- Sizes ---- */
 
 static bool resolve_l1_size(tl_task *task, tl_problem *problem) {
-    bool given = is_given(task, MATMUL_L1_SIZE);
+    bool given = matmul_is_given(task, MATMUL_L1_SIZE);
     matmul_derive(task, MATMUL_L1_SIZE, tl_integer(matmul_info_of(&task->info).default_l1_size));
     int64_t size = tl_attr_integer(task, MATMUL_L1_SIZE);
     return (size >= MATMUL_LEAST_L1 && size <= MATMUL_MOST_L1) ||
@@ -181,21 +168,13 @@ static bool resolve_l1_size(tl_task *task, tl_problem *problem) {
                      MATMUL_MOST_L1);
 }
 
-static bool check_multiple(const tl_task *task, int attr, int64_t multiple, tl_problem *problem) {
-    int64_t base = tl_attr_integer(task, attr);
-    return base % multiple == 0 ||
-           TL_REFUSE(problem, &tl_base_unaligned, tl_at_attr(task, attr),
-                     "{} is {}, but it must be a multiple of {}, such as {}", name_of(task, attr),
-                     base, multiple, tl_round_up(base, multiple));
-}
-
 /* Only float32 has granules below a fractal, and only an innermost K may be cut that finely. */
 static bool check_alignment(const tl_task *task, const matmul *mm, tl_problem *problem) {
     bool k_innermost = mm->sides[MATMUL_A].k_innermost && mm->sides[MATMUL_B].k_innermost;
     int64_t k_multiple = k_innermost ? mm->granule : tl_max(mm->granule, MATMUL_FRACTAL);
-    return check_multiple(task, MATMUL_BASE_M, MATMUL_FRACTAL, problem) &&
-           check_multiple(task, MATMUL_BASE_N, MATMUL_FRACTAL, problem) &&
-           check_multiple(task, MATMUL_BASE_K, k_multiple, problem);
+    return matmul_check_multiple(task, MATMUL_BASE_M, MATMUL_FRACTAL, problem) &&
+           matmul_check_multiple(task, MATMUL_BASE_N, MATMUL_FRACTAL, problem) &&
+           matmul_check_multiple(task, MATMUL_BASE_K, k_multiple, problem);
 }
 
 static bool check_tile(const tl_task *task, const matmul *mm, int side, tl_problem *problem) {
@@ -205,7 +184,7 @@ static bool check_tile(const tl_task *task, const matmul *mm, int side, tl_probl
     }
     TL_REFUSE(problem, &tl_base_too_large, tl_at_attr(task, MATMUL_BASE_M + side),
               "{} {} and base_k {} make a tile of {} of {} bytes, but at most {} are accepted",
-              name_of(task, MATMUL_BASE_M + side), operand->base, mm->base_k,
+              matmul_attr_name(task, MATMUL_BASE_M + side), operand->base, mm->base_k,
               matmul_side_name(side), operand->tile_bytes, MOST_TILE_BYTES);
     tl_matmul_add_l0_overflows(task, problem);
     return false;
@@ -218,7 +197,7 @@ static bool check_operand(const tl_task *task, const matmul *mm, int side, tl_pr
            TL_REFUSE(problem, &tl_shape_too_large, tl_at_attr(task, MATMUL_SINGLE_M + side),
                      "{} {} and single_k {} make {} {} bytes, in whole tiles and at least two "
                      "tiles wide, but one core's operand must stay below {}",
-                     name_of(task, MATMUL_SINGLE_M + side), operand->extent, mm->k,
+                     matmul_attr_name(task, MATMUL_SINGLE_M + side), operand->extent, mm->k,
                      matmul_side_name(side), bytes, OPERAND_BYTES_LIMIT);
 }
 
@@ -231,7 +210,7 @@ static bool check_block(const tl_task *task, const matmul *mm, int side, tl_prob
     return bytes < OPERAND_BYTES_LIMIT ||
            TL_REFUSE(problem, &tl_shape_too_large, tl_at_attr(task, MATMUL_L1_SHAPE),
                      "l1_shape {} makes a block of {} of {} bytes, but it must stay below {}",
-                     show_attr(task, MATMUL_L1_SHAPE), matmul_side_name(side), bytes,
+                     matmul_show_attr(task, MATMUL_L1_SHAPE), matmul_side_name(side), bytes,
                      OPERAND_BYTES_LIMIT);
 }
 

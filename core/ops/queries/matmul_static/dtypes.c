@@ -65,8 +65,8 @@ static const dtype_row *find_row(const tl_task *task, bool mx) {
     return row;
 }
 
-tl_dtype tl_matmul_accumulator(const tl_task *task, bool mx) {
-    return find_row(task, mx)->accumulator;
+int64_t tl_matmul_sum_bytes(const tl_task *task, bool mx) {
+    return tl_dtype_bits(find_row(task, mx)->accumulator) / 8;
 }
 
 static bool check_dtype(const tl_task *task, int attr, tl_dtype_set accepted, bool mx,

@@ -1,28 +1,6 @@
 /* A plan in words, and its memories buffer by buffer. */
 #include "matmul.h"
 
-static void add_l0(const tl_task *task, const matmul *mm, const matmul_fields *fields,
-                   tl_explanation *explanation) {
-    tl_add_buffer(tl_add_memory(explanation, "L0A", mm->chip.l0a_size), "A tiles", fields->dbL0A,
-                  mm->sides[MATMUL_A].tile_bytes);
-    tl_add_buffer(tl_add_memory(explanation, "L0B", mm->chip.l0b_size), "B tiles", fields->dbL0B,
-                  mm->sides[MATMUL_B].tile_bytes);
-    tl_memory_buffer c = tl_matmul_accumulators(task, mm);
-    tl_add_buffer(tl_add_memory(explanation, "L0C", mm->chip.l0c_size), c.name, c.count, c.bytes);
-}
-
-static void describe_tiles(const matmul *mm, tl_text *summary) {
-    TL_PRINT(summary,
-             "One cube core multiplies tiles of {} x {} from A (in L0A) by tiles of {} x {} from B "
-             "(in L0B), and sums them in L0C",
-             mm->sides[MATMUL_A].base, mm->base_k, mm->base_k, mm->sides[MATMUL_B].base);
-    if (matmul_has_shape(mm)) {
-        TL_PRINT(summary, ": C is {} x {} tiles, each the sum of {}", mm->sides[MATMUL_A].tiles,
-                 mm->sides[MATMUL_B].tiles, tl_show_count(mm->k_tiles, "product"));
-    }
-    TL_PRINT(summary, ".");
-}
-
 static const char *reason_for(matmul_strategy strategy) {
     static const char *const REASONS[] = {
         [MATMUL_BOTH_FULL] = "A and B both stay whole in L1, the buffer that feeds L0.",
@@ -47,40 +25,9 @@ static const char *reason_for(matmul_strategy strategy) {
     return REASONS[strategy];
 }
 
-static void describe_operand(const matmul *mm, const matmul_steps *steps, int side,
-                             tl_text *summary) {
-    const char *name = matmul_side_name(side);
-    matmul_position source = tl_matmul_source(mm, mm->sides[side].position);
-    if (source != MATMUL_IN_GM) {
-        TL_PRINT(summary, " {} is {}.", name,
-                 source == MATMUL_IN_L1 ? "already in L1" : "copied whole from UB");
-    } else if (mm->kernel == MATMUL_NORM) {
-        TL_PRINT(summary, " {} comes tile by tile, and L1 keeps up to {}.", name, steps->depth);
-    } else {
-        int64_t loads = matmul_loads(mm, steps);
-        TL_PRINT(summary, " {} comes in {}-buffered blocks of {}", name,
-                 matmul_copies(steps) == 2 ? "double" : "single",
-                 tl_show_count(matmul_block_tiles(steps), "tile"));
-        if (loads == 1) {
-            TL_PRINT(summary, ", which span K and can be used again.");
-        } else {
-            TL_PRINT(summary, ", so every tile of C takes {} loads of it.", loads);
-        }
-    }
-}
-
-static void describe_l0_limit(const matmul_fields *fields, tl_text *summary) {
-    if (fields->dbL0A == 1 && fields->dbL0B == 1) {
-        TL_PRINT(summary, " L0A and L0B hold one tile each, so loading them stalls the cube.");
-    } else if (fields->dbL0A == 1 || fields->dbL0B == 1) {
-        TL_PRINT(summary, " {} holds one tile, so loading it stalls the cube.",
-                 fields->dbL0A == 1 ? "L0A" : "L0B");
-    }
-}
-
 static void describe_scales(const matmul *mm, const matmul_steps *steps, tl_text *summary) {
     for (int side = 0; side < MATMUL_SIDES; side++) {
-        if (mm->sides[side].scale_position == MATMUL_IN_GM) {
+        if (mm->sides[side].scale_position == TL_MATMUL_IN_GM) {
             TL_PRINT(summary, " One load of {}'s scales serves {} along K and {} along {}.",
                      matmul_side_name(side), tl_show_count(steps[side].scale_length, "block"),
                      steps[side].scale_width, side == MATMUL_A ? "M" : "N");
@@ -90,18 +37,16 @@ static void describe_scales(const matmul *mm, const matmul_steps *steps, tl_text
 
 static void describe_static_tiling(const matmul *mm, const matmul_tiling *tiling,
                                    const matmul_fields *fields, tl_text *summary) {
-    describe_tiles(mm, summary);
+    tl_matmul_describe_tiles(mm, summary);
     TL_PRINT(summary, " {}", reason_for(tiling->strategy));
-    if (tl_matmul_has_budget(mm, tiling)) {
-        describe_operand(mm, &tiling->steps[MATMUL_A], MATMUL_A, summary);
-        describe_operand(mm, &tiling->steps[MATMUL_B], MATMUL_B, summary);
+    if (matmul_has_budget(mm, tiling)) {
+        tl_matmul_describe_operands(mm, tiling->steps, summary);
     } else if (!matmul_is_basic_template(mm)) {
         TL_PRINT(summary, " tilingd does not know how this template uses L1.");
     }
     if (fields->mxTypePara != 0) {
         describe_scales(mm, tiling->steps, summary);
     }
-    describe_l0_limit(fields, summary);
 }
 
 static void describe_scale_query(const matmul *mm, const matmul_tiling *tiling,
@@ -126,14 +71,16 @@ void tl_matmul_explain(const tl_task *task, const tl_plan *plan, tl_explanation 
     matmul_tiling tiling = tl_matmul_tiling_of(task, &mm, plan);
     matmul_fields fields = matmul_fields_of(plan);
     int64_t l1_size = tl_matmul_planned_l1_size(task, plan);
-    if (tl_matmul_has_budget(&mm, &tiling)) {
-        tl_matmul_l1_budget(&mm, &tiling, tl_add_memory(explanation, "L1", mm.chip.l1_size));
+    if (matmul_has_budget(&mm, &tiling)) {
+        tl_matmul_l1_budget(&mm, tiling.steps, tl_add_memory(explanation, "L1", mm.chip.l1_size));
     }
     if (matmul_is_scale_query(task)) {
         describe_scale_query(&mm, &tiling, &fields, l1_size, summary);
     } else {
-        add_l0(task, &mm, &fields, explanation);
+        const int64_t copies[] = {fields.dbL0A, fields.dbL0B};
+        tl_matmul_add_l0(&mm, copies, tl_matmul_sum_bytes(task, mm.mx), explanation);
         describe_static_tiling(&mm, &tiling, &fields, summary);
+        tl_matmul_describe_l0_limit(copies, summary);
     }
     if (l1_size != mm.l1_size) {
         TL_PRINT(summary, " The vendor's code makes this plan for an l1_size of {}.", l1_size);

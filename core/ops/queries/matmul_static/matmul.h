@@ -1,24 +1,18 @@
 /*
  * Two queries about one cube core that computes C[M,N] = A[M,K] B[K,N] + bias[N].
  *
- * The unit of work is a base tile. Tiles travel from global memory through L1 to L0A and L0B, and
- * their products add up in L0C. L1 holds each operand in blocks: some tiles wide (along M for A,
- * along N for B), some tiles long along K, and in one copy or two. In an MX matmul every 32
- * elements along K share a one-byte scale, and the scales need L1 too.
- *
  * MatmulStaticTiling chooses the blocks (search.c) and turns them into a kernel's constants
  * (plan.c). MatmulMxScale takes the blocks as given and only sizes those of the scales (scales.c).
  *
  * L1 is counted in four ways that disagree, and each has one home: the search's prices (search.c),
  * the field shareL1Size (plan.c), the scales' estimate (scales.c), and what the kernel really
- * allocates (budget.c). Only the last decides a finding.
- *
- * A and B mirror each other, so most rules are written once, for a `side`.
+ * allocates (matmul_kernel/budget.c). Only the last decides a finding.
  */
 #ifndef CORE_OPS_MATMUL_H
 #define CORE_OPS_MATMUL_H
 
-#include "core/kit/op.h"
+#include "core/ops/queries/matmul_kernel/kernel.h"
+#include "core/planners/matmul/divisors.h"
 
 /* ---- The request ---- */
 
@@ -48,22 +42,11 @@ enum { /* MatmulMxScale */
 };
 /* clang-format on */
 
-enum { MATMUL_A, MATMUL_B, MATMUL_SIDES };
-
-typedef enum { MATMUL_IN_GM, MATMUL_IN_UB, MATMUL_IN_L1 } matmul_position;
-typedef enum { MATMUL_MDL, MATMUL_NORM, MATMUL_BATCH, MATMUL_IBSHARE } matmul_template;
-typedef enum { MATMUL_NO_ORDER, MATMUL_ORDER_M, MATMUL_ORDER_N } matmul_order;
-enum { MATMUL_INNER_PRODUCT, MATMUL_OUTER_PRODUCT };
-
 enum {
-    MATMUL_FRACTAL = 16,     /* the cube unit works on 16 rows at once */
-    MATMUL_SCALE_GROUP = 32, /* elements along K that share a scale */
-    MATMUL_QUANT_BYTES = 8,  /* of the scale of one column of C */
     MATMUL_LEAST_L1 = 65536,
     MATMUL_MOST_L1 = 4194304,
 };
 
-#define MATMUL_FLOAT8S (TL_DTYPE(TL_FLOAT8_E4M3FN) | TL_DTYPE(TL_FLOAT8_E5M2))
 #define MATMUL_FLOAT4S (TL_DTYPE(TL_FLOAT4_E2M1) | TL_DTYPE(TL_FLOAT4_E1M2))
 
 typedef struct {
@@ -72,31 +55,6 @@ typedef struct {
     int64_t default_l1_size; /* of the attr l1_size */
 } matmul_info;
 TL_COMPILE_INFO(matmul_info)
-
-typedef struct {
-    int64_t extent, base, tiles; /* along M for A, along N for B */
-    int64_t tile_bytes;
-    int64_t least_width; /* 2 where the outer product works on two of its tiles at once, else 1 */
-    bool k_innermost;    /* A is not transposed, or B is */
-    matmul_position position, scale_position;
-} matmul_operand;
-
-/* A checked request, with the sizes that follow from it. */
-typedef struct {
-    matmul_info chip;
-    matmul_operand sides[MATMUL_SIDES];
-    int64_t k, base_k, k_tiles;
-    int64_t bits;                      /* of an element of A or B */
-    int64_t granule;                   /* the elements in 32 bytes, the unit of K in the search */
-    int64_t k_granules, tile_granules; /* in all of K, and in one tile */
-    int64_t l1_size;                   /* what the plan may use, which need not be the chip's */
-    int64_t bias_bytes;                /* of one element; 0 without a bias */
-    matmul_position bias_position;
-    tl_dtype c_dtype;
-    bool mx, scale_b_transposed, quant_vector, outer_product;
-    matmul_template kernel;
-    matmul_order order;
-} matmul;
 
 /* ---- L1 blocks ---- */
 
@@ -124,13 +82,6 @@ typedef struct {
     matmul_block blocks[MATMUL_SIDES];
 } matmul_choice;
 
-/* One operand's block as the kernel is told it. */
-typedef struct {
-    int64_t width, length;             /* in tiles: stepM and stepKa, or stepN and stepKb */
-    int64_t depth;                     /* tiles held in L1 */
-    int64_t scale_width, scale_length; /* a block of scales, in blocks of the operand */
-} matmul_steps;
-
 /* ---- Answers ---- */
 
 typedef struct {
@@ -153,54 +104,9 @@ static inline int matmul_other(int side) {
     return side == MATMUL_A ? MATMUL_B : MATMUL_A;
 }
 
-static inline const char *matmul_side_name(int side) {
-    return side == MATMUL_A ? "A" : "B";
-}
-
-static inline bool matmul_has_shape(const matmul *mm) {
-    return mm->sides[MATMUL_A].extent > 0 && mm->sides[MATMUL_B].extent > 0 && mm->k > 0;
-}
-
-static inline bool matmul_is_basic_template(const matmul *mm) {
-    return mm->kernel == MATMUL_MDL || mm->kernel == MATMUL_NORM;
-}
-
-static inline int64_t matmul_block_tiles(const matmul_steps *steps) {
-    return steps->width * steps->length;
-}
-
-/* The kernel is not told the copies: it infers them from the parity of the depth in blocks. */
-static inline int64_t matmul_copies(const matmul_steps *steps) {
-    return steps->depth / matmul_block_tiles(steps) % 2 == 1 ? 1 : 2;
-}
-
-/* The loads of a block that one pass over K takes. */
-static inline int64_t matmul_loads(const matmul *mm, const matmul_steps *steps) {
-    return tl_ceil_div(mm->k_tiles, steps->length);
-}
-
-/* Scales come in pairs along K. */
-static inline int64_t matmul_scales_per_row(const matmul *mm) {
-    return tl_round_up(tl_ceil_div(mm->k, MATMUL_SCALE_GROUP), 2);
-}
-
-static inline int64_t matmul_tile_scales(const matmul *mm, int side) {
-    return mm->sides[side].base * mm->base_k / MATMUL_SCALE_GROUP;
-}
-
 /* A whole operand without padding, rounded down. */
 static inline int64_t matmul_whole_bytes(const matmul *mm, int side) {
     return mm->sides[side].extent * mm->k * mm->bits / 8;
-}
-
-/* L1 pads an innermost M or N of 8-bit and 4-bit elements to whole granules. */
-static inline int64_t matmul_row_multiple(const matmul *mm, int side) {
-    return mm->bits <= 8 && !mm->sides[side].k_innermost ? mm->granule : MATMUL_FRACTAL;
-}
-
-static inline int64_t matmul_padded_tile_bytes(const matmul *mm, int side) {
-    return TL_BLOCK_BYTES * mm->tile_granules *
-           tl_round_up(mm->sides[side].base, matmul_row_multiple(mm, side));
 }
 
 /* ---- op.c ---- */
@@ -217,23 +123,15 @@ static inline bool matmul_is_scale_query(const tl_task *task) {
 
 /* ---- check.c and dtypes.c ---- */
 
-extern const tl_rule tl_base_too_large, tl_base_unaligned, tl_l1_size_out_of_range,
-    tl_unsupported_position, tl_unsupported_template;
+extern const tl_rule tl_l1_size_out_of_range, tl_unsupported_position, tl_unsupported_template;
 
 bool tl_matmul_check(tl_task *task, tl_problem *problem);
 
 /* unsupported_dtype. After it, every dtype has its value. */
 bool tl_matmul_check_dtypes(tl_task *task, bool mx, tl_problem *problem);
 
-/* What L0C adds up in, for a checked request. */
-tl_dtype tl_matmul_accumulator(const tl_task *task, bool mx);
-
-/* Gives an attr that the caller left out its derived default. */
-static inline void matmul_derive(tl_task *task, int attr, tl_value value) {
-    if (task->request.attrs[attr].kind == TL_UNSET) {
-        task->request.attrs[attr] = value;
-    }
-}
+/* The size of what L0C adds up in, for a checked request. */
+int64_t tl_matmul_sum_bytes(const tl_task *task, bool mx);
 
 /* ---- request.c ---- */
 
@@ -245,16 +143,11 @@ matmul_steps tl_matmul_own_steps(const tl_task *task, const matmul *mm, int side
 
 /* ---- search.c ---- */
 
-extern const tl_rule tl_no_l1_plan;
-
 bool tl_matmul_search(const matmul *mm, matmul_choice *choice, tl_problem *problem);
 
 /* The search's prices for what goes with B's block. */
 int64_t tl_matmul_bias_price(const matmul *mm, const matmul_block *b);
 int64_t tl_matmul_quant_price(const matmul *mm, int64_t tiles);
-
-/* The largest divisor of `total` that is at most `limit`, or 0 if the limit is below 1. */
-int64_t tl_matmul_largest_divisor(int64_t total, int64_t limit);
 
 /* ---- scales.c ---- */
 
@@ -269,9 +162,6 @@ typedef struct {
 bool tl_matmul_size_scales(const matmul *mm, matmul_steps steps[MATMUL_SIDES],
                            matmul_scales *scales, tl_problem *problem);
 
-/* All the scales of an operand, as they are copied from UB. */
-int64_t tl_matmul_ub_scale_bytes(const matmul *mm, int side);
-
 /* ---- plan.c ---- */
 
 bool tl_matmul_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);
@@ -284,18 +174,11 @@ typedef struct {
 
 matmul_tiling tl_matmul_tiling_of(const tl_task *task, const matmul *mm, const tl_plan *plan);
 
-/* ---- budget.c ---- */
-
 /* The kernel's use of L1 is known for templates mdl and norm, given blocks. */
-bool tl_matmul_has_budget(const matmul *mm, const matmul_tiling *tiling);
-
-/* Only arch 3510 has a path from UB to L1. Elsewhere such a matrix goes through global memory. */
-matmul_position tl_matmul_source(const matmul *mm, matmul_position position);
-
-/* Adds the buffers to `l1`. Returns the bytes among them that are the caller's own. */
-int64_t tl_matmul_l1_budget(const matmul *mm, const matmul_tiling *tiling, tl_memory *l1);
-
-tl_memory_buffer tl_matmul_accumulators(const tl_task *task, const matmul *mm);
+static inline bool matmul_has_budget(const matmul *mm, const matmul_tiling *tiling) {
+    return matmul_is_basic_template(mm) && tiling->strategy != MATMUL_BASE_ONLY &&
+           tiling->strategy != MATMUL_NO_PLAN;
+}
 
 /* ---- audit.c, repair.c and explain.c ---- */
 

@@ -1,4 +1,5 @@
 /* The two descriptors. */
+#include "core/ops/queries/matmul_kernel/schema.h"
 #include "matmul.h"
 
 /* ---- Platforms ---- */
@@ -55,14 +56,11 @@ static const tl_support SCALE_SUPPORTS[] = {
 
 enum {
     MOST_EXTENT = 131072,
-    MOST_BASE = 1024,
-    MOST_BASE_K = 2048,
     MOST_STEP = 4096,
     MOST_DEPTH = 2 * MOST_STEP * MOST_STEP,
 };
 
 /* clang-format off */
-#define FLOAT_CHOICES {"float32", TL_FLOAT32}, {"float16", TL_FLOAT16}, {"bfloat16", TL_BFLOAT16}
 #define MX_CHOICES                                                                                 \
     {"float8_e4m3fn", TL_FLOAT8_E4M3FN}, {"float8_e5m2", TL_FLOAT8_E5M2},                          \
     {"float4_e2m1", TL_FLOAT4_E2M1}, {"float4_e1m2", TL_FLOAT4_E1M2}
@@ -72,33 +70,13 @@ static const tl_choice OPERAND_DTYPES[] = {
 static const tl_choice C_DTYPES[] = {
     FLOAT_CHOICES, {"int32", TL_INT32}, {"int8", TL_INT8}, {"hifloat8", TL_HIFLOAT8},
     {"float8_e4m3fn", TL_FLOAT8_E4M3FN}, {0}};
-static const tl_choice BIAS_DTYPES[] = {FLOAT_CHOICES, {"int32", TL_INT32}, {0}};
 static const tl_choice MX_OPERAND_DTYPES[] = {MX_CHOICES, {0}};
 static const tl_choice MX_BIAS_DTYPES[] = {FLOAT_CHOICES, {0}};
 
-static const tl_choice POSITIONS[] = {
-    {"gm", MATMUL_IN_GM}, {"ub", MATMUL_IN_UB}, {"l1", MATMUL_IN_L1}, {0}};
-static const tl_choice C_POSITIONS[] = {{"gm", MATMUL_IN_GM}, {"ub", MATMUL_IN_UB}, {0}};
 static const tl_choice FORMATS[] = {{"ND", TL_ND}, {"FRACTAL_NZ", TL_FRACTAL_NZ}, {0}};
 static const tl_choice TEMPLATES[] = {
     {"mdl", MATMUL_MDL}, {"norm", MATMUL_NORM}, {"batch", MATMUL_BATCH},
     {"ibshare", MATMUL_IBSHARE}, {0}};
-static const tl_choice SCHEDULES[] = {
-    {"inner_product", MATMUL_INNER_PRODUCT}, {"outer_product", MATMUL_OUTER_PRODUCT}, {0}};
-static const tl_choice ORDERS[] = {{"m", MATMUL_ORDER_M}, {"n", MATMUL_ORDER_N}, {0}};
-
-/* A row is its name and meaning, then one of these types, then one of these defaults. */
-#define ATTR(id, text, ...) {.name = (id), .meaning = (text), __VA_ARGS__}
-
-#define BOOLEAN .type = TL_BOOLEAN
-#define INTEGER(least, most) .type = TL_INTEGER, .min = (least), .max = (most)
-#define ONE_OF(list) .type = TL_STRING, .choices = (list)
-#define OPEN(list) ONE_OF(list), .open = true
-
-#define FLAG(value) .default_value = {.kind = TL_BOOLEAN, .integer = (value)}
-#define NUMBER(value) .default_value = {.kind = TL_INTEGER, .integer = (value)}
-#define WORD(value) .default_value = {.kind = TL_STRING, .text = (value)}
-#define DERIVED(how) .derived = (how)
 
 #define SHAPE_ATTRS(note, ...)                                                                     \
     [MATMUL_SINGLE_M] = ATTR("single_m", "M, the rows of C on one core" note, __VA_ARGS__),        \

@@ -66,7 +66,7 @@ static bool lengthen_for_small_output(const matmul *mm, matmul_steps *steps) {
 /* If its estimate is too large, the vendor falls back on one tile of everything. */
 static bool add_scales(const matmul *mm, matmul_tiling *tiling, tl_problem *problem) {
     if (tiling->strategy == MATMUL_NO_PLAN) {
-        int in_l1 = mm->sides[MATMUL_A].position == MATMUL_IN_L1 ? MATMUL_A : MATMUL_B;
+        int in_l1 = mm->sides[MATMUL_A].position == TL_MATMUL_IN_L1 ? MATMUL_A : MATMUL_B;
         return TL_REFUSE(problem, &tl_no_l1_plan, tl_at("attrs"),
                          "with {} in l1, the vendor's search finds no block of {} for single_k {}, "
                          "base_k {} and l1_size {}, and sizing the scales then divides by zero; "
@@ -105,11 +105,11 @@ static matmul_fields base_fields(const matmul *mm) {
 static int64_t shared_l1_bytes(const matmul *mm, const matmul_steps *steps, int64_t quant_tiles) {
     int64_t bytes = tl_matmul_quant_price(mm, quant_tiles);
     for (int side = 0; side < MATMUL_SIDES; side++) {
-        if (mm->sides[side].position != MATMUL_IN_L1) {
+        if (mm->sides[side].position != TL_MATMUL_IN_L1) {
             bytes += steps[side].depth * mm->sides[side].tile_bytes;
         }
     }
-    if (mm->bias_position != MATMUL_IN_L1) {
+    if (mm->bias_position != TL_MATMUL_IN_L1) {
         bytes += mm->sides[MATMUL_B].base * mm->bias_bytes;
     }
     return bytes;
@@ -145,7 +145,7 @@ static void set_factors(const matmul_steps *steps, matmul_fields *fields) {
 /* transLength is the scratch for the largest thing that changes its format: a tile of C or... */
 static int64_t output_scratch(const tl_task *task, const matmul *mm, const matmul_block *b) {
     bool converted = tl_attr_integer(task, MATMUL_C_FORMAT) == TL_ND ||
-                     tl_attr_integer(task, MATMUL_C_POSITION) == MATMUL_IN_GM;
+                     tl_attr_integer(task, MATMUL_C_POSITION) == TL_MATMUL_IN_GM;
     int64_t c_tile =
         mm->sides[MATMUL_A].base * mm->sides[MATMUL_B].base * tl_dtype_bits(mm->c_dtype) / 8;
     return tl_max(converted ? c_tile : 0, tl_matmul_bias_price(mm, b));
@@ -154,7 +154,7 @@ static int64_t output_scratch(const tl_task *task, const matmul *mm, const matmu
 /* ...a whole operand that lies in UB as ND. */
 static int64_t operand_scratch(const tl_task *task, const matmul *mm, int side) {
     bool converted = tl_attr_integer(task, MATMUL_A_FORMAT + side) == TL_ND &&
-                     mm->sides[side].position == MATMUL_IN_UB;
+                     mm->sides[side].position == TL_MATMUL_IN_UB;
     return converted ? matmul_whole_bytes(mm, side) : 0;
 }
 

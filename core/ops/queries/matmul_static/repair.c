@@ -34,11 +34,11 @@ static bool takes_callers_l1(const tl_task *task, const tl_task *smaller) {
         return false;
     }
     matmul_tiling tiling = tl_matmul_tiling_of(task, &mm, &plan);
-    if (!tl_matmul_has_budget(&mm, &tiling)) {
+    if (!matmul_has_budget(&mm, &tiling)) {
         return false;
     }
     tl_memory l1 = {0};
-    int64_t callers = tl_matmul_l1_budget(&mm, &tiling, &l1);
+    int64_t callers = tl_matmul_l1_budget(&mm, tiling.steps, &l1);
     return l1.used - callers > mm.l1_size;
 }
 

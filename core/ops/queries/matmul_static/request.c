@@ -1,60 +1,56 @@
 /* From the attrs of either query to the one model that the rest works on. */
 #include "matmul.h"
 
-/* An attr that does not apply counts as 0: false, in global memory, or without an order. */
-static int64_t attr_or_zero(const tl_task *task, int attr) {
-    return task->request.attrs[attr].kind == TL_UNSET ? 0 : tl_attr_integer(task, attr);
-}
-
 /* MatmulMxScale has no say in these. It stands for the default kernel with a float32 C. */
 static void read_kernel(const tl_task *task, matmul *mm) {
     if (matmul_is_scale_query(task)) {
         mm->mx = true;
         mm->c_dtype = TL_FLOAT32;
         mm->kernel = MATMUL_MDL;
-        mm->bias_position = MATMUL_IN_GM;
+        mm->bias_position = TL_MATMUL_IN_GM;
         return;
     }
     mm->mx = tl_attr_integer(task, MATMUL_MX);
     mm->c_dtype = (tl_dtype)tl_attr_integer(task, MATMUL_C_DTYPE);
     mm->kernel = (matmul_template)tl_attr_integer(task, MATMUL_TEMPLATE);
-    mm->bias_position = (matmul_position)tl_attr_integer(task, MATMUL_BIAS_POSITION);
+    mm->bias_position = (tl_matmul_position)tl_attr_integer(task, MATMUL_BIAS_POSITION);
     mm->quant_vector = tl_attr_integer(task, MATMUL_QUANT_VECTOR);
     mm->outer_product = tl_attr_integer(task, MATMUL_SCHEDULE) == MATMUL_OUTER_PRODUCT;
-    mm->order = (matmul_order)attr_or_zero(task, MATMUL_ITERATE_ORDER);
+    mm->order = (tl_matmul_order)matmul_attr_or_zero(task, MATMUL_ITERATE_ORDER);
 }
 
 static matmul_operand read_operand(const tl_task *task, const matmul *mm, int side) {
     int64_t extent = tl_attr_integer(task, MATMUL_SINGLE_M + side);
     int64_t base = tl_attr_integer(task, MATMUL_BASE_M + side);
     bool transposed = tl_attr_integer(task, MATMUL_A_TRANSPOSED + side);
-    bool paired = mm->order == (side == MATMUL_A ? MATMUL_ORDER_N : MATMUL_ORDER_M) &&
+    bool paired = mm->order == (side == MATMUL_A ? TL_MATMUL_ORDER_N : TL_MATMUL_ORDER_M) &&
                   matmul_is_basic_template(mm);
     return (matmul_operand){
         .extent = extent,
         .base = base,
-        .tiles = tl_ceil_div(extent, base),
-        .tile_bytes = TL_BLOCK_BYTES * mm->tile_granules * base,
         .least_width = paired ? 2 : 1,
         .k_innermost = transposed == (side == MATMUL_B),
-        .position = (matmul_position)tl_attr_integer(task, MATMUL_A_POSITION + side),
-        .scale_position = (matmul_position)attr_or_zero(task, MATMUL_SCALE_A_POSITION + side),
+        .position = (tl_matmul_position)tl_attr_integer(task, MATMUL_A_POSITION + side),
+        .scale_position =
+            (tl_matmul_position)matmul_attr_or_zero(task, MATMUL_SCALE_A_POSITION + side),
     };
 }
 
 matmul tl_matmul_of(const tl_task *task) {
+    matmul_info info = matmul_info_of(&task->info);
     matmul mm = {
-        .chip = matmul_info_of(&task->info),
+        .chip = {.arch = info.arch,
+                 .l1_size = info.l1_size,
+                 .l0a_size = info.l0a_size,
+                 .l0b_size = info.l0b_size,
+                 .l0c_size = info.l0c_size},
+        .shape_compiled_in = true,
         .k = tl_attr_integer(task, MATMUL_SINGLE_K),
         .base_k = tl_attr_integer(task, MATMUL_BASE_K),
         .bits = tl_dtype_bits((tl_dtype)tl_attr_integer(task, MATMUL_A_DTYPE)),
         .l1_size = tl_attr_integer(task, MATMUL_L1_SIZE),
-        .scale_b_transposed = attr_or_zero(task, MATMUL_SCALE_B_TRANSPOSED),
+        .scale_b_transposed = matmul_attr_or_zero(task, MATMUL_SCALE_B_TRANSPOSED),
     };
-    mm.granule = INT64_C(8) * TL_BLOCK_BYTES / mm.bits;
-    mm.k_tiles = tl_ceil_div(mm.k, mm.base_k);
-    mm.k_granules = tl_ceil_div(mm.k, mm.granule);
-    mm.tile_granules = mm.base_k / mm.granule;
     if (tl_attr_integer(task, MATMUL_BIAS)) {
         mm.bias_bytes = tl_dtype_bits((tl_dtype)tl_attr_integer(task, MATMUL_BIAS_DTYPE)) / 8;
     }
@@ -62,6 +58,7 @@ matmul tl_matmul_of(const tl_task *task) {
     for (int side = 0; side < MATMUL_SIDES; side++) {
         mm.sides[side] = read_operand(task, &mm, side);
     }
+    tl_matmul_derive_sizes(&mm);
     return mm;
 }
 

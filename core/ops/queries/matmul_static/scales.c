@@ -16,23 +16,12 @@ enum {
     PADDING = 32,
 };
 
-/* The estimate pads the rows of a matrix in UB to a fractal and its columns to 32. */
-static int64_t padded_elements(int side, int64_t extent, int64_t along_k) {
-    int64_t rows = side == MATMUL_A ? extent : along_k;
-    int64_t columns = side == MATMUL_A ? along_k : extent;
-    return tl_round_up(rows, MATMUL_FRACTAL) * tl_round_up(columns, PADDING);
-}
-
-int64_t tl_matmul_ub_scale_bytes(const matmul *mm, int side) {
-    return padded_elements(side, mm->sides[side].extent, tl_ceil_div(mm->k, MATMUL_SCALE_GROUP));
-}
-
 static int64_t operand_bytes_per_tile(const matmul *mm, int side) {
     switch (mm->sides[side].position) {
-    case MATMUL_IN_GM:
+    case TL_MATMUL_IN_GM:
         return matmul_padded_tile_bytes(mm, side);
-    case MATMUL_IN_UB:
-        return padded_elements(side, mm->sides[side].extent, mm->k) * mm->bits / 8;
+    case TL_MATMUL_IN_UB:
+        return matmul_padded_elements(side, mm->sides[side].extent, mm->k) * mm->bits / 8;
     default:
         return 0;
     }
@@ -40,8 +29,8 @@ static int64_t operand_bytes_per_tile(const matmul *mm, int side) {
 
 static int64_t scale_bytes_per_tile(const matmul *mm, int side) {
     const matmul_operand *operand = &mm->sides[side];
-    if (operand->scale_position != MATMUL_IN_GM) {
-        return operand->scale_position == MATMUL_IN_UB ? tl_matmul_ub_scale_bytes(mm, side) : 0;
+    if (operand->scale_position != TL_MATMUL_IN_GM) {
+        return operand->scale_position == TL_MATMUL_IN_UB ? tl_matmul_ub_scale_bytes(mm, side) : 0;
     }
     int64_t along_k = mm->base_k / MATMUL_SCALE_GROUP;
     if (side == MATMUL_A) {
@@ -88,7 +77,7 @@ static bool estimate(const matmul *mm, const matmul_steps *steps, int64_t *bytes
 /* Returns the bytes of the scales of one operand block. */
 static int64_t choose_factors(const matmul *mm, int side, int64_t spare, matmul_steps *steps) {
     const matmul_operand *operand = &mm->sides[side];
-    if (operand->scale_position == MATMUL_IN_L1) {
+    if (operand->scale_position == TL_MATMUL_IN_L1) {
         return tl_round_up(operand->extent, PADDING) * matmul_scales_per_row(mm);
     }
     int64_t block_bytes = matmul_block_tiles(steps) * scale_bytes_per_tile(mm, side);

@@ -7,27 +7,11 @@
  */
 #include "matmul.h"
 
-TL_DEFINE_REFUSAL(no_l1_plan, "The vendor's search finds no L1 plan");
-
 enum {
     /* A load from global memory is worth its overhead from this size, or this many transfers. */
     WORTHWHILE_GRANULES = 512,
     WORTHWHILE_TRANSFERS = 32,
 };
-
-int64_t tl_matmul_largest_divisor(int64_t total, int64_t limit) {
-    /* Divisors come in pairs around the square root, which bounds the trials by 128. */
-    int64_t best = 0;
-    for (int64_t small = 1; small * small <= total && small <= limit; small++) {
-        if (total % small == 0) {
-            if (total / small <= limit) {
-                return total / small;
-            }
-            best = small;
-        }
-    }
-    return best;
-}
 
 /*
  * The vendor divides the free bytes as an unsigned 32-bit number, so a deficit counts as room for
@@ -44,11 +28,11 @@ static int64_t held_tiles(const matmul *mm, const matmul_block *block) {
     return block->copies * block->width * tl_ceil_div(block->granules, mm->tile_granules);
 }
 
-static int64_t price_by_position(matmul_position position, int64_t streamed, int64_t whole) {
-    if (position == MATMUL_IN_L1) {
+static int64_t price_by_position(tl_matmul_position position, int64_t streamed, int64_t whole) {
+    if (position == TL_MATMUL_IN_L1) {
         return 0; /* the caller's own buffer */
     }
-    return position == MATMUL_IN_UB ? whole : streamed;
+    return position == TL_MATMUL_IN_UB ? whole : streamed;
 }
 
 static int64_t operand_price(const matmul *mm, const matmul_block *blocks, int side) {
@@ -66,7 +50,7 @@ static int64_t scale_price(const matmul *mm, const matmul_block *blocks, int sid
 
 /* The vendor prices a 4-byte bias element at 8 bytes, and a 2-byte one at 1. */
 int64_t tl_matmul_bias_price(const matmul *mm, const matmul_block *b) {
-    if (mm->bias_bytes == 0 || mm->bias_position == MATMUL_IN_L1) {
+    if (mm->bias_bytes == 0 || mm->bias_position == TL_MATMUL_IN_L1) {
         return 0;
     }
     return b->copies * b->width * mm->sides[MATMUL_B].base * (mm->bias_bytes == 4 ? 8 : 1);
@@ -145,14 +129,14 @@ static bool keep_one(const matmul *mm, int kept, matmul_block *blocks) {
     matmul_block *streamed = &blocks[side];
     blocks[kept] = whole_block(mm, kept);
     *streamed = least_block(mm, side);
-    if (operand->position == MATMUL_IN_L1 || !fits(mm, blocks)) {
+    if (operand->position == TL_MATMUL_IN_L1 || !fits(mm, blocks)) {
         return false;
     }
     streamed->copies = 2;
     streamed->copies = fits(mm, blocks) ? 2 : 1;
 
     int64_t rest = mm->l1_size;
-    if (mm->sides[kept].position != MATMUL_IN_L1) {
+    if (mm->sides[kept].position != TL_MATMUL_IN_L1) {
         rest -= held_tiles(mm, &blocks[kept]) * mm->sides[kept].tile_bytes;
     }
     int64_t room =
@@ -246,20 +230,6 @@ static void choose_lengths(const matmul *mm, int64_t free_bytes, matmul_block *b
     }
 }
 
-/* The kernel walks the shorter block inside the longer one. */
-static void nest_lengths(const matmul *mm, matmul_block *blocks) {
-    int longer_side = blocks[MATMUL_A].granules > blocks[MATMUL_B].granules ? MATMUL_A : MATMUL_B;
-    int64_t *longer = &blocks[longer_side].granules;
-    int64_t shorter = blocks[matmul_other(longer_side)].granules;
-    if (*longer % shorter == 0) {
-        return;
-    }
-    int64_t times = mm->k_granules % shorter == 0
-                        ? tl_matmul_largest_divisor(mm->k_granules / shorter, *longer / shorter)
-                        : 1;
-    *longer = times * shorter;
-}
-
 /* Widens one side as far as there is room, to a divisor of `tiles`. */
 static void widen(const matmul *mm, int64_t free_bytes, matmul_block *blocks, int side,
                   int64_t tiles) {
@@ -328,7 +298,7 @@ static bool stream_both(const matmul *mm, matmul_block *blocks, tl_problem *prob
     if (blocks[MATMUL_A].granules == 0 || blocks[MATMUL_B].granules == 0) {
         return refuse_empty_blocks(mm, problem);
     }
-    nest_lengths(mm, blocks);
+    tl_matmul_nest(&blocks[MATMUL_A].granules, &blocks[MATMUL_B].granules, mm->k_granules);
     choose_widths(mm, free_bytes, blocks);
     return true;
 }
@@ -336,8 +306,8 @@ static bool stream_both(const matmul *mm, matmul_block *blocks, tl_problem *prob
 /* ---- The choice ---- */
 
 bool tl_matmul_search(const matmul *mm, matmul_choice *choice, tl_problem *problem) {
-    bool a_in_l1 = mm->sides[MATMUL_A].position == MATMUL_IN_L1;
-    bool b_in_l1 = mm->sides[MATMUL_B].position == MATMUL_IN_L1;
+    bool a_in_l1 = mm->sides[MATMUL_A].position == TL_MATMUL_IN_L1;
+    bool b_in_l1 = mm->sides[MATMUL_B].position == TL_MATMUL_IN_L1;
     matmul_block *blocks = choice->blocks;
     *choice =
         (matmul_choice){MATMUL_BOTH_FULL, {whole_block(mm, MATMUL_A), whole_block(mm, MATMUL_B)}};
