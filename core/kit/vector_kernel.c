@@ -26,11 +26,11 @@ void tl_audit_ub(const tl_task *task, const tl_plan *plan, tl_ub_lister *list,
     list(task, plan, &ub);
     if (ub.used > room) {
         const tl_memory_buffer *largest = largest_buffer(&ub);
-        TL_REPORT(audit, overflow,
-                  "the buffers of {} take {} bytes, {} more than the {} of UB; the largest is {}, "
-                  "with {}",
-                  plan->strategy, ub.used, ub.used - room, room, largest->name,
-                  largest->count * largest->bytes);
+        TL_REPORT(
+            audit, overflow,
+            "the buffers of {} take {} bytes, but UB has {}{}; the largest is \"{}\", with {}",
+            plan->strategy, ub.used, room, room > chip->ub_size ? " with its reserve" : "",
+            largest->name, largest->count * largest->bytes);
     }
 }
 
