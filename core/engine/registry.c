@@ -11,6 +11,7 @@
     TABLE(tl_softmax_v2_ops)                                                                       \
     /* quant */                                                                                    \
     TABLE(tl_ascend_quant_v2_ops)                                                                  \
+    TABLE(tl_dequant_swiglu_quant_ops)                                                             \
     TABLE(tl_dynamic_quant_ops)                                                                    \
     /* cube */                                                                                     \
     TABLE(tl_mat_mul_v3_ops)                                                                       \
@@ -20,6 +21,9 @@
     TABLE(tl_scatter_pa_kv_cache_ops)                                                              \
     TABLE(tl_apply_rotary_pos_emb_ops)                                                             \
     /* moe */                                                                                      \
+    TABLE(tl_gating_top_k_ops)                                                                     \
+    TABLE(tl_init_routing_ops)                                                                     \
+    TABLE(tl_token_unpermute_ops)                                                                  \
     /* elementwise */                                                                              \
     TABLE(tl_angle_v2_ops)                                                                         \
     TABLE(tl_swi_glu_ops)                                                                          \
