@@ -143,12 +143,15 @@ static bool is_within(tl_place place, const char *member) {
     return place.member != NULL && strcmp(place.member, member) == 0;
 }
 
-/* The core knows inputs by position and attrs by name, but the JSON may have either form. */
-static bool point_into_json(const tl_call *call, tl_problem *problem) {
+bool tl_point_into_json(const tl_call *call, tl_problem *problem) {
     const tl_op *op = call->task.request.op;
     tl_place place = problem->place;
-    if (is_within(place, "inputs") && call->inputs_by_name && place.index >= 0) {
-        place.name = op->inputs[place.index].name;
+    if (is_within(place, "inputs") && place.index >= 0) {
+        const tl_request *request = &call->task.request;
+        bool is_list =
+            place.index < request->input_count && request->inputs[place.index].members != NULL;
+        place.name = call->inputs_by_name ? op->inputs[place.index].name : NULL;
+        place.tensor = is_list && place.key != NULL && place.tensor < 0 ? 0 : place.tensor;
     } else if (is_within(place, "attrs") && place.key != NULL) {
         int attr = tl_find_attr(op, place.key);
         if (attr >= 0 && call->attr_entries[attr] > 0) {
@@ -160,11 +163,11 @@ static bool point_into_json(const tl_call *call, tl_problem *problem) {
 }
 
 bool tl_check_call(tl_call *call, tl_problem *problem) {
-    return tl_check_in_place(&call->task, problem) || point_into_json(call, problem);
+    return tl_check_in_place(&call->task, problem) || tl_point_into_json(call, problem);
 }
 
 bool tl_plan_call(const tl_call *call, tl_plan *plan, tl_problem *problem) {
-    return tl_make_plan(&call->task, plan, problem) || point_into_json(call, problem);
+    return tl_make_plan(&call->task, plan, problem) || tl_point_into_json(call, problem);
 }
 
 static void suggest_route(const cJSON *root, tl_problem *problem) {

@@ -36,6 +36,12 @@ bool tl_parse_call(tl_span text, const tl_context *context, tl_call *call, tl_pr
 /* tl_make_plan, with a problem's pointer in the terms of the JSON. */
 bool tl_plan_call(const tl_call *call, tl_plan *plan, tl_problem *problem);
 
+/*
+ * The core knows inputs by position, attrs by name, and a list by its first tensor. This makes the
+ * pointer of its problem fit the form that the JSON has. It is false.
+ */
+bool tl_point_into_json(const tl_call *call, tl_problem *problem);
+
 /* The steps, for bodies that have further keys. Their names follow TL_REQUEST_KEYS. */
 #define TL_REQUEST_KEYS "op", "platform", "inputs", "outputs", "attrs", "policy", "name"
 enum {

@@ -6,8 +6,18 @@
 #include "proto/wire/answer.h"
 #include "proto/wire/problem.h"
 
-/* Well under a millisecond, even if each needs a repair. */
-enum { POINTS_AT_A_TIME = 16 };
+/*
+ * Sixteen points take well under a millisecond, even if each needs a repair. But a plan that reads
+ * a constant may walk all that its values describe, such as the blocks of 4096 sequences.
+ */
+static int64_t points_at_a_time(const tl_request *request) {
+    for (int i = 0; i < tl_min(request->input_count, TL_MAX_TENSORS); i++) {
+        if (request->inputs[i].const_count > 0) {
+            return 1;
+        }
+    }
+    return 16;
+}
 
 static bool read_range(const cJSON *object, tl_sweep_range *range, tl_problem *problem) {
     static const char *const KEYS[] = {"from", "to", "step", NULL};
@@ -34,6 +44,16 @@ static bool check_points(tl_sweep_range range, tl_problem *problem) {
                      range.from, range.to, range.step, TL_MAX_SWEEP_POINTS);
 }
 
+static bool start(tl_sweep_answer *answer, tl_sweep_range range, tl_problem *problem) {
+    if (!tl_start_sweep(&answer->call.task.request, range, &answer->sweep, problem)) {
+        return tl_point_into_json(&answer->call, problem);
+    }
+    if (answer->sweep.first_problem.rule != NULL) {
+        tl_point_into_json(&answer->call, &answer->sweep.first_problem);
+    }
+    return true;
+}
+
 bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *answer,
                     tl_problem *problem) {
     static const char *const KEYS[] = {TL_REQUEST_KEYS, "sweep", NULL};
@@ -52,8 +72,7 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
                     tl_read_op_and_chip(members, &defaults, &answer->call, problem) &&
                     tl_read_arguments(members, &answer->call, problem) &&
                     read_range(members[TL_REQUEST_KEY_COUNT], &range, problem) &&
-                    check_points(range, problem) &&
-                    tl_start_sweep(&answer->call.task.request, range, &answer->sweep, problem);
+                    check_points(range, problem) && start(answer, range, problem);
     tl_json_release(root);
     if (!accepted) {
         tl_end_sweep(answer);
@@ -135,7 +154,8 @@ bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
         tl_json_list(out, "segments");
     }
     tl_segment segment;
-    tl_sweep_status status = tl_next_segment(&answer->sweep, POINTS_AT_A_TIME, &segment);
+    tl_sweep_status status =
+        tl_next_segment(&answer->sweep, points_at_a_time(&answer->call.task.request), &segment);
     if (status == TL_SWEEP_SEGMENT && segment.refusal == NULL &&
         answer->call.task.request.op->launches_kernel) {
         note_key(&answer->keys, segment.tiling_key);

@@ -54,7 +54,7 @@ typedef struct {
     int64_t work;     /* for an operator that has a work_meaning */
 } tl_core_work;
 
-/* Costs O(block_dim), whatever the size of the tensors. */
+/* Costs O(block_dim); for attention, times the sequences and their runs of tokens. */
 void tl_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation);
 
 /* The part of it that needs no words. */
