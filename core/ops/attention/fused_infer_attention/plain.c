@@ -71,8 +71,8 @@ static bool check_whole_groups(const fia_call *call, tl_problem *problem) {
                              tl_at_input(FIA_QUERY_LENGTHS, "const_value"),
                              "sequence {} has {} query tokens and a key head serves {} query "
                              "heads, so flash_decode would need two tasks for them. The vendor's "
-                             "tiling for that is open, but tilingd does not cover it; any other "
-                             "count of tokens is covered",
+                             "tiling for that is open, but tilingd does not cover it. Only five "
+                             "such pairs of counts are refused",
                              i, tokens, call->group);
         }
     }
