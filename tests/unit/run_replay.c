@@ -21,6 +21,15 @@ static tl_platform draw_chip(void) {
     return platform;
 }
 
+void move_to_910b(tl_platform *platform) {
+    if (platform->arch != 2201) {
+        tl_platform drawn = *platform;
+        *platform = *tl_find_platform("Ascend910B3");
+        platform->vector_cores = drawn.vector_cores;
+        platform->ub_size = drawn.ub_size;
+    }
+}
+
 int64_t replay_field(const replay *state, const char *name) {
     const tl_layout *layout = state->plan->layout;
     for (int i = 0; i < layout->field_count; i++) {
@@ -61,6 +70,13 @@ static unsigned finding_bit(const tl_op *op, const char *id) {
 
 void replay_fault(replay *state, const char *finding) {
     state->faults |= finding_bit(state->request->op, finding);
+}
+
+void replay_check_ub(replay *state) {
+    int64_t reserve = state->platform->arch == 2201 ? 256 : 0;
+    if (state->ub_bytes > state->platform->ub_size + reserve) {
+        replay_fault(state, "ub_overflow");
+    }
 }
 
 bool replay_is(const replay *state, const char *strategy) {
@@ -170,7 +186,7 @@ static unsigned strategy_bit(const tl_op *op, const char *strategy) {
     return 1U << index;
 }
 
-void replay_drawn_requests(const replay_suite *suite, int count) {
+int replay_and_count_repairs(const replay_suite *suite, int count) {
     const tl_op *op = tl_find_op(suite->op);
     unsigned clean_strategies = 0;
     unsigned findings = 0;
@@ -200,7 +216,13 @@ void replay_drawn_requests(const replay_suite *suite, int count) {
     for (int i = 0; op->findings[i] != NULL; i++) {
         cr_expect(findings & 1U << i, "no plan of %s had %s", op->name, op->findings[i]->id);
     }
-    cr_expect(findings == 0 || repairs >= 10, "only %d plans were repaired", repairs);
+    return repairs;
+}
+
+void replay_drawn_requests(const replay_suite *suite, int count) {
+    int repairs = replay_and_count_repairs(suite, count);
+    bool has_findings = tl_find_op(suite->op)->findings[0] != NULL;
+    cr_expect(!has_findings || repairs >= 10, "only %d plans were repaired", repairs);
 }
 
 /* Every dim of one value takes one new value, so that the tensors still match. */

@@ -34,6 +34,12 @@ void replay_store(replay *state, int64_t first, int64_t count);
 void replay_fault(replay *state, const char *finding);
 bool replay_is(const replay *state, const char *strategy);
 
+/* Notes ub_overflow if ub_bytes is more than UB and the chip's reserve. */
+void replay_check_ub(replay *state);
+
+/* For `draw`, where an operator has only that family's kernels. The cores and UB stay as drawn. */
+void move_to_910b(tl_platform *platform);
+
 typedef struct {
     const char *op;
     void (*draw)(tl_platform *platform, tl_request *request);
@@ -46,6 +52,9 @@ typedef struct {
  * strategy and every finding of the operator is reached.
  */
 void replay_drawn_requests(const replay_suite *suite, int count);
+
+/* The same, but it does not demand that some findings are repaired. */
+int replay_and_count_repairs(const replay_suite *suite, int count);
 
 /* False, with nothing done, if the plan has too many passes. */
 bool replay_if_affordable(const replay_suite *suite, const tl_task *task, const tl_plan *plan);
