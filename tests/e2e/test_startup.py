@@ -228,7 +228,10 @@ def test_an_address_is_taken_while_its_daemon_still_warms(tmp_path, kind):
 def test_help_and_version(daemon):
     health = daemon.get("/healthz")
     assert health["version"] in run_tilingd("--version").stdout
-    assert health["reference"] == "ops-nn e5c3fa9, ops-math c419332, asc-devkit 82b89a1"
+    assert health["reference"] == (
+        "ops-nn e5c3fa9, ops-math c419332, ops-transformer 3a280bc, asc-devkit 82b89a1, "
+        "vllm-ascend 182b75e"
+    )
     assert "--cache-bytes" in run_tilingd("--help").stdout
 
 
