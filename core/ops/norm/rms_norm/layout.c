@@ -123,27 +123,27 @@ static tl_cut passes_of(const norm_tiling *tiling, int64_t rows) {
     return tiling->pass_rows == 0 ? (tl_cut){0, rows, rows} : tl_cut_by(rows, tiling->pass_rows);
 }
 
-/* These kernels work out their passes themselves. */
-static void store_gemma(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
-                        tl_plan *plan) {
-    rms_fields fields = {
-        .num_row = matrix->rows,
-        .num_col = matrix->columns,
-        .num_col_align = matrix->padded_columns,
-        .block_factor = tiling->cores.piece,
-        .row_factor = (uint32_t)tiling->pass_rows,
-        .ub_factor = (uint32_t)tiling->buffer,
-        .epsilon = norm_epsilon(task),
-        .avg_factor = norm_mean_factor(matrix),
-        .is_gemma = 1,
-    };
-    tl_store_fields(plan, &RMS_LAYOUT, &fields);
+/* Gemma's kernels work out all this themselves. */
+static void set_derived_fields(const norm_matrix *matrix, const norm_tiling *tiling,
+                               rms_fields *fields) {
+    tl_cut passes = passes_of(tiling, tiling->cores.piece);
+    tl_cut last_passes = passes_of(tiling, tiling->cores.last);
+    fields->is_nddma = 1;
+    fields->last_block_factor = tiling->cores.last;
+    fields->row_loop = passes.count;
+    fields->last_block_row_loop = last_passes.count;
+    fields->row_tail = passes.last;
+    fields->last_block_row_tail = last_passes.last;
+    /* These wrap for long rows, whose kernels do not read them. */
+    fields->mul_loop = (uint32_t)(matrix->padded_columns / TL_VECTOR_FLOATS);
+    fields->mul_tail = (uint32_t)(matrix->padded_columns % TL_VECTOR_FLOATS);
+    fields->dst_rep_stride = (uint8_t)(matrix->padded_columns / TL_BLOCK_FLOATS);
+    fields->is_performance =
+        matrix->info.block_stores ? tiling->strategy == NORM_MERGED_ROWS : matrix->small_batch;
 }
 
 static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
                       tl_plan *plan) {
-    tl_cut passes = passes_of(tiling, tiling->cores.piece);
-    tl_cut last_passes = passes_of(tiling, tiling->cores.last);
     rms_fields fields = {
         .num_row = matrix->rows,
         .num_col = matrix->columns,
@@ -151,21 +151,13 @@ static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm
         .block_factor = tiling->cores.piece,
         .row_factor = (uint32_t)tiling->pass_rows,
         .ub_factor = (uint32_t)tiling->buffer,
-        .is_nddma = 1,
         .epsilon = norm_epsilon(task),
         .avg_factor = norm_mean_factor(matrix),
-        .last_block_factor = tiling->cores.last,
-        .row_loop = passes.count,
-        .last_block_row_loop = last_passes.count,
-        .row_tail = passes.last,
-        .last_block_row_tail = last_passes.last,
-        /* These wrap for long rows, whose kernels do not read them. */
-        .mul_loop = (uint32_t)(matrix->padded_columns / TL_VECTOR_FLOATS),
-        .mul_tail = (uint32_t)(matrix->padded_columns % TL_VECTOR_FLOATS),
-        .dst_rep_stride = (uint8_t)(matrix->padded_columns / TL_BLOCK_FLOATS),
-        .is_performance =
-            matrix->info.block_stores ? tiling->strategy == NORM_MERGED_ROWS : matrix->small_batch,
+        .is_gemma = matrix->kind == NORM_GEMMA,
     };
+    if (!fields.is_gemma) {
+        set_derived_fields(matrix, tiling, &fields);
+    }
     tl_store_fields(plan, &RMS_LAYOUT, &fields);
 }
 
@@ -313,7 +305,7 @@ bool tl_norm_store(const tl_task *task, const norm_matrix *matrix, const norm_ti
         if (regbase) {
             return store_rms_split(task, matrix, tiling, plan, problem);
         }
-        (matrix->kind == NORM_GEMMA ? store_gemma : store_rms)(task, matrix, tiling, plan);
+        store_rms(task, matrix, tiling, plan);
         return true;
     }
     int64_t padded_columns = regbase ? split_padded_columns(matrix) : matrix->padded_columns;

@@ -80,7 +80,8 @@ static norm_tiling plan_mixed(const norm_matrix *matrix) {
 static int64_t storable_slice(const norm_matrix *matrix) {
     int64_t columns = matrix->columns;
     int64_t slice = norm_even_slice(matrix, limits_of(matrix)->slice, SLICE_MULTIPLE);
-    while (columns % SLICE_MULTIPLE != 0 && columns % slice < SLICE_MULTIPLE) {
+    while (slice > SLICE_MULTIPLE && columns % SLICE_MULTIPLE != 0 &&
+           columns % slice < SLICE_MULTIPLE) {
         slice -= SLICE_MULTIPLE;
     }
     return slice;
