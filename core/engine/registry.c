@@ -15,6 +15,7 @@
     TABLE(tl_dynamic_quant_ops)                                                                    \
     /* cube */                                                                                     \
     TABLE(tl_mat_mul_v3_ops)                                                                       \
+    TABLE(tl_quant_batch_matmul_v3_ops)                                                            \
     TABLE(tl_grouped_matmul_ops)                                                                   \
     /* attention */                                                                                \
     TABLE(tl_fused_infer_attention_ops)                                                            \
