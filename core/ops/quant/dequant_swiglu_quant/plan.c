@@ -68,7 +68,7 @@ static bool check_batch_row(const tl_task *task, int64_t columns, tl_problem *pr
     if (columns % BATCH_ROW_STEP != 0) {
         return TL_REFUSE(problem, &tl_row_not_aligned, tl_at_input(DSQ_X, "shape"),
                          "x is {}, but with {} its last dim must be a multiple of {}", x, cause,
-                         2 * BATCH_ROW_STEP);
+                         INT64_C(2) * BATCH_ROW_STEP);
     }
     return columns <= longest_batch_row(task) ||
            TL_REFUSE(problem, &tl_row_too_long, tl_at_input(DSQ_X, "shape"),
