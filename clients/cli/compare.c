@@ -10,16 +10,6 @@ typedef struct {
     cJSON *fields;
 } column;
 
-static bool lists(const cJSON *list, const char *text) {
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, list) {
-        if (strcmp(text_in(item), text) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* No chip of its family has more cores, and none before it has as many. */
 static bool leads_family(const cJSON *chips, const cJSON *chip) {
     const cJSON *leader = NULL;
@@ -87,6 +77,7 @@ static const struct {
     {"strategy", "strategy", NULL},
     {"tiling key", "tiling_key", NULL},
     {"block dim", "block_dim", NULL},
+    {"local memory size", "local_memory_size", NULL},
     {"workspaces", "workspaces", add_workspaces},
     {"utilisation", "block_dim", add_utilisation},
     {"memory", "explain", add_fullest_memory},

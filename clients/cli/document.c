@@ -27,6 +27,16 @@ const cJSON *first_at(const cJSON *object, const char *key) {
     return value == NULL ? NULL : value->child;
 }
 
+bool lists(const cJSON *list, const char *text) {
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, list) {
+        if (strcmp(text_in(item), text) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void put_json(tl_buffer *out, const cJSON *value) {
     char *text = allocated(cJSON_PrintUnformatted(value));
     tl_put(out, text);
@@ -60,22 +70,42 @@ static void add_reference(cJSON *object, const char *key, const cJSON *value) {
     allocated(cJSON_AddItemReferenceToObject(object, key, (cJSON *)value) ? object : NULL);
 }
 
-cJSON *flat_fields(const cJSON *fields) {
-    cJSON *flat = allocated(cJSON_CreateObject());
+static bool holds_structs(const cJSON *field) {
+    return cJSON_IsObject(field) || (cJSON_IsArray(field) && cJSON_IsObject(field->child));
+}
+
+/* Adds the members of a struct, or the items of an array of structs, each under its path. */
+static void add_inner_fields(cJSON *flat, const cJSON *field) {
     tl_buffer path = {0};
-    for (const cJSON *field = cJSON_IsObject(fields) ? fields->child : NULL; field != NULL;
-         field = field->next) {
-        if (!cJSON_IsObject(field)) {
-            add_reference(flat, field->string, field);
-            continue;
-        }
-        for (const cJSON *inner = field->child; inner != NULL; inner = inner->next) {
-            path.size = 0;
+    int index = 0;
+    for (const cJSON *inner = field->child; inner != NULL; inner = inner->next, index++) {
+        path.size = 0;
+        if (cJSON_IsObject(field)) {
             tl_putf(&path, "%s.%s", field->string, inner->string);
-            add_reference(flat, text_of(&path), inner);
+        } else {
+            tl_putf(&path, "%s[%d]", field->string, index);
         }
+        add_reference(flat, text_of(&path), inner);
     }
     tl_free_buffer(&path);
+}
+
+cJSON *flat_fields(const cJSON *fields) {
+    cJSON *flat = allocated(cJSON_CreateObjectReference(cJSON_IsObject(fields) ? fields->child : NULL));
+    for (bool deeper = true; deeper;) { /* a level at a time */
+        cJSON *outer = flat;
+        flat = allocated(cJSON_CreateObject());
+        deeper = false;
+        for (const cJSON *field = outer->child; field != NULL; field = field->next) {
+            if (holds_structs(field)) {
+                add_inner_fields(flat, field);
+                deeper = true;
+            } else {
+                add_reference(flat, field->string, field);
+            }
+        }
+        cJSON_Delete(outer);
+    }
     return flat;
 }
 

@@ -18,10 +18,12 @@ const char *key_of(const cJSON *value);
 /* The first item of a list or an object, or NULL. */
 const cJSON *first_at(const cJSON *object, const char *key);
 
+bool lists(const cJSON *list, const char *text);
+
 /* For people: a string bare, and a list as "a, b", with the id of an object that has one. */
 void put_value(tl_buffer *out, const cJSON *value);
 
-/* An answer's fields, with nested ones as "outer.inner". It borrows them; cJSON_Delete it. */
+/* An answer's fields, with nested ones as "outer.inner" and "stages[2].rows". It borrows them; cJSON_Delete it. */
 cJSON *flat_fields(const cJSON *fields);
 
 /* All of the text, in decimal. */

@@ -104,6 +104,12 @@ static void print_launch(const char *prefix, const cJSON *answer) {
     print_macro(prefix, "TILING_KEY", tl_member(answer, "tiling_key"), false);
     print_macro(prefix, "BLOCK_DIM", tl_member(answer, "block_dim"), false);
     print_macro(prefix, "SCHEDULE_MODE", tl_member(answer, "schedule_mode"), false);
+    const cJSON *local_memory = tl_member(answer, "local_memory_size");
+    if (local_memory != NULL) {
+        print_macro(prefix, "LOCAL_MEMORY_SIZE", local_memory, false);
+    } else {
+        printf("#define %s_LOCAL_MEMORY_SIZE 0\n", prefix);
+    }
     printf("#define %s_WORKSPACE_COUNT %d\n", prefix, cJSON_GetArraySize(workspaces));
     print_macro(prefix, "WORKSPACES", workspaces, false);
 }

@@ -5,13 +5,23 @@ enum { BAR_WIDTH = 16 };
 
 static bool has_same_work(const cJSON *core, const cJSON *other) {
     return strcmp(text_at(core, "elements"), text_at(other, "elements")) == 0 &&
+           strcmp(text_at(core, "work"), text_at(other, "work")) == 0 &&
            strcmp(text_at(core, "passes"), text_at(other, "passes")) == 0;
+}
+
+/* Where elements do not tell the time, an operator counts its work. */
+static bool has_work(const cJSON *core) {
+    return tl_member(core, "work") != NULL;
+}
+
+static double share_of(const cJSON *core) {
+    return number_at(core, has_work(core) ? "work" : "elements");
 }
 
 static void add_core(table *rows, int index, const cJSON *core, double most) {
     add_cell(rows, PLAIN, "%d", index);
-    add_cell(rows, ACCENT, "%s", bar(number_at(core, "elements") / most, BAR_WIDTH).text);
-    add_members(rows, core, "elements passes");
+    add_cell(rows, ACCENT, "%s", bar(share_of(core) / most, BAR_WIDTH).text);
+    add_members(rows, core, has_work(core) ? "work elements passes" : "elements passes");
     add_cell(rows, PLAIN, "%s", *text_at(core, "part") == '\0' ? "idle" : text_at(core, "part"));
     end_row(rows);
 }
@@ -20,10 +30,12 @@ static void add_core(table *rows, int index, const cJSON *core, double most) {
 static void show_cores(const cJSON *explanation) {
     double most = 1;
     for (const cJSON *core = first_at(explanation, "cores"); core != NULL; core = core->next) {
-        most = number_at(core, "elements") > most ? number_at(core, "elements") : most;
+        most = share_of(core) > most ? share_of(core) : most;
     }
-    table rows = {.align = "rlrr", .indent = 2};
-    add_titles(&rows, "CORE|WORK|ELEMENTS|PASSES|PART");
+    bool with_work = has_work(first_at(explanation, "cores"));
+    table rows = {.align = with_work ? "rlrrr" : "rlrr", .indent = 2};
+    add_titles(&rows, with_work ? "CORE|SHARE|WORK|ELEMENTS|PASSES|PART"
+                                : "CORE|SHARE|ELEMENTS|PASSES|PART");
     int index = 0;
     for (const cJSON *core = first_at(explanation, "cores"); core != NULL; core = core->next) {
         add_core(&rows, index++, core, most);
@@ -42,7 +54,7 @@ static void show_cores(const cJSON *explanation) {
         }
     }
     putchar('\n');
-    print(BOLD, "Cores");
+    print(BOLD, "%s cores", strcmp(text_at(explanation, "unit"), "cube") == 0 ? "Cube" : "Vector");
     print(PLAIN, ": utilisation %.1f%%, imbalance %.2f",
           100 * number_at(explanation, "utilisation"), number_at(explanation, "imbalance"));
     putchar('\n');

@@ -40,9 +40,12 @@ static const command COMMANDS[] = {
 static void print_request_help(void) {
     print_heading("A REQUEST is -f FILE, or an operator's name, -p CHIP and these words");
     puts("  float16:4096x5120       the next input; a format may follow, as in :NCHW\n"
+         "  int8:5120x12800:NZ      a FRACTAL_NZ weight, by its logical shape\n"
+         "  bf16:8x64:stride=128x1  a view\n"
+         "  bf16:8x64+bf16:4x64     a tensor list\n"
          "  -                       no tensor for the next input, if it is optional\n"
          "  scale=float16:5120      an input or an output by name\n"
-         "  perm=1,0                a constant input\n"
+         "  perm=1,0                a constant input; 2048*15 is 15 values of 2048\n"
          "  round_mode=floor        an attr\n"
          "  -p and --policy replace what a file says. tilingctl ops OP lists the names.");
 }

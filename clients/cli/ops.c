@@ -1,22 +1,56 @@
 #include "clients/cli/request.h"
 
+static void add_group(table *rows, const cJSON *answer, const char *group) {
+    const char *label = group;
+    for (const cJSON *op = first_at(answer, "ops"); op != NULL; op = op->next) {
+        if (strcmp(text_at(op, "group"), group) == 0) {
+            add_cell(rows, ACCENT, "%s", label);
+            add_value(rows, BOLD, tl_member(op, "name"));
+            add_cell(rows, PLAIN,
+                     cJSON_IsTrue(tl_member(op, "launches_kernel")) ? "kernel" : "query");
+            add_members(rows, op, "summary");
+            end_row(rows);
+            label = "";
+        }
+    }
+}
+
+/* The first group in alphabetical order after `previous`, or NULL. */
+static const char *next_group(const cJSON *answer, const char *previous) {
+    const char *next = NULL;
+    for (const cJSON *op = first_at(answer, "ops"); op != NULL; op = op->next) {
+        const char *group = text_at(op, "group");
+        if ((previous == NULL || strcmp(group, previous) > 0) &&
+            (next == NULL || strcmp(group, next) < 0)) {
+            next = group;
+        }
+    }
+    return next;
+}
+
 static void show_ops(const invocation *run, const cJSON *answer) {
     (void)run;
     table rows = {.align = ""};
-    add_titles(&rows, "OPERATOR|KIND|SUMMARY");
-    for (const cJSON *op = first_at(answer, "ops"); op != NULL; op = op->next) {
-        add_value(&rows, BOLD, tl_member(op, "name"));
-        add_cell(&rows, PLAIN, cJSON_IsTrue(tl_member(op, "launches_kernel")) ? "kernel" : "query");
-        add_members(&rows, op, "summary");
-        end_row(&rows);
+    add_titles(&rows, "GROUP|OPERATOR|KIND|SUMMARY");
+    for (const char *group = next_group(answer, NULL); group != NULL;
+         group = next_group(answer, group)) {
+        add_group(&rows, answer, group);
     }
     print_table(&rows);
 }
 
 static void put_port(tl_buffer *out, const cJSON *port) {
-    tl_putf(out, "%s%s%s", text_at(port, "meaning"),
-            cJSON_IsTrue(tl_member(port, "optional")) ? " (optional)" : "",
-            cJSON_IsTrue(tl_member(port, "constant")) ? " (constant)" : "");
+    static const char *const TRAITS[] = {"optional", "constant", "list"};
+    tl_putf(out, "%s (", text_at(port, "meaning"));
+    for (size_t i = 0; i < sizeof TRAITS / sizeof *TRAITS; i++) {
+        if (cJSON_IsTrue(tl_member(port, TRAITS[i]))) {
+            tl_putf(out, "%s; ", TRAITS[i]);
+        }
+    }
+    put_value(out, tl_member(port, "dtypes"));
+    tl_put(out, first_at(port, "dtypes") == NULL ? "" : "; ");
+    put_value(out, tl_member(port, "formats"));
+    tl_put(out, ")");
 }
 
 static void put_attr(tl_buffer *out, const cJSON *attr) {

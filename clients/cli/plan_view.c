@@ -1,6 +1,6 @@
 #include "clients/cli/plan_view.h"
 
-#include "clients/cli/request.h"
+#include "clients/cli/tensor_word.h"
 
 enum { ROW_BYTES = 32, WORD_BYTES = 8 };
 
@@ -81,6 +81,7 @@ void show_overview(const cJSON *answer) {
     if (number_at(answer, "schedule_mode") != 0) {
         add_pair(&rows, "schedule mode", tl_member(answer, "schedule_mode"));
     }
+    add_pair(&rows, "local memory size", tl_member(answer, "local_memory_size"));
     add_row(&rows, answer, "workspaces", add_workspaces);
     add_row(&rows, answer, "outputs", add_outputs);
     add_row(&rows, answer, "findings", add_findings);

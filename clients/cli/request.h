@@ -24,9 +24,6 @@ void set_number(cJSON *object, const char *key, const invocation *run, flag whic
 /* The words after the operator's name, as its schema reads them. */
 void read_short_form(cJSON *request, const cJSON *schema, char **words, int count);
 
-/* Appends a tensor as a word of a command line. */
-void put_tensor(tl_buffer *out, const cJSON *tensor);
-
 /* Appends an operator's example as the words of a command line. */
 void put_short_form(tl_buffer *out, const cJSON *schema);
 

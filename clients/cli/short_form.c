@@ -1,65 +1,18 @@
 /*
- * A request in words:
+ * A request in words. tensor_word.h has the forms of an ENTRY.
  *
- *     float16:4096x5120[:FORMAT]   the next input that has no name; "-" leaves one out
- *     NAME=float16:5120            an input or an output
- *     NAME=1,0                     a constant input
- *     NAME=VALUE                   an attr, of the type that the schema gives it
+ *     ENTRY         the next input that has no name
+ *     NAME=ENTRY    an input or an output
+ *     NAME=VALUE    an attr, of the type that the schema gives it
  */
 #include "clients/cli/request.h"
+#include "clients/cli/tensor_word.h"
 #include "clients/cli/typed_text.h"
 #include "proto/json/json_write.h"
 #include "proto/wire/spelling.h"
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
-
-static cJSON *new_tensor(const char *dtype, cJSON *shape) {
-    cJSON *tensor = allocated(cJSON_CreateObject());
-    set_member(tensor, "shape", shape);
-    set_member(tensor, "dtype", cJSON_CreateString(dtype));
-    return tensor;
-}
-
-static cJSON *parse_tensor(const char *text) {
-    if (strcmp(text, "-") == 0 || strcasecmp(text, "none") == 0 || strcmp(text, "null") == 0) {
-        return allocated(cJSON_CreateNull());
-    }
-    char *copy = allocated(strdup(text));
-    char *format = copy;
-    const char *dtype = strsep(&format, ":");
-    const char *dims = strsep(&format, ":");
-    cJSON *shape = dims == NULL || *dims == '\0' ? NULL : parse_dims(dims);
-    if (shape == NULL || !isalpha((unsigned char)*dtype)) {
-        stop(EXIT_USAGE,
-             "\"%.64s\" is not a tensor, which is DTYPE:DIMS or DTYPE:DIMS:FORMAT, as in "
-             "float16:4096x5120; a scalar's dims are []",
-             text);
-    }
-    cJSON *tensor = new_tensor(dtype, shape);
-    if (format != NULL) {
-        set_member(tensor, "format", cJSON_CreateString(format));
-    }
-    free(copy);
-    return tensor;
-}
-
-static cJSON *parse_input(const cJSON *port, const char *text) {
-    if (!cJSON_IsTrue(tl_member(port, "constant"))) {
-        return parse_tensor(text);
-    }
-    cJSON *values = parse_integers(text);
-    if (values == NULL) {
-        stop(EXIT_USAGE, "%s is \"%.64s\", but it is a constant, so give its values, as in %s=1,0",
-             text_at(port, "name"), text, text_at(port, "name"));
-    }
-    cJSON *shape = allocated(cJSON_CreateArray());
-    cJSON_AddItemToArray(shape, new_integer(cJSON_GetArraySize(values)));
-    cJSON *tensor = new_tensor("int64", shape);
-    set_member(tensor, "const_value", values);
-    return tensor;
-}
 
 /* A label that is a dtype has all the spellings of one, such as torch.int8. */
 static bool spells(const char *text, const char *label) {
@@ -83,6 +36,22 @@ static cJSON *parse_boolean(const char *text) {
     bool truth = strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0;
     bool known = truth || strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0;
     return known ? cJSON_CreateBool(truth) : NULL;
+}
+
+/* "true,false", bare or as Python prints a list or a tuple. */
+static cJSON *parse_booleans(const char *text) {
+    static const char BETWEEN[] = "[](), ";
+    char *copy = allocated(strdup(text));
+    cJSON *list = allocated(cJSON_CreateArray());
+    for (char *word = strtok(copy, BETWEEN); word != NULL; word = strtok(NULL, BETWEEN)) {
+        if (!cJSON_AddItemToArray(list, parse_boolean(word))) {
+            cJSON_Delete(list);
+            list = NULL;
+            break;
+        }
+    }
+    free(copy);
+    return list;
 }
 
 static cJSON *parse_number(const char *text) {
@@ -111,7 +80,9 @@ static cJSON *parse_attr(const cJSON *attr, const char *text) {
     } else if (value == NULL && (strcmp(type, "int") == 0 || strcmp(type, "float") == 0)) {
         value = parse_number(text);
     } else if (value == NULL && strcmp(type, "list_int") == 0) {
-        value = parse_integers(text);
+        value = parse_values(text);
+    } else if (value == NULL && strcmp(type, "list_bool") == 0) {
+        value = parse_booleans(text);
     }
     return value != NULL ? value : allocated(cJSON_CreateString(text));
 }
@@ -181,13 +152,19 @@ static void read_named(cJSON *request, const cJSON *schema, const char *name, co
         set_member(member_or_new(request, "attrs", cJSON_CreateObject), name,
                    parse_attr(attr, value));
     } else {
-        place_tensor(request, key, index, parse_input(port, value));
+        place_tensor(request, key, index, parse_entry(port, value));
     }
+}
+
+/* NULL for a word without a name. A later "=" is that of a tensor's stride. */
+static const char *end_of_name(const char *word) {
+    const char *mark = strpbrk(word, "=:");
+    return mark != NULL && *mark == '=' ? mark : NULL;
 }
 
 void read_short_form(cJSON *request, const cJSON *schema, char **words, int count) {
     for (int i = 0; i < count; i++) {
-        const char *equals = strchr(words[i], '=');
+        const char *equals = end_of_name(words[i]);
         if (equals != NULL) {
             char *name = allocated(strndup(words[i], (size_t)(equals - words[i])));
             read_named(request, schema, name, equals + 1);
@@ -195,34 +172,29 @@ void read_short_form(cJSON *request, const cJSON *schema, char **words, int coun
         }
     }
     for (int i = 0, index = 0; i < count; i++) {
-        if (strchr(words[i], '=') == NULL) {
+        if (end_of_name(words[i]) == NULL) {
             while (!is_free(request, "inputs", index)) {
                 index++;
             }
             const cJSON *port = cJSON_GetArrayItem(tl_member(schema, "inputs"), index);
-            place_tensor(request, "inputs", index, parse_input(port, words[i]));
+            place_tensor(request, "inputs", index, parse_entry(port, words[i]));
         }
     }
     leave_out_the_rest(tl_member(request, "inputs"));
     leave_out_the_rest(tl_member(request, "outputs"));
 }
 
-static void put_joined(tl_buffer *out, const cJSON *list, const char *separator) {
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, list) {
-        tl_putf(out, "%s%s", text_in(item), item->next == NULL ? "" : separator);
-    }
-}
-
-void put_tensor(tl_buffer *out, const cJSON *tensor) {
-    if (!cJSON_IsObject(tensor)) {
-        tl_put(out, "-");
-        return;
-    }
-    tl_putf(out, "%s:%s", text_at(tensor, "dtype"), first_at(tensor, "shape") == NULL ? "[]" : "");
-    put_joined(out, tl_member(tensor, "shape"), "x");
-    if (strcmp(text_at(tensor, "format"), "ND") != 0) {
-        tl_putf(out, ":%s", text_at(tensor, "format"));
+/* Inputs go by position up to the first that is left out or constant, and by name from there. */
+static void put_entries(tl_buffer *out, const cJSON *schema, const char *key) {
+    bool by_name = strcmp(key, "inputs") != 0;
+    const cJSON *port = first_at(schema, key);
+    for (const cJSON *entry = first_at(tl_member(schema, "example"), key);
+         entry != NULL && port != NULL; entry = entry->next, port = port->next) {
+        by_name = by_name || cJSON_IsNull(entry) || tl_member(entry, "const_value") != NULL;
+        if (!cJSON_IsNull(entry)) {
+            tl_putf(out, by_name ? " %s=" : " ", text_at(port, "name"));
+            put_entry(out, port, entry);
+        }
     }
 }
 
@@ -232,17 +204,8 @@ void put_short_form(tl_buffer *out, const cJSON *schema) {
     if (tl_member(example, "platform") != NULL) {
         tl_putf(out, " -p %s", text_at(example, "platform"));
     }
-    const cJSON *port = first_at(schema, "inputs");
-    for (const cJSON *tensor = first_at(example, "inputs"); tensor != NULL && port != NULL;
-         tensor = tensor->next, port = port->next) {
-        tl_put(out, " ");
-        if (tl_member(tensor, "const_value") != NULL) {
-            tl_putf(out, "%s=", text_at(port, "name"));
-            put_joined(out, tl_member(tensor, "const_value"), ",");
-        } else {
-            put_tensor(out, tensor);
-        }
-    }
+    put_entries(out, schema, "inputs");
+    put_entries(out, schema, "outputs");
     for (const cJSON *attr = first_at(example, "attrs"); attr != NULL; attr = attr->next) {
         tl_putf(out, " %s=", key_of(attr));
         if (cJSON_IsArray(attr)) {

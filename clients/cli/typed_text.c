@@ -16,7 +16,7 @@ static const struct {
 } PUNCTUATION[] = {
     {"，", ", "}, {"、", ", "}, {"：", ":"}, {"（", "("}, {"）", ")"},     {"［", "["},
     {"］", "]"},  {"【", "["},  {"】", "]"}, {"＝", "="}, {"－", "-"},     {"？", "?"},
-    {"．", "."},  {"＊", "*"},  {"ｘ", "x"}, {"×", "x"},  {"\u3000", " "},
+    {"＋", "+"}, {"．", "."},  {"＊", "*"},  {"ｘ", "x"}, {"×", "x"},  {"\u3000", " "},
 };
 
 void make_punctuation_ascii(char *text) {
@@ -73,33 +73,63 @@ static _Noreturn void refuse_thousands(const char *text, const char *sign) {
          text, sign);
 }
 
-cJSON *parse_integers(const char *text) {
+/* False if no number is there. "?" is -1. */
+static bool take_number(const char **at, int64_t *number) {
+    const char *start = *at;
+    char *end = (char *)start + 1;
+    errno = 0;
+    *number = *start == '?' ? -1 : strtoll(start, &end, 10);
+    *at = end;
+    return errno == 0 && end != start;
+}
+
+/* The count of a "*15" after a number: 1 without one, and 0 if it is no count. */
+static int64_t take_repeat(const char **at) {
+    const char *mark = skip_blanks(*at);
+    int64_t count = 1;
+    if (*mark == '*') {
+        *at = mark + 1;
+        return take_number(at, &count) && count > 0 ? count : 0;
+    }
+    return count;
+}
+
+static cJSON *parse_integers(const char *text, bool has_repeats) {
     const char *at = skip_blanks(text);
     const char *closer = take_opener(&at);
     cJSON *list = allocated(cJSON_CreateArray());
+    int64_t room = MOST_VALUES;
     for (separator previous = NO_SEPARATOR; strcmp(at, closer) != 0;) {
         if (previous != NO_SEPARATOR && previous != TIMES && *at == '0' &&
             isdigit((unsigned char)at[1])) {
             refuse_thousands(text, "a number starts with 0");
         }
-        char *end = (char *)at + 1;
-        errno = 0;
-        int64_t number = *at == '?' ? -1 : strtoll(at, &end, 10);
-        bool is_number = errno == 0 && end != at;
-        at = end;
+        int64_t number = 0;
+        bool is_number = take_number(&at, &number);
+        int64_t copies = has_repeats ? take_repeat(&at) : 1;
         separator next = take_separator(&at);
         bool ends = strcmp(at, closer) == 0;
-        if (!is_number || next == (ends ? TIMES : NO_SEPARATOR)) {
+        if (!is_number || copies == 0 || next == (ends ? TIMES : NO_SEPARATOR)) {
             cJSON_Delete(list);
             return NULL;
         }
         if (!ends && previous != NO_SEPARATOR && next != previous) {
             refuse_thousands(text, "its separators are mixed");
         }
-        cJSON_AddItemToArray(list, new_integer(number));
+        if (copies > room) {
+            stop(EXIT_USAGE, "\"%.64s\" has more than the %d values that a word may have", text,
+                 MOST_VALUES);
+        }
+        for (room -= copies; copies > 0; copies--) {
+            cJSON_AddItemToArray(list, new_integer(number));
+        }
         previous = next;
     }
     return list;
+}
+
+cJSON *parse_values(const char *text) {
+    return parse_integers(text, true);
 }
 
 /* One to three digits, a comma or a blank, and exactly three more. */
@@ -117,7 +147,7 @@ static bool may_be_thousands(const char *text) {
 }
 
 cJSON *parse_dims(const char *text) {
-    cJSON *dims = parse_integers(text);
+    cJSON *dims = parse_integers(text, false);
     if (dims != NULL && strpbrk(text, "[(") == NULL && may_be_thousands(text)) {
         stop(EXIT_USAGE,
              "\"%.64s\" may have a thousands separator; write 14336 for one dim, and 14x336 or "

@@ -9,11 +9,14 @@ void make_punctuation_ascii(char *text);
 
 /*
  * "4x8" or "4,8", bare or as Python prints a list, a tuple or a torch.Size. "?" is -1. NULL if it
- * is not that. Stops where a separator may be one of thousands.
+ * is not that. Stops where a separator may be one of thousands, as in 14,336.
  */
-cJSON *parse_integers(const char *text);
-
-/* The same for a shape, whose dims are large enough to be written as in 14,336. */
 cJSON *parse_dims(const char *text);
+
+/* So many values of up to 14 digits still fit a request. */
+enum { MOST_VALUES = 65536 };
+
+/* The same for a constant or an attr, where "7*3" stands for 7,7,7. Stops past MOST_VALUES. */
+cJSON *parse_values(const char *text);
 
 #endif

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from client_harness import (REQUEST, UNSAFE, faulty_requests, http, json_lines, results_of,
-                            run_program, scripted)
+from client_harness import (LARGE_REQUESTS, REQUEST, UNSAFE, faulty_requests, http, json_lines,
+                            results_of, run_program, schemas_of, scripted)
 from harness import ROOT, Daemon, make_certificate, read_lines, tensor, workload
 
 MODES = ["single", "batch"]
@@ -60,6 +60,19 @@ def test_the_workload_gives_the_daemons_bytes(daemon):
     for ours, theirs in zip(drive(daemon.url, "batch", requests), daemon.batch(requests),
                             strict=True):
         assert [ours.get(key) for key in keys] == [theirs.get(key) for key in keys]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_every_operators_example_gives_the_daemons_plan(daemon, mode):
+    requests = [schema["example"] for schema in schemas_of(daemon)]
+    requests += [request for request, _ in LARGE_REQUESTS.values()]
+    results = drive(daemon.url, mode, requests)
+    for ours, theirs in zip(results, daemon.batch(requests), strict=True):
+        assert ours["fields"] == theirs["fields"]
+        assert ours["local_memory_size"] == theirs.get("local_memory_size", 0)
+        for key in {"tiling_key", "block_dim", "schedule_mode", "tiling_data"} & theirs.keys():
+            assert ours[key] == theirs[key]
+    assert any(result["local_memory_size"] for result in results)
 
 
 def test_a_batch_beyond_the_daemons_limit_is_split(daemon):

@@ -6,6 +6,7 @@ import warnings
 
 import numpy
 import pytest
+from client_harness import LARGE_REQUESTS
 from harness import quant_request, read_lines, tensor, vector_files, workload
 
 from tilingd import Client, TilingWarning, cann
@@ -47,6 +48,7 @@ def assert_same_plan(result, answer):
     assert result["tiling_data"].hex() == answer["tiling_data"]
     for key in ("tiling_key", "block_dim", "workspaces", "schedule_mode"):
         assert result[key] == answer[key]
+    assert result["local_memory_size"] == answer.get("local_memory_size", 0)
 
 
 def test_the_signature():
@@ -104,9 +106,10 @@ def test_every_operator_and_the_workload(daemon):
     schemas = {name: daemon.get(f"/v1/ops/{name}") for name in kernels}
     requests = [schema["example"] for schema in schemas.values()]
     requests += [request for request in workload() if request["op"] in kernels]
+    requests += [request for request, _ in LARGE_REQUESTS.values()]
     long_row = [tensor("float16", [1, 1 << 20])]  # cores that share it wait for one another
     requests.append({"op": "DynamicQuant", "platform": "Ascend950PR_9589", "inputs": long_row})
-    modes = set()
+    modes, local_sizes = set(), set()
     for request, answer in zip(requests, daemon.batch(requests)):
         types = {each["name"]: each["type"] for each in schemas[request["op"]]["attrs"]}
         attrs = [attr(name, types[name], value) for name, value in request.get("attrs", {}).items()]
@@ -118,7 +121,23 @@ def test_every_operator_and_the_workload(daemon):
         assert_same_plan(result, answer)
         assert bool(caught) == ("repaired" in answer or "audit_complete" in answer)
         modes.add(result["schedule_mode"])
-    assert modes == {0, 1}
+        local_sizes.add(result["local_memory_size"])
+    assert modes == {0, 1} and max(local_sizes) > 0
+
+
+def test_tensor_lists_and_closed_shapes_go_to_the_fallback():
+    x, weight = tensor("bfloat16", [8, 4096]), tensor("bfloat16", [4096, 4096])
+    grouped = [attr("split_item", "int", 0), attr("group_type", "int", -1)]
+    calls = {
+        "a list": ("GroupedMatmul", {}, [[x, x], (weight, None, weight), [], []], [[x, x]], grouped),
+        "closed": ("MatMulV3", {}, [x, weight], [x], [attr("transpose_x2", "bool", True)]),
+    }
+    for cause, (*arguments, attrs) in calls.items():
+        configure(fallback=None)
+        message = cause_of(do_op_tiling, *arguments, attrs=attrs)
+        assert message.startswith("variant_not_covered") and cause in message
+        configure(fallback=lambda *passed: passed)
+        assert do_op_tiling(*arguments, attrs=attrs) == (*arguments, None, None, attrs)
 
 
 def test_forms_of_a_tensor():
@@ -139,7 +158,8 @@ def test_forms_of_a_tensor():
     ({"inputs": [{**X, "stride": [1001, 1]}]}, "inputs[0] has 'stride'"),
     ({"inputs": [{**X, "Format": "FRACTAL_NZ"}]}, "bad_request: inputs[0] has the key 'Format'"),
     ({"outputs": [{**Y, "DType": "int8"}]}, "write 'dtype'"),
-    ({"inputs": [[X, X]]}, "inputs[0] has 2 tensors"),
+    ({"inputs": [[X, X]]}, "bad_arity: x is a list of 2 tensors"),
+    ({"inputs": [[{**X, "stride": [1001, 1]}]]}, "inputs[0] has 'stride'"),
     ({"inputs": ["x"]}, "inputs[0] is 'x'"),
     ({"inputs": X}, "must be a list"),
     ({"inputs": [None]}, "bad_arity"),

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
-from client_harness import http, scripted
+from client_harness import LARGE_REQUESTS, http, scripted
 from harness import Daemon, make_certificate, quant_request, tensor, workload
 
 from tilingd import Client, Refusal, Unreachable
@@ -32,6 +32,14 @@ def test_the_workload_gives_the_daemons_answers(daemon, client):
     expected = daemon.batch(requests)
     assert client.batch(requests) == expected
     assert [client.tile(request) for request in requests] == expected
+
+
+@pytest.mark.parametrize("kind", LARGE_REQUESTS)
+def test_each_kind_of_input(daemon, client, kind):
+    request, _ = LARGE_REQUESTS[kind]
+    names = [port["name"] for port in client.op(request["op"])["inputs"]]
+    by_name = {**request, "inputs": dict(zip(names, request["inputs"]))}
+    assert client.tile(by_name) == client.batch([request])[0] == daemon.answer(request)
 
 
 def test_diagnosis_and_descriptions(daemon, client):

@@ -6,7 +6,8 @@ import shlex
 import subprocess
 
 import pytest
-from client_harness import REQUEST, UNSAFE, faulty_requests, http, results_of, run_program, scripted
+from client_harness import (LARGE_REQUESTS, REQUEST, UNSAFE, faulty_requests, http, results_of,
+                            run_program, scripted)
 from harness import ROOT, Daemon, make_certificate, quant_request, tensor
 
 QUANT = "AscendQuantV2 -p Ascend910B2"
@@ -49,6 +50,58 @@ def test_the_short_form(ctl, daemon, words):
 def test_dims_that_have_one_reading(ctl, dims, shape):
     done = ctl(f"tile AngleV2 -p '910B2：vector_cores＝8' 'fp32:{dims}' --json")
     assert results_of(done)[0]["outputs"][0]["shape"] == shape
+
+
+def words_of(kind):
+    request, words = LARGE_REQUESTS[kind]
+    return f"{request['op']} -p {request['platform']} {words}"
+
+
+@pytest.mark.parametrize("kind", LARGE_REQUESTS)
+def test_each_kind_of_input_in_the_short_form(ctl, daemon, kind, tmp_path):
+    answer = daemon.answer(LARGE_REQUESTS[kind][0])
+    line = words_of(kind)
+    assert results_of(ctl(f"tile {line} --json")) == [answer]
+    compared = results_of(ctl(f"compare {line} -p 910B4 --json"))
+    assert [each["platform"] for each in compared] == ["Ascend910B2", "Ascend910B4"]
+    assert compared[0]["tiling_data"] == answer["tiling_data"]
+    assert compile_and_run(tmp_path, ctl(f"tile {line} --emit c --prefix P").stdout, """
+        for (int i = 0; i < P_TILING_DATA_SIZE; i++)
+            printf("%02x", P_TILING_DATA[i]);
+    """) == answer["tiling_data"]
+
+
+def test_a_tensor_list_and_the_longest_constant_are_sent_whole(ctl, daemon):
+    with scripted(http(200, daemon.get("/v1/ops/FusedInferAttentionScore")),
+                  http(200, daemon.answer(REQUEST))) as server:
+        ctl(f"tile Op key=fp16:2x3+fp16:4 'actual_seq_lengths=[7 * 65535, 9]' --url {server.url}")
+    assert json.loads(server.seen[1].body)["inputs"] == [
+        None, [tensor("fp16", [2, 3]), tensor("fp16", [4])], None, None,
+        None, tensor("int64", [65536], const_value=[7] * 65535 + [9])]
+
+
+def test_a_sweep_of_rows_against_an_nz_weight(ctl):
+    shown = rows(ctl(f"sweep {words_of('padded NZ weight').replace('2048', '-1')} --to 300"))
+    assert ["1", "256", "refused", "variant_not_covered"] in shown
+    assert ["257", "300", "dequant", "20", "24", "none"] in shown
+
+
+def test_explain_shows_cube_cores_with_their_work_and_memories(ctl, daemon):
+    shown = ctl(f"explain {words_of('padded NZ weight')}")
+    assert "Cube cores: " in shown.stdout
+    assert {"L1", "L0A", "L0B", "L0C", "UB"} <= {row[0] for row in rows(shown)}
+    cores = daemon.answer(LARGE_REQUESTS["long constants"][0], "/v1/explain")["explain"]["cores"]
+    most = str(max(core["work"] for core in cores))
+    shown = rows(ctl(f"explain {words_of('long constants')}", LANG="C"))
+    assert ["#" * 16, most] in [row[1:3] for row in shown]
+
+
+def test_ops_lists_every_operator_under_its_group(ctl, daemon):
+    listed, group = [], None
+    for row in rows(ctl("ops"))[1:]:
+        group = row[0] if len(row) == 4 else group
+        listed.append((group, row[-3]))
+    assert listed == sorted((op["group"], op["name"]) for op in daemon.get("/v1/ops")["ops"])
 
 
 def test_each_operators_example_works_as_it_is_printed(ctl, daemon):
@@ -252,6 +305,18 @@ def test_by_default_no_vector_gets_a_header_with_a_finding():
     assert "FINDING" not in headers and "This is a repaired plan" in headers
 
 
+def test_the_header_has_the_local_memory_size_and_nested_fields(ctl, daemon):
+    request = daemon.get("/v1/ops/Sin")["example"]
+    size = daemon.answer(request)["local_memory_size"]
+    assert f"_LOCAL_MEMORY_SIZE {size}\n" in ctl("tile -f - --emit c",
+                                                 stdin=json.dumps(request)).stdout
+    answer = {**daemon.answer(REQUEST), "fields": {"a": {"b": [{"c": 1}, {"c": 2}]}, "d": 3}}
+    with scripted(http(200, answer)) as server:
+        header = ctl(f"tile -f - --emit c --prefix P --url {server.url}", stdin="{}").stdout
+    assert "P_LOCAL_MEMORY_SIZE 0\n" in header
+    assert re.findall("P_FIELD_(.*)", header) == ["a_b_0__c 1", "a_b_1__c 2", "d 3"]
+
+
 def test_a_whole_float_stays_a_float_in_the_header(ctl):
     header = ctl("tile RmsNorm -p 910B2 fp16:4x1 fp16:1 --emit c --prefix P").stdout
     for macro in ["avg_factor 1.0f", "epsilon 1e-06f", "num_row 4"]:
@@ -291,6 +356,10 @@ def test_strict_fails_on_a_finding_a_repair_or_an_incomplete_audit(ctl):
     (f"tile {QUANT} 'bf16:[64, 17,408]'", "mixed"), (f"tile {QUANT} bf16:[64，17,408]", "mixed"),
     (f"tile {QUANT} 'bf16:[64,17 408]'", "mixed"), (f"tile {QUANT} fp16:14,336", "thousands"),
     (f"tile {QUANT} fp16:4096,14,336", "thousands"),
+    (f"tile {QUANT} fp16:4:ND:ND", "not a tensor"), (f"tile {QUANT} fp16:4:stride=a", "not a"),
+    (f"tile {QUANT} fp16:4+", "not a tensor"), ("tile MatMulV3 x2=fp16:-1x64:NZ", "dynamic dim"),
+    ("tile Transpose perm=1*0", "a constant"), ("tile Transpose perm=1*65536,2", "65536 values"),
+    (f"tile Transpose perm=1*{2**63 - 1}", "65536 values"),
     (f"decode {ANGLE} --data 00 --key -1", "whole number"),
     (f"tile {QUANT} scal=fp16:4", "it has x, scale"), (f"tile {QUANT} axis=1 axis=2", "twice"),
     (f"tile {ANGLE} -p 910B4", "several chips"), (f"tile {ANGLE} --emit py", "must be c"),

@@ -54,6 +54,7 @@ static void write_plan(tl_buffer *out, const tl_plan *plan) {
     tl_json_uint(out, "tiling_key", plan->tiling_key);
     tl_json_int(out, "block_dim", plan->block_dim);
     tl_json_int(out, "schedule_mode", plan->schedule_mode);
+    tl_json_int(out, "local_memory_size", plan->local_memory_size);
     tl_json_ints(out, "workspaces", plan->workspaces, plan->workspace_count);
     tl_json_ints(out, "core_split", plan->core_split, 3);
     tl_json_hex(out, "tiling_data", plan->data, plan->size);

@@ -17,6 +17,8 @@ TENSOR_DEFAULTS = {"shape": (), "dtype": "float32", "format": "ND"}
 KEYS_WITHOUT_DEFAULT = ("ori_shape", "is_view", "stride", "offset")
 TENSOR_KEYS = (*TENSOR_DEFAULTS, *KEYS_WITHOUT_DEFAULT, "const_value")
 
+Tensor = dict[str, Any]
+
 
 def refusal(code: str, detail: str) -> Refusal:
     return Refusal({"code": code, "detail": detail})
@@ -35,19 +37,12 @@ def check_letter_case(entry: Mapping[Any, Any], place: str) -> None:
             raise refusal("bad_request", f"{place} has the key {key!r}; write {key.lower()!r}")
 
 
-def tensor(entry: Any, place: str, *, constant: bool = False) -> dict[str, Any] | None:
+def tensor(entry: Any, place: str, *, constant: bool) -> Tensor:
     """The keys that matter; the others may be long, or hold what JSON cannot."""
-    if isinstance(entry, (list, tuple)):  # of variable length, which works as its one tensor
-        members = [member for member in entry if member is not None]
-        if len(members) > 1:
-            raise refusal("bad_arity", f"{place} has {len(members)} tensors, but it takes one")
-        entry = members[0] if members else None
-    if entry is None:
-        return None
     if not isinstance(entry, Mapping):
         raise refusal("bad_request", f"{place} is {entry!r:.64}, but it must be a dict or None")
     check_letter_case(entry, place)
-    result: dict[str, Any] = {key: entry.get(key, value) for key, value in TENSOR_DEFAULTS.items()}
+    result: Tensor = {key: entry.get(key, value) for key, value in TENSOR_DEFAULTS.items()}
     result.update({key: entry[key] for key in KEYS_WITHOUT_DEFAULT if entry.get(key) is not None})
     if not isinstance(result["format"], str):
         raise refusal("bad_request", f"the format of {place} is {result['format']!r:.64}, "
@@ -65,21 +60,34 @@ def check_view(entry: Any, place: str) -> None:
                 raise refusal("bad_request", f"{place} has {key!r}, which needs 'is_view': True")
 
 
-def input_tensors(inputs: Any, schema: Mapping[str, Any]) -> list[dict[str, Any] | None]:
+def members(entry: Any) -> list[Any]:
+    """The tensors at one position: none, one, or those of a list of variable length."""
+    listed = entry if isinstance(entry, (list, tuple)) else [entry]
+    return [member for member in listed if member is not None]
+
+
+def position(entry: Any, place: str, *, constant: bool = False) -> Tensor | list[Tensor] | None:
+    """The daemon knows which positions take several tensors."""
+    tensors = [tensor(member, place, constant=constant) for member in members(entry)]
+    return tensors[0] if len(tensors) == 1 else tensors or None
+
+
+def input_tensors(inputs: Any, schema: Mapping[str, Any]) -> list[Tensor | list[Tensor] | None]:
     constants = [index for index, port in enumerate(schema["inputs"]) if port["constant"]]
     tensors = []
     for index, entry in enumerate(entries(inputs, "inputs")):
-        check_view(entry, f"inputs[{index}]")
-        tensors.append(tensor(entry, f"inputs[{index}]", constant=index in constants))
+        for member in members(entry):
+            check_view(member, f"inputs[{index}]")
+        tensors.append(position(entry, f"inputs[{index}]", constant=index in constants))
     while len(tensors) > len(schema["inputs"]) and tensors[-1] is None:
         tensors.pop()
     return tensors
 
 
-def output_tensors(outputs: Any) -> list[dict[str, Any]] | None:
+def output_tensors(outputs: Any) -> list[Tensor | list[Tensor]] | None:
     """None if there are none, so that the daemon infers them."""
     tensors = (
-        tensor(entry, f"outputs[{index}]")
+        position(entry, f"outputs[{index}]")
         for index, entry in enumerate(entries(outputs, "outputs"))
     )
     return [each for each in tensors if each is not None] or None

@@ -41,26 +41,31 @@ static const tl_support SUPPORTS[] = {
     {0},
 };
 
+/* Only the ori_shape of an NZ x2 is compared, but none may have an unknown dim. */
 static const tl_port INPUTS[] = {
-    [QBMM_X1] = {.name = "x1", .meaning = "[M, K]"},
+    [QBMM_X1] = {.name = "x1", .meaning = "[M, K]", .reads_ori_shape = true},
     [QBMM_X2] = {.name = "x2",
                  .meaning = "the weight: [K, N], or [N, K] if transposed",
                  .reads_ori_shape = true,
                  .formats = TL_FORMAT(TL_ND) | TL_FORMAT(TL_FRACTAL_NZ)},
     [QBMM_SCALE] = {.name = "scale",
                     .meaning = "[N], or [1] for all columns",
+.reads_ori_shape = true,
                     .dtypes = TL_DTYPE(TL_FLOAT32) | TL_DTYPE(TL_BFLOAT16) | TL_DTYPE(TL_INT64) |
                               TL_DTYPE(TL_UINT64)},
     [QBMM_OFFSET] = {.name = "offset",
                      .meaning = "the zero points of an int8 y; not covered",
+.reads_ori_shape = true,
                      .optional = true,
                      .dtypes = TL_DTYPE(TL_FLOAT32)},
     [QBMM_BIAS] = {.name = "bias",
                    .meaning = "[N], added before the scales if int32, and else after them",
+.reads_ori_shape = true,
                    .optional = true,
                    .dtypes = TL_FLOAT_DTYPES | TL_DTYPE(TL_INT32)},
     [QBMM_PERTOKEN_SCALE] = {.name = "pertoken_scale",
                              .meaning = "[M], a scale for each row",
+.reads_ori_shape = true,
                              .optional = true,
                              .dtypes = TL_DTYPE(TL_FLOAT32)},
 };
