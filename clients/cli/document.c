@@ -91,7 +91,8 @@ static void add_inner_fields(cJSON *flat, const cJSON *field) {
 }
 
 cJSON *flat_fields(const cJSON *fields) {
-    cJSON *flat = allocated(cJSON_CreateObjectReference(cJSON_IsObject(fields) ? fields->child : NULL));
+    cJSON *flat =
+        allocated(cJSON_CreateObjectReference(cJSON_IsObject(fields) ? fields->child : NULL));
     for (bool deeper = true; deeper;) { /* a level at a time */
         cJSON *outer = flat;
         flat = allocated(cJSON_CreateObject());

@@ -23,7 +23,8 @@ bool lists(const cJSON *list, const char *text);
 /* For people: a string bare, and a list as "a, b", with the id of an object that has one. */
 void put_value(tl_buffer *out, const cJSON *value);
 
-/* An answer's fields, with nested ones as "outer.inner" and "stages[2].rows". It borrows them; cJSON_Delete it. */
+/* An answer's fields, with nested ones as "outer.inner" and "stages[2].rows". It borrows them;
+ * cJSON_Delete it. */
 cJSON *flat_fields(const cJSON *fields);
 
 /* All of the text, in decimal. */

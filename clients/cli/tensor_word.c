@@ -85,7 +85,8 @@ static cJSON *parse_tensor(const cJSON *port, const char *text) {
     const char *dtype = strsep(&rest, ":");
     const char *dims = strsep(&rest, ":");
     cJSON *shape = dims == NULL || *dims == '\0' ? NULL : parse_dims(dims);
-    cJSON *tensor = shape != NULL && isalpha((unsigned char)*dtype) ? new_tensor(dtype, shape) : NULL;
+    cJSON *tensor =
+        shape != NULL && isalpha((unsigned char)*dtype) ? new_tensor(dtype, shape) : NULL;
     while (tensor == NULL || rest != NULL) {
         if (tensor == NULL || !read_suffix(tensor, strsep(&rest, ":"))) {
             stop(EXIT_USAGE,
@@ -179,7 +180,8 @@ static void put_member(tl_buffer *out, const cJSON *port, const cJSON *tensor) {
         if (batch_rank == 1) {
             tl_putf(out, "%" PRId64 "x", dim_at(stored, 0));
         }
-        tl_putf(out, "%" PRIu64 "x%" PRIu64, (uint64_t)dim_at(stored, batch_rank + 1) * FRACTAL_ROWS,
+        tl_putf(out, "%" PRIu64 "x%" PRIu64,
+                (uint64_t)dim_at(stored, batch_rank + 1) * FRACTAL_ROWS,
                 (uint64_t)dim_at(stored, batch_rank) * (uint64_t)dim_at(stored, batch_rank + 3));
     }
     tl_put(out, ":NZ");

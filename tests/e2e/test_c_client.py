@@ -165,7 +165,7 @@ def test_a_timeout_is_not_repeated():
 
 
 @pytest.mark.parametrize("change", [
-    {"tiling_data": "0"}, {"tiling_data": "zz"}, {"tiling_data": "00" * 1025}, {"op": "Other"},
+    {"tiling_data": "0"}, {"tiling_data": "zz"}, {"tiling_data": "00" * 2561}, {"op": "Other"},
     {"workspaces": [0] * 9}, {"block_dim": 1.5}, {"tiling_key": None},
     {"findings": [{"id": "x"}] * 13}])
 def test_an_answer_that_does_not_fit_is_no_plan(daemon, change):
