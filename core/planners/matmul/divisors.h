@@ -2,6 +2,7 @@
 #ifndef CORE_PLANNERS_MATMUL_DIVISORS_H
 #define CORE_PLANNERS_MATMUL_DIVISORS_H
 
+#include <assert.h>
 #include <stdint.h>
 
 /* The largest divisor of `total` that is at most `limit`, or 0 if the limit is below 1. */
@@ -24,6 +25,7 @@ static inline int64_t tl_matmul_largest_divisor(int64_t total, int64_t limit) {
  * this cuts the longer to a multiple of the shorter that divides K, or else to the shorter itself.
  */
 static inline void tl_matmul_nest(int64_t *a, int64_t *b, int64_t k) {
+    assert(*a > 0 && *b > 0);
     int64_t *longer = *a > *b ? a : b;
     int64_t shorter = *a > *b ? *b : *a;
     if (*longer % shorter != 0) {

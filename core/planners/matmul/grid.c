@@ -86,13 +86,20 @@ typedef struct {
     mm_axes piece; /* in granules. K is rounded down, and at 0 makes a candidate look free */
     int64_t cores, tiles;
     int64_t traffic; /* UNRATED until a comparison needs it */
+    bool settled;    /* of the best: it uses several cores, and its rows are not short */
 } candidate;
 
-static int64_t guess_tiles(mm_axes piece) {
+/* The tiles that cover a piece's M and N, and their length along K. */
+typedef struct {
+    int64_t count, length;
+} tile_guess;
+
+static tile_guess guess_tiles(mm_axes piece) {
+    assert(piece.m > 0 && piece.n > 0);
     int64_t m = tl_min(tl_min(piece.m, L0C_GRANULES / tl_min(piece.n, 16)), L0_FRACTALS);
     int64_t n = tl_min(tl_min(piece.n, L0C_GRANULES / m), L0_FRACTALS);
-    int64_t k = L0_FRACTALS / tl_max(m, n);
-    return ((piece.m + m - 1) / m) * ((piece.n + n - 1) / n) * ((piece.k + k - 1) / k);
+    return (tile_guess){((piece.m + m - 1) / m) * ((piece.n + n - 1) / n),
+                        L0_FRACTALS / tl_max(m, n)};
 }
 
 /* The tile that the guess of traffic assumes, which is not that of guess_tiles. */
@@ -102,6 +109,7 @@ typedef struct {
 } assumed_tile;
 
 static assumed_tile assume_tile(const mm_job *job, const candidate *cut) {
+    assert(cut->piece.m > 0 && cut->piece.n > 0);
     int64_t n = tl_min(cut->piece.n, 16);
     int64_t m = tl_min(tl_min(cut->piece.m, 16), L0C_GRANULES / n);
     return (assumed_tile){m, n, FRACTAL_BYTES * tl_min(L0_FRACTALS / tl_max(m, n), cut->piece.k),
@@ -175,7 +183,6 @@ static bool is_narrow(const mm_operand *operand, int64_t width) {
 }
 
 static bool rates_better(const mm_job *job, candidate *cut, candidate *best) {
-    cut->tiles = guess_tiles(cut->piece);
     if (cut->tiles < best->tiles || (cut->tiles == best->tiles && cut->cores > best->cores)) {
         return true;
     }
@@ -187,53 +194,51 @@ static bool rates_better(const mm_job *job, candidate *cut, candidate *best) {
            (cut->traffic == best->traffic && cut->grid.k < best->grid.k);
 }
 
-static bool replaces(const mm_job *job, candidate *cut, candidate *best) {
+/* Tries each cut of K beside the cut of M and N. Short rows count for more than either guess. */
+static void try_cuts_of_k(const mm_job *job, const offer *k_offer, int64_t goal, candidate *cut,
+                          candidate *best) {
     const mm_operand *a = &job->sides[SIDE_A];
     const mm_operand *b = &job->sides[SIDE_B];
-    if (b->in_l1 && !holds_callers_b(job, cut)) {
-        return false;
+    bool narrow = is_narrow(a, cut->piece.m) || is_narrow(b, cut->piece.n);
+    if (narrow && best->settled) {
+        return;
     }
-    if (a->across || b->across) {
-        bool settled = best->cores > 1 && !has_short_rows(a, best->piece.m) &&
-                       !has_short_rows(b, best->piece.n);
-        bool narrow = is_narrow(a, cut->piece.m) || is_narrow(b, cut->piece.n);
-        if (settled && narrow) {
-            return false;
-        }
-        if (!settled && !narrow) {
-            cut->tiles = guess_tiles(cut->piece);
-            return true;
+    bool beats_unsettled = (a->across || b->across) && !narrow;
+    tile_guess guess = guess_tiles(cut->piece);
+    int64_t cores = cut->grid.m * cut->grid.n;
+    int64_t k_factor = goal == job->k_granules ? 1 : 2; /* a goal other than K was halved */
+    for (int k = 0; k < k_offer->count && cores * k_offer->pieces[k] <= job->problem->cores; k++) {
+        cut->grid.k = k_offer->pieces[k];
+        cut->cores = cores * cut->grid.k;
+        cut->piece.k = k_factor * (goal / cut->grid.k);
+        cut->tiles = guess.count * ((cut->piece.k + guess.length - 1) / guess.length);
+        cut->traffic = UNRATED;
+        if (((beats_unsettled && !best->settled) || rates_better(job, cut, best)) &&
+            (!b->in_l1 || holds_callers_b(job, cut))) {
+            *best = *cut;
+            best->settled = cut->cores > 1 && !has_short_rows(a, cut->piece.m) &&
+                            !has_short_rows(b, cut->piece.n);
         }
     }
-    return rates_better(job, cut, best);
 }
 
 bool tl_mm_choose_grid(const mm_job *job, mm_axes goals, mm_axes *grid) {
     int64_t cores = job->problem->cores;
-    offer m_offer, n_offer, k_offer;
+    offer m_offer;
+    offer n_offer;
+    offer k_offer;
     offer_m_and_n(job, goals, &m_offer, &n_offer);
     offer_divisors(&k_offer, job->k_granules, goals.k, cores, job->problem->split_k ? cores : 1);
 
     candidate best = {.cores = 1, .tiles = INT64_MAX};
-    candidate cut;
+    candidate cut = {0};
     for (int n = 0; n < n_offer.count; n++) {
         cut.grid.n = n_offer.pieces[n];
         cut.piece.n = tl_ceil_div(job->sides[SIDE_B].granules, cut.grid.n);
         for (int m = 0; m < m_offer.count && m_offer.pieces[m] * cut.grid.n <= cores; m++) {
             cut.grid.m = m_offer.pieces[m];
             cut.piece.m = tl_ceil_div(job->sides[SIDE_A].granules, cut.grid.m);
-            for (int k = 0; k < k_offer.count; k++) {
-                cut.grid.k = k_offer.pieces[k];
-                cut.cores = cut.grid.m * cut.grid.n * cut.grid.k;
-                if (cut.cores > cores) {
-                    break;
-                }
-                cut.piece.k = (goals.k == job->k_granules ? 1 : 2) * (goals.k / cut.grid.k);
-                cut.traffic = UNRATED;
-                if (replaces(job, &cut, &best)) {
-                    best = cut;
-                }
-            }
+            try_cuts_of_k(job, &k_offer, goals.k, &cut, &best);
         }
     }
     *grid = best.grid;

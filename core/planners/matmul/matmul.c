@@ -47,8 +47,8 @@ static void start_job(const tl_matmul_problem *problem, mm_job *job) {
 /* Past these bounds the vendor's 32-bit arithmetic wraps in ways that are not reproduced here. */
 static bool is_too_large(const mm_job *job) {
     const mm_operand *b = &job->sides[SIDE_B];
-    int64_t outputs = tl_max(job->sides[SIDE_A].extent, 4096) * tl_max(b->extent, 4096);
-    return job->k > TL_MATMUL_MOST_K || outputs > tl_matmul_most_outputs(job->k) ||
+    return job->k > TL_MATMUL_MOST_K ||
+           tl_matmul_has_too_many_outputs(job->sides[SIDE_A].extent, b->extent, job->k) ||
            (job->splitting && b->in_l1 && b->extent * job->k * job->bits > INT32_MAX);
 }
 

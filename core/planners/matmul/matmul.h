@@ -81,6 +81,10 @@ static inline int64_t tl_matmul_most_outputs(int64_t k) {
     return (INT64_C(1) << 49) / (k > 32768 ? k : 32768);
 }
 
+static inline bool tl_matmul_has_too_many_outputs(int64_t m, int64_t n, int64_t k) {
+    return (m > 4096 ? m : 4096) * (n > 4096 ? n : 4096) > tl_matmul_most_outputs(k);
+}
+
 /* What stays whole in L1. */
 typedef enum {
     TL_MATMUL_BOTH_FULL,

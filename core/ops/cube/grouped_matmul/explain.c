@@ -131,7 +131,7 @@ void tl_gmm_explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
     gmm_kernel kernel = tl_gmm_kernel_of(plan->tiling_key);
     task_shape shape = task_shape_of(&gmm, plan);
     TL_PRINT(summary,
-             "The kernel cuts each of {} into tasks of {} rows by {} columns, and deals them to "
+             "The kernel cuts its {} into tasks of {} rows by {} columns, and deals them to "
              "the cube cores in turn.",
              tl_show_count(gmm.groups, "group"), shape.height, shape.width);
     describe_kernel(&gmm, kernel, &tiling, summary);

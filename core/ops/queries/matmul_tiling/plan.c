@@ -139,13 +139,15 @@ tl_attempt tl_matmul_query_mend(const tl_task *task, int attempt, tl_plan *plan)
     }
     tl_matmul_problem asked = tl_matmul_query_problem(task);
     asked.split_k = asked.split_k && !unsplit;
-    if (attempt > 0 && attempt < QUARTERS) {
+    bool less_l1 = attempt > 0 && attempt < QUARTERS;
+    if (less_l1) {
         asked.chip.l1_size =
             tl_round_down(asked.chip.l1_size * (QUARTERS - attempt) / QUARTERS, TL_BLOCK_BYTES);
     }
+    bool changed = unsplit || less_l1;
     tl_problem ignored;
     ignored.terse = true;
-    if ((attempt == 0 && !unsplit) || !plan_problem(task, &asked, plan, &ignored)) {
+    if (changed ? !plan_problem(task, &asked, plan, &ignored) : attempt == 0) {
         return TL_SKIPPED;
     }
     if (attempt == QUARTERS) {

@@ -15,15 +15,20 @@ static bool refuse_shape(const tl_task *task, const tl_matmul_problem *asked, tl
     int64_t m = tl_attr_integer(task, extent_attr(task, 0));
     int64_t n = tl_attr_integer(task, extent_attr(task, 1));
     int64_t k = tl_attr_integer(task, extent_attr(task, 2));
-    int largest = extent_attr(task, k > TL_MATMUL_MOST_K ? 2 : n >= m);
-    TL_REFUSE(problem, &tl_shape_too_large, tl_at_attr(task, largest),
-              "M, N and K are {}, {} and {}, but K must be at most {}, and for this K, M times N "
-              "at most {}, each counting as at least 4096",
-              m, n, k, TL_MATMUL_MOST_K, tl_matmul_most_outputs(k));
-    if (tl_matmul_is_splitting(asked) && asked->b.position == TL_MATMUL_IN_L1) {
-        TL_ADD_DETAIL(problem, "; a B in l1 must also be smaller than 256 MiB");
+    if (k > TL_MATMUL_MOST_K) {
+        return TL_REFUSE(problem, &tl_shape_too_large, tl_at_attr(task, extent_attr(task, 2)),
+                         "K is {}, but it must be at most {}", k, TL_MATMUL_MOST_K);
     }
-    return false;
+    if (tl_matmul_has_too_many_outputs(m, n, k)) {
+        return TL_REFUSE(problem, &tl_shape_too_large, tl_at_attr(task, extent_attr(task, n >= m)),
+                         "M and N are {} and {}, but with a K of {} their product must be at most "
+                         "{}, each counting as at least 4096",
+                         m, n, k, tl_matmul_most_outputs(k));
+    }
+    return TL_REFUSE(problem, &tl_shape_too_large, tl_at_attr(task, QUERY_B_POSITION),
+                     "b_position is \"l1\", and B is {} by {} of {}, but to be shared among cores "
+                     "there it must be smaller than 256 MiB",
+                     k, n, tl_dtype_name(asked->dtype));
 }
 
 static bool refuse_tile(const tl_matmul_problem *asked, const tl_matmul_result *result,
