@@ -21,6 +21,11 @@ def ids(answer):
     return [finding["id"] for finding in answer.get("findings", [])]
 
 
+def written(request, answer):
+    """The first output; but of a cache, only the new tokens are written."""
+    return request["inputs"][0] if answer["op"] == "ScatterPaKvCache" else answer["outputs"][0]
+
+
 @each_file
 def test_an_explanation_is_consistent_with_its_plan(daemon, path):
     for vector in answered(path)[:1000]:
@@ -32,10 +37,11 @@ def test_an_explanation_is_consistent_with_its_plan(daemon, path):
         if "block_dim" not in answer:
             assert explain.keys() == {"summary", "memory"}
             continue
-        work = [core["elements"] for core in explain["cores"]]
+        work = [core.get("work", core["elements"]) for core in explain["cores"]]
         assert len(work) == answer["block_dim"]
         if not answer["findings"]:
-            assert sum(work) == math.prod(answer["outputs"][0]["shape"]), vector["id"]
+            elements = sum(core["elements"] for core in explain["cores"])
+            assert elements == math.prod(written(vector["request"], answer)["shape"]), vector["id"]
         if sum(work) == 0:
             assert (explain["imbalance"], explain["utilisation"]) == (1, 0)
         else:
