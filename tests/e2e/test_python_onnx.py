@@ -1,172 +1,159 @@
 """python -m tilingd.onnx, on small models that the tests build."""
 
-import json
+import os
+import re
+import subprocess
 import sys
-from collections import namedtuple
+import tracemalloc
+from pathlib import Path
 
-import numpy
+import onnx_harness
 import pytest
-from harness import SHARED, tensor
-from onnx import TensorProto, helper, numpy_helper
+from harness import ROOT, SHARED, TILINGD, tensor, wait_until
+from onnx import TensorProto, helper
 from onnx.helper import make_node as node
+from onnx_harness import CHIP, MICROSOFT, constant, model, one_node, shapes, value
 
-from tilingd.onnx.__main__ import main
+from tilingd import Client, TilingError
 
 pytestmark = pytest.mark.once
-
-CHIP = "Ascend950PR_9589"
-MICROSOFT = "com.microsoft"
-Result = namedtuple("Result", "status out err")
-
-
-def value(name, shape, elem_type=TensorProto.FLOAT):
-    return helper.make_tensor_value_info(name, elem_type, shape)
-
-
-def constant(name, data, dtype="int64"):
-    return numpy_helper.from_array(numpy.array(data, dtype), name)
-
-
-def model(nodes, inputs, constants=(), opset=17, stored=(), **more):
-    graph = helper.make_graph(nodes, "test", inputs, [], constants, value_info=stored)
-    opsets = [helper.make_opsetid("", opset), helper.make_opsetid(MICROSOFT, 1)]
-    return helper.make_model(graph, opset_imports=opsets, **more)
-
-
-def one_node(op_type, *inputs, opset=23, domain="", **attrs):
-    """Each input is a shape, or a shape and a type."""
-    inputs = [each if isinstance(each, tuple) else (each,) for each in inputs]
-    names = [f"in{index}" for index in range(len(inputs))]
-    only = node(op_type, names, ["y"], domain=domain, **attrs)
-    return model([only], [value(name, *each) for name, each in zip(names, inputs)], opset=opset)
-
-
-def shapes(requests):
-    return [request["inputs"][0]["shape"] for request in requests]
-
-
-@pytest.fixture
-def run(daemon, tmp_path, monkeypatch, capsys):
-    def command(source, *flags):
-        if hasattr(source, "graph"):
-            (tmp_path / "model.onnx").write_bytes(source.SerializeToString())
-            source = tmp_path / "model.onnx"
-        monkeypatch.setenv("TILINGD_URL", daemon.url)
-        monkeypatch.setattr(sys, "argv", ["onnx", str(source), "-p", CHIP, *flags])
-        try:
-            status = main()
-        except SystemExit as stop:
-            status = stop.code
-        return Result(status, *capsys.readouterr())
-
-    return command
-
-
-@pytest.fixture
-def requests(run, daemon):
-    """Those of a model whose shapes are all known. The daemon must answer each."""
-    def of(source, *flags):
-        result = run(source, "--requests", *flags)
-        assert result.status == 0, result.err
-        lines = [json.loads(line) for line in result.out.splitlines()]
-        assert [each for each in daemon.batch(lines) if "code" in each] == []
-        return lines
-
-    return of
+run, requests = onnx_harness.run, onnx_harness.requests
 
 
 def test_the_report_accounts_for_every_node(run, daemon):
-    nodes = [node("Relu", ["x"], ["a"]), node("Transpose", ["a"], ["b"], "swap\x1b[2J"),
-             node("Transpose", ["b"], ["c"], domain="custom"), node("Relu", ["b"], ["d"]),
+    nodes = [node("Elu", ["x"], ["a"]), node("Transpose", ["a"], ["b"], "swap\x1b[2J"),
+             node("Transpose", ["b"], ["c"], domain="custom"), node("Elu", ["b"], ["d"]),
              node("QuantizeLinear", ["d", "s"], ["e"]),
-             node("DepthToSpace", ["d"], ["f"], blocksize=2)]
+             node("DepthToSpace", ["d"], ["f"], blocksize=2), node("Flatten", ["d"], ["g"])]
     result = run(model(nodes, [value("x", [64, 128]), value("s", [])]))
     assert result.status == 1
-    assert result.out.splitlines() == [
-        "node         op              shape           strategy     cores  utilisation  findings",
-        r"swap\x1b[2J  Transpose       float32:64x128  small_shape     64         100%  none",
-        "e            QuantizeLinear  float32:128x64  (no match)       -            -  -",
-        "f            DepthToSpace    float32:128x64  (refused)        -            -  -",
+    assert [re.split("  +", line) for line in result.out.splitlines()[:4]] == [
+        ["node", "count", "op", "shape", "strategy", "cores", "utilisation", "findings"],
+        [r"swap\x1b[2J", "1", "Transpose", "float32:64x128", "small_shape", "64", "100%", "none"],
+        ["f", "1", "DepthToSpace", "float32:128x64", "(refused)", "-", "-", "-"],
+        ["e", "1", "QuantizeLinear", "float32:128x64 float32:scalar", "(no match)", "-", "-", "-"],
+    ]
+    assert result.out.splitlines()[4:] == [
         "",
         "e: QuantizeLinear has no match: its output is uint8, not one of int8, int4, float8_e5m2, "
         "float8_e4m3fn",
         "f: rank_not_4: " + daemon.problem({
             "op": "DepthToSpace", "platform": CHIP, "attrs": {"block_size": 2},
             "inputs": [tensor("float32", [128, 64], format="NCHW")]})["detail"],
-        "Nodes: 1 planned, 1 no match, 1 refused, 3 other",
-        "Other nodes, which have no operator here: 2 Relu, 1 custom.Transpose",
+        "Nodes: 1 planned, 1 no match, 1 refused, 3 no operator, 1 view",
+        "Kernels: 1 of 6 planned",
+        "Missing: 2 Elu, 1 custom.Transpose, 1 QuantizeLinear, 1 DepthToSpace",
     ]
+
+
+def test_equal_nodes_are_one_row_and_the_worst_rows_come_first(run, requests):
+    nodes = [node("Relu", ["large"], [f"busy{index}"]) for index in range(3)]
+    nodes += [node("Relu", ["small"], ["idle"]), node("Transpose", ["odd"], ["faulty"]),
+              node("LeakyRelu", ["large"], ["gentle"]),
+              node("LeakyRelu", ["large"], ["steep"], alpha=0.5)]
+    source = model(nodes, [value("large", [4096, 4096]), value("small", [8]),
+                           value("odd", [4096, 97, 19], TensorProto.FLOAT16)])
+    lines = run(source, "-p", "Ascend950PR_9599").out.partition("\n\n")[0].splitlines()
+    rows = [tuple(line.split()[:2]) for line in lines[1:]]
+    assert rows[:2] == [("faulty", "1"), ("idle", "1")]
+    assert sorted(rows[2:]) == [("busy0", "3"), ("gentle", "1"), ("steep", "1")]
+    assert len(requests(source)) == len(nodes)
+
+
+def test_only_work_on_data_is_a_kernel(run, requests):
+    nodes = [
+        node("Transpose", ["w"], ["wt"]), node("Mul", ["wt", "wt"], ["w2"]),
+        node("Shape", ["x"], ["size"]), node("Cast", ["size"], ["real"], to=TensorProto.FLOAT),
+        node("Sqrt", ["real"], ["root"]),
+        node("Cast", ["x"], ["a"], to=TensorProto.FLOAT), node("CastLike", ["a", "w"], ["b"]),
+        node("Dropout", ["b"], ["c"]), node("Sum", ["c"], ["d"]),
+        node("Expand", ["d", "size"], ["e"]), node("Dropout", ["e", "", "yes"], ["dropped"]),
+        node("RandomNormalLike", ["w2"], ["noise"]), node("Abs", ["noise"], ["on_noise"]),
+        node("Mul", ["e", "root"], ["on_data"]),
+    ]
+    constants = [constant("w", [[1, 2], [3, 4]], "float32"), constant("yes", True, "bool")]
+    source = model(nodes, [value("x", [8, 2])], constants)
+    assert [request["name"] for request in requests(source)] == ["on_noise", "on_data"]
+    assert run(source).out.splitlines()[-3:] == [
+        "Nodes: 2 planned, 2 no operator, 5 view, 3 shape arithmetic, 2 constant",
+        "Kernels: 2 of 4 planned", "Missing: 1 Dropout, 1 RandomNormalLike"]
+
+
+def test_a_kernel_that_the_chip_lacks_is_missing_but_no_failure(run):
+    result = run(one_node("Relu", [8, 64]), "-p", "910B2")
+    assert result.status == 0 and "unsupported_platform" in result.out
+    assert result.out.endswith("1 not covered\nKernels: 0 of 1 planned\nMissing: 1 Relu\n")
+
+
+def test_memory_is_linear_in_the_unbound_dims(run):
+    def peak(count):
+        nodes = [node("Concat", [f"sum{index - 1}" if index else "x0", f"x{index}"],
+                      [f"sum{index}"], axis=0) for index in range(count)]
+        nodes += [node("Relu", [f"sum{index}"], [f"y{index}"]) for index in range(count)]
+        source = model(nodes, [value(f"x{index}", [f"n{index}"]) for index in range(count)])
+        tracemalloc.start()
+        result = run(source)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        names = ", ".join(sorted(f"n{index}" for index in range(count)))
+        assert f"Dims without --dim: {names}\n" in result.out
+        return size
+
+    peak(1)  # pays for the imports
+    assert peak(200) < 5 * peak(50)
+
+
+def test_local_needs_tilingd_in_path_and_no_running_one(run, monkeypatch, tmp_path):
+    source = one_node("Relu", [8, 64])
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = run(source, "--local")
+    assert result.status == 3 and "cannot start tilingd from PATH" in result.err
+    (tmp_path / "tilingd").symlink_to("/bin/false")
+    result = run(source, "--local")
+    assert result.status == 3 and "ended as it started" in result.err
+    monkeypatch.setenv("PATH", str(TILINGD.parent))
+    children = Path(f"/proc/self/task/{os.getpid()}/children")
+    before = children.read_text()
+    assert run(source, "--local") == run(source)
+    assert run(source, "--local", "-p", "nonesuch").status == 1
+    assert children.read_text() == before
+    assert run(source, "--local", "--url", f"unix:{tmp_path}/nothing").status == 2
+
+
+def test_the_private_daemon_is_private_and_dies_with_the_command():
+    script = ("from tilingd.onnx._local import private_daemon\n"
+              "with private_daemon() as client: print(client.url, flush=True); input()")
+    env = {"PATH": str(TILINGD.parent), "PYTHONPATH": str(ROOT / "clients" / "python")}
+    with subprocess.Popen([sys.executable, "-c", script], env=env, text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as command:
+        stranger = Client(command.stdout.readline(), retries=0)
+
+        def outcome():
+            with stranger, pytest.raises(TilingError) as raised:
+                stranger.ops()
+            return getattr(raised.value, "code", "gone")
+
+        assert outcome() == "unauthorized"
+        command.kill()
+    wait_until(lambda: outcome() == "gone")
+
+
+@pytest.mark.parametrize("attrs, expected", [
+    ({}, tensor("float32", [2, 8, 1])),
+    ({"axis": 1}, tensor("float32", [2, 1, 1])),
+    ({"axis": -3, "stash_type": TensorProto.BFLOAT16}, tensor("bfloat16", [1, 1, 1])),
+])
+def test_the_statistics_of_layer_normalization(requests, attrs, expected):
+    nodes = [node("LayerNormalization", ["x", "g"], ["y", "mean", "inverse"], **attrs),
+             node("Add", ["mean", "inverse"], ["z"])]
+    half = TensorProto.FLOAT16
+    request, = requests(model(nodes, [value("x", [2, 8, 64], half), value("g", [64], half)]))
+    assert request["inputs"] == [expected] * 2
 
 
 def test_a_models_names_cannot_steer_the_terminal_from_a_message(run):
     result = run(one_node("Transpose", ["n\x1b[2J", 4]), "--dim", "batch=8")
     assert result.status == 2 and result.err.endswith("it has n\\x1b[2J\n")
-
-
-def test_the_defaults_are_those_of_onnx(requests):
-    assert requests(one_node("Transpose", [2, 3, 4])) == [{
-        "name": "y", "op": "Transpose", "platform": CHIP,
-        "inputs": [tensor("float32", [2, 3, 4]), tensor("int64", [3], const_value=[2, 1, 0])]}]
-    for given, mode in (({}, "DCR"), ({"mode": "CRD"}, "CRD")):
-        request, = requests(one_node("DepthToSpace", [1, 8, 3, 3], blocksize=2, **given))
-        assert request["attrs"] == {"block_size": 2, "mode": mode, "data_format": "NCHW"}
-
-
-def test_space_to_depth_is_the_transpose_that_onnx_defines(requests):
-    image = numpy.arange(2 * 3 * 4 * 10).reshape(2, 3, 4, 10)
-    request, = requests(one_node("SpaceToDepth", list(image.shape), blocksize=2))
-    view, perm = request["inputs"]
-    moved = image.reshape(view["shape"]).transpose(perm["const_value"]).reshape(2, 12, 2, 5)
-    by_place = [image[:, :, row::2, column::2] for row in (0, 1) for column in (0, 1)]
-    assert request["op"] == "Transpose" and (moved == numpy.concatenate(by_place, 1)).all()
-
-
-def test_quantize_linear(requests, run):
-    per_tensor, = requests(one_node("QuantizeLinear", [4, 8, 64], [], output_dtype=17))
-    assert per_tensor["inputs"][1:] == [tensor("float32", [1])]
-    assert per_tensor["attrs"] == {"round_mode": "round", "dst_type": 36, "axis": -1}
-    square = one_node("QuantizeLinear", [4, 64, 64], [64], ([64], TensorProto.INT8))
-    per_row, = requests(square)
-    assert per_row["inputs"][1:] == [tensor("float32", [1, 64, 1])] * 2
-    assert per_row["attrs"] == {"round_mode": "round", "dst_type": 2, "axis": -2}
-    assert "scale_not_vector" in run(square, "-p", "Ascend310P3").out  # which ignores axis
-
-
-def test_norms(requests):
-    for op_type in ("RMSNormalization", "SimplifiedLayerNormalization"):
-        request, = requests(one_node(op_type, [2, 8, 64], [1, 1, 64]))
-        assert (request["op"], request["attrs"]) == ("RmsNorm", {"epsilon": 1e-5})
-        assert request["inputs"][1] == tensor("float32", [64])
-        request, = requests(one_node(op_type, [2, 8, 64], [8, 64], axis=1, epsilon=0.25))
-        assert (request["inputs"][1]["shape"], request["attrs"]) == ([8, 64], {"epsilon": 0.25})
-    request, = requests(
-        one_node("SkipSimplifiedLayerNormalization", [8, 64], [8, 64], [64], domain=MICROSOFT))
-    assert (request["op"], request["attrs"]) == ("AddRmsNorm", {"epsilon": 1e-12})
-
-
-def skip_norm(*inputs):
-    return one_node("SkipSimplifiedLayerNormalization", *inputs, domain=MICROSOFT)
-
-
-@pytest.mark.parametrize("source, reason", [
-    (one_node("RMSNormalization", [2, 8, 64], [64], axis=1), "scale [64] is not the normalised"),
-    (one_node("RMSNormalization", [2, 8, 64], [8, 64]), "scale [8, 64] is not the normalised"),
-    (one_node("RMSNormalization", [8, 64], [64], axis=2), "axis 2 is outside rank 2"),
-    (one_node("RMSNormalization", [8, 64], [64], stash_type=10), "stash_type"),
-    (one_node("RMSNormalization", ([8, 64], TensorProto.FLOAT16), [64]), "output is float32"),
-    (one_node("RMSNormalization", [8, 64]), "lacks its input 1"),
-    (skip_norm([8, 64], [8, 64], [64], [64]), "adds a bias"),
-    (skip_norm([2, 8, 64], [8, 64], [64]), "broadcasts skip"),
-    (one_node("QuantizeLinear", [1, 3, 3, 2], [3], output_dtype=3), "axis 1 is not one of"),
-    (one_node("QuantizeLinear", [4, 64], [4, 2], output_dtype=3, block_size=32), "each block"),
-    (one_node("QuantizeLinear", [4, 64], [], output_dtype=17, saturate=0), "does not saturate"),
-    (one_node("SpaceToDepth", [1, 1, 5, 4], blocksize=2), "blocks of size 2"),
-    (one_node("DepthToSpace", [1, 4, 2, 2], blocksize=2, mode=1), "mode has the wrong type"),
-])
-def test_a_node_that_computes_something_else_is_named(run, source, reason):
-    result = run(source, "--requests")
-    assert (result.status, result.out) == (0, "")
-    assert reason in result.err and "1 no match" in result.err
 
 
 def test_shapes_pass_through_operators_that_onnx_lacks(requests):
@@ -183,27 +170,27 @@ def test_shapes_pass_through_operators_that_onnx_lacks(requests):
     ]
     inputs = [value("x", [8, 64]), value("g", [64]), value("w", [64, 32])]
     found = requests(model(nodes, inputs, [constant("last", [-1])], opset=23))
-    assert shapes(found) == [[8, 64]] * 3 + [[8, 32], [8, 64], [8, 1], [8, 64]]
+    assert shapes(found) == [[8, 64]] * 4 + [[8, 32], [8, 64], [8, 64], [8, 1], [8, 64]]
 
 
 @pytest.mark.parametrize("first, cause", [
-    (node("FastGelu", ["x"], ["a"], domain=MICROSOFT), "does not know com.microsoft.FastGelu"),
-    (node("Softmax", ["x"], ["a"], from_a_later_opset=1), "does not know this form of Softmax"),
-    (node("MatMul", ["x", "x"], ["a"]), "the inputs of a MatMul node do not fit it"),
+    (node("Unheard", ["x"], ["a"], domain=MICROSOFT), "does not know com.microsoft.Unheard"),
+    (node("Elu", ["x"], ["a"], from_a_later_opset=1), "does not know this form of Elu"),
+    (node("Concat", ["x", "x"], ["a"], axis=2), "the inputs of a Concat node do not fit it"),
     (node("NonZero", ["x"], ["a"]), "cannot tell the output of NonZero"),
-    (node("Relu", ["lost"], ["a"]), "nothing produces lost"),
+    (node("Elu", ["lost"], ["a"]), "nothing produces lost"),
 ])
 def test_an_unknown_shape_names_its_cause(run, first, cause):
-    nodes = [first, node("Abs", ["a"], ["b"]), node("Transpose", ["b"], ["c"]),
+    nodes = [first, node("Sign", ["a"], ["b"]), node("Transpose", ["b"], ["c"]),
              node("Transpose", ["x"], ["d"])]
     result = run(model(nodes, [value("x", [8, 64])]))
     assert result.status == 1 and cause in result.out
-    assert "Nodes: 1 planned, 1 shape unknown, 2 other" in result.out
+    assert "Nodes: 1 planned, 1 shape unknown, 2 no operator" in result.out
 
 
 def test_stored_shapes_fill_gaps_but_yield_to_inferred_ones(requests, run):
-    nodes = [node("FastGelu", ["x"], ["a"], domain=MICROSOFT), node("Transpose", ["a"], ["b"]),
-             node("Relu", ["x"], ["c"]), node("Transpose", ["c"], ["d"])]
+    nodes = [node("Unheard", ["x"], ["a"], domain=MICROSOFT), node("Transpose", ["a"], ["b"]),
+             node("Elu", ["x"], ["c"]), node("Transpose", ["c"], ["d"])]
     stored = [value("a", ["batch", 64]), value("c", [1, 64])]
     source = model(nodes, [value("x", ["batch", 64])], stored=stored)
     assert shapes(requests(source, "--dim", "batch=8")) == [[8, 64]] * 2
@@ -211,12 +198,12 @@ def test_stored_shapes_fill_gaps_but_yield_to_inferred_ones(requests, run):
     assert "float32:(batch)x64" in unbound
     assert "batch is not bound" in unbound and "does not know" not in unbound
     assert "2 shape unknown" in unbound
-    assert ("d: check the shape: the model stores c as float32:1x64, but its Relu node gives "
+    assert ("d: check the shape: the model stores c as float32:1x64, but its Elu node gives "
             "float32:8x64") in run(source, "--dim", "batch=8").out
 
 
 def test_a_stored_shape_that_cannot_follow_a_bound_dim_is_named(run):
-    nodes = [node("FastGelu", ["x"], ["a"], domain=MICROSOFT), node("Transpose", ["a"], ["b"])]
+    nodes = [node("Unheard", ["x"], ["a"], domain=MICROSOFT), node("Transpose", ["a"], ["b"])]
     source = model(nodes, [value("x", ["batch", 64])], stored=[value("a", [1, 64])])
     assert "the stored shape of a does not follow --dim" in run(source, "--dim", "batch=8").out
 
@@ -224,8 +211,8 @@ def test_a_stored_shape_that_cannot_follow_a_bound_dim_is_named(run):
 @pytest.mark.parametrize("stored", [
     value("a", [1, 64]), value("a", [8, 64, 1]), value("a", [8, 64], TensorProto.FLOAT16)])
 def test_a_disputed_shape_is_not_planned_nor_is_what_follows_from_it(run, stored):
-    nodes = [node("Relu", ["x"], ["a"]), node("Transpose", ["a"], ["b"]),
-             node("FastGelu", ["a"], ["c"], domain=MICROSOFT), node("Transpose", ["c"], ["d"]),
+    nodes = [node("Elu", ["x"], ["a"]), node("Transpose", ["a"], ["b"]),
+             node("Unheard", ["a"], ["c"], domain=MICROSOFT), node("Transpose", ["c"], ["d"]),
              node("Transpose", ["x"], ["e"])]
     result = run(model(nodes, [value("x", [8, 64])], stored=[stored, value("c", [1, 64])]))
     assert result.status == 1 and "Nodes: 1 planned, 2 shape disputed" in result.out
@@ -298,7 +285,8 @@ def test_nodes_in_branches_and_functions(requests):
 def test_external_weights_are_not_read(requests):
     weights = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[4, 8], data_location=1)
     weights.external_data.add(key="location", value="absent.bin")
-    assert shapes(requests(model([node("Transpose", ["w"], ["y"])], [], [weights]))) == [[4, 8]]
+    source = model([node("MatMul", ["x", "w"], ["y"])], [value("x", [2, 4])], [weights])
+    assert requests(source)[0]["inputs"][1] == tensor("float32", [4, 8])
 
 
 def test_findings_fail_only_a_strict_run(run):
@@ -334,17 +322,13 @@ def test_failures_of_the_whole_run(run, tmp_path):
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="other people's models are not in the repository")
-@pytest.mark.parametrize("name, op, count, distinct", [
-    ("fastestdet", "Transpose", 15, 5),
-    ("yunet_s_320_320", "Transpose", 12, 9),
-    ("light_shufflenet", "Transpose", 16, 4),
-    ("attention_sdp", "Transpose", 4, 3),
-    ("espcn_subpixel", "DepthToSpace", 1, 1),
-    ("depthtospace_dcr", "DepthToSpace", 1, 1),
-    ("spacetodepth", "Transpose", 1, 1),
-    ("quantizelinear_axis", "AscendQuantV2", 0, 0),
+@pytest.mark.parametrize("name, planned, needed", [
+    ("fastestdet", 66, 185), ("yunet_s_320_320", 35, 94), ("light_shufflenet", 64, 170),
+    ("attention_sdp", 6, 8), ("espcn_subpixel", 4, 8), ("depthtospace_dcr", 1, 1),
+    ("spacetodepth", 1, 1), ("quantizelinear_axis", 0, 1),
 ])
-def test_real_models(requests, name, op, count, distinct):
-    found = requests(SHARED / "workloads" / "onnx" / f"{name}.onnx")
-    assert [request["op"] for request in found] == [op] * count
-    assert len({json.dumps(request["inputs"]) for request in found}) == distinct
+def test_real_models(run, name, planned, needed):
+    result = run(SHARED / "workloads" / "onnx" / f"{name}.onnx", "-p", "Ascend950PR_9599")
+    assert result.status == 0 and f"Kernels: {planned} of {needed} planned" in result.out
+    missing = result.out.partition("Missing: ")[2]
+    assert not re.search(r" (Relu|Sigmoid|Add|Sum|Mul|Softmax|Transpose)\b", missing)

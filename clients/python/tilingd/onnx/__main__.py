@@ -17,14 +17,14 @@ FAILED, WRONG_USAGE, UNREACHABLE = 1, 2, 3
 
 EPILOG = f"""\
 examples:
-  {PROGRAM} model.onnx -p Ascend950PR_9589 --dim batch=8
+  {PROGRAM} model.onnx -p Ascend950PR_9589 --dim batch=8 --local
   {PROGRAM} model.onnx -p Ascend950PR_9589 --requests | tilingctl batch -
 
 exit status:
   0  no node was refused, and all shapes are known
   1  a node was refused, or its shape is unknown or disputed; see also --strict
   2  wrong usage, or a file that is not a model
-  3  the daemon cannot be reached
+  3  the daemon cannot be reached, or with --local be started
 """
 
 
@@ -38,7 +38,7 @@ def binding(text: str) -> tuple[str, int]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog=PROGRAM,
-        description="Plans each node of an ONNX model that tilingd has an operator for.",
+        description="Plans the kernels of an ONNX model, and counts those that tilingd lacks.",
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -49,7 +49,9 @@ def parse_options() -> argparse.Namespace:
            help="bind a symbolic dim; repeat it for each")
     option("--policy", choices=("reference", "repair", "safe"),
            help="repair and safe replace faulty plans (default: reference, the vendor's plans)")
-    option("--url", help=f"the daemon (default: $TILINGD_URL, or else {DEFAULT_URL})")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--url", help=f"the daemon (default: $TILINGD_URL, or else {DEFAULT_URL})")
+    where("--local", action="store_true", help="start a private tilingd, from PATH, and end it")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--requests", action="store_true", help="print JSON Lines of requests; needs no daemon")
     mode("--strict", action="store_true", help="also fail on findings, repairs, incomplete audits")

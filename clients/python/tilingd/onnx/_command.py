@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections import Counter
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,11 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from ..client import Client
+from ._kernels import why_no_kernel
+from ._local import private_daemon
 from ._mapping import MAPPINGS
-from ._report import Row, make_row, plan, summary, table
+from ._report import summary, table
+from ._rows import Survey, make_row, plan
 from ._walk import Walk
 
 
@@ -35,37 +38,44 @@ def load(path: str) -> Any:
     return model
 
 
-def survey(options: argparse.Namespace) -> tuple[list[Row], Counter[str]]:
+def survey(options: argparse.Namespace) -> Survey:
     common = {"platform": options.platform}
     if options.policy:
         common["policy"] = options.policy
     walk = Walk(load(options.model), options.dim)
-    rows: list[Row] = []
-    others: Counter[str] = Counter()
+    found = Survey()
     for node in walk.nodes():
-        if node.kind in MAPPINGS:
-            rows.append(make_row(node, common, resized=bool(options.dim)))
+        if reason := why_no_kernel(node):
+            found.without_kernel[reason] += 1
+        elif node.kind in MAPPINGS:
+            found.rows.append(make_row(node, common, resized=bool(options.dim)))
         else:
-            others[node.kind] += 1
+            found.without_operator[node.kind] += 1
     for name in options.dim:
         if name not in walk.symbols:
             known = ", ".join(sorted(walk.symbols)) or "none"
             raise ValueError(f"the model has no symbolic dim {name!r}; it has {known}")
-    return rows, others
+    found.unbound = sorted(walk.unbound)
+    return found
+
+
+def connect(options: argparse.Namespace) -> AbstractContextManager[Client]:
+    return private_daemon() if options.local else Client(options.url)
 
 
 def run(options: argparse.Namespace) -> bool:
     """Whether all went well."""
-    rows, others = survey(options)
+    found = survey(options)
+    rows = found.rows
     if options.requests:
         for row in rows:
             if row.request is not None:
                 print(json.dumps({"name": row.node.name, **row.request}, separators=(",", ":")))
-        print(*summary(rows, others, "written"), sep="\n", file=sys.stderr)
+        print(*summary(found, "written"), sep="\n", file=sys.stderr)
     else:
-        with Client(options.url) as client:
+        with connect(options) as client:
             plan(rows, client)
         if rows:
             print(*table(rows), "", sep="\n")
-        print(*summary(rows, others, "planned"), sep="\n")
+        print(*summary(found, "planned"), sep="\n")
     return not any(row.failed or (options.strict and row.findings) for row in rows)

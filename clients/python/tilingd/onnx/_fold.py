@@ -40,7 +40,8 @@ def fill(node: Node, shape: Any) -> Any:
 
 
 FOLDS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(("Cast", "Identity", "Reshape", "Squeeze", "Unsqueeze"), same_elements),
+    **dict.fromkeys(
+        ("Cast", "CastLike", "Identity", "Reshape", "Squeeze", "Unsqueeze"), same_elements),
     "Add": lambda node, left, right: left + right,
     "Concat": lambda node, *parts: numpy.concatenate(parts, node.attrs["axis"]),
     "ConstantOfShape": fill,
@@ -59,7 +60,7 @@ def elements(node: Node) -> Any:
     source = node.input(0)
     if node.kind == "Shape" and source is not None and source.is_known:
         return source.shape[node.attrs.get("start"):node.attrs.get("end")]
-    if node.kind not in FOLDS or any(each and each.data is None for each in node.inputs):
+    if node.kind not in FOLDS or any(each.data is None for each in node.operands):
         return None
     return FOLDS[node.kind](node, *(each and each.data for each in node.inputs))
 

@@ -1,91 +1,43 @@
-"""What becomes of each node, and how that is printed."""
+"""The table of plans, and the summary below it."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 
-from ..client import Answer, Client
-from ..errors import Refusal
-from ._mapping import MAPPINGS, NoMatch, Request
+from ._rows import SHAPE_UNKNOWN, Row, Survey
 from ._terminal import printable
-from ._values import Node
 
-HEADINGS = ("node", "op", "shape", "strategy", "cores", "utilisation", "findings")
-NUMBER_COLUMNS = ("cores", "utilisation")
+HEADINGS = ("node", "count", "op", "shape", "strategy", "cores", "utilisation", "findings")
+NUMBER_COLUMNS = ("count", "cores", "utilisation")
 NAMES_IN_A_NOTE = 3
+MAX_PADDING = 80  # a longer cell shifts its own line, and does not widen every other
 
 
-@dataclass
-class Row:
-    """A node of a kind that we have an operator for."""
-
-    node: Node
-    request: Request | None = None
-    answer: Answer | None = None
-    status: str = ""  # in place of a strategy
-    failed: bool = False
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def findings(self) -> list[str]:
-        if self.answer is None:
-            return []
-        ids = [finding["id"] for finding in self.answer["findings"]]
-        if self.is_repaired:
-            ids.append(f"(repaired: {', '.join(self.answer['repaired']) or 'audit incomplete'})")
-        return ids if self.answer.get("audit_complete", True) else [*ids, "(audit incomplete)"]
-
-    @property
-    def is_repaired(self) -> bool:
-        return self.answer is not None and "repaired" in self.answer
-
-
-def make_row(node: Node, common: Request, *, resized: bool) -> Row:
-    """A model that the user has `resized` is expected to store shapes from other sizes."""
-    unknown = [value for value in node.inputs if value and not value.is_known]
-    if unknown:
-        gaps = sorted({gap for value in unknown for gap in value.gaps})
-        notes = [f"shape unknown, because {gap}" for gap in gaps]
-        return Row(node, status="shape unknown", failed=True, notes=notes)
-    doubts = sorted({doubt for value in node.inputs if value for doubt in value.doubts})
-    if doubts and not resized:
-        notes = [f"shape disputed: {doubt}; correct or remove what is stored" for doubt in doubts]
-        return Row(node, status="shape disputed", failed=True, notes=notes)
-    notes = [f"check the shape: {doubt}" for doubt in doubts]
-    try:
-        return Row(node, {**MAPPINGS[node.kind](node), **common}, notes=notes)
-    except NoMatch as error:
-        return Row(node, status="no match", notes=[f"{node.kind} has no match: {error}"])
-
-
-def plan(rows: Iterable[Row], client: Client) -> None:
-    """Asks once for each distinct request; a model repeats its layers."""
-    alike = defaultdict(list)
+def equal_nodes(rows: Iterable[Row]) -> Iterable[list[Row]]:
+    groups = defaultdict(list)
     for row in rows:
-        if row.request is not None:
-            alike[json.dumps(row.request)].append(row)
-    for request, group in alike.items():
-        try:
-            answer = client.explain({"policy": "reference", **json.loads(request)})
-        except Refusal as refusal:
-            if refusal.status not in (400, 422) or refusal.code == "unknown_platform":
-                raise  # no fault of the node's
-            for row in group:
-                row.status, row.failed, row.notes = "refused", True, [*row.notes, str(refusal)]
-        else:
-            notes = [f"{each['id']}: {each['message']}" for each in answer["findings"]]
-            for row in group:
-                row.answer, row.notes = answer, [*row.notes, *notes]
+        operands = tuple((value.elem_type, value.dims) for value in row.node.operands)
+        groups[row.node.kind, operands, json.dumps(row.request), row.status].append(row)
+    return groups.values()
 
 
-def cells(row: Row) -> tuple[str, ...]:
+def urgency(group: list[Row]) -> tuple[int, float]:
+    """Plans with findings, the other plans, then failures and the rest."""
+    row = group[0]
+    if row.answer is None:
+        return (2 if row.failed else 3), 0
+    return (0 if row.findings else 1), row.answer["explain"]["utilisation"]
+
+
+def cells(group: list[Row]) -> tuple[str, ...]:
+    row = group[0]
     op = row.node.kind.rpartition(".")[2]
     if row.request and row.request["op"] != op:
         op += f" as {row.request['op']}"
-    heading = printable(row.node.name), op, printable(str(row.node.input(0) or "?"))
+    shapes = " ".join(map(str, row.node.operands)) or "?"
+    heading = printable(row.node.name), str(len(group)), op, printable(shapes)
     if row.answer is None:
         return (*heading, f"({row.status})", "-", "-", "-")
     return (
@@ -97,9 +49,9 @@ def cells(row: Row) -> tuple[str, ...]:
     )
 
 
-def table(rows: Sequence[Row]) -> Iterator[str]:
-    lines = [HEADINGS, *map(cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*lines)]
+def table(rows: Iterable[Row]) -> Iterator[str]:
+    lines = [HEADINGS, *map(cells, sorted(equal_nodes(rows), key=urgency))]
+    widths = [min(max(map(len, column)), MAX_PADDING) for column in zip(*lines)]
     for line in lines:
         yield "  ".join(
             cell.rjust(width) if heading in NUMBER_COLUMNS else cell.ljust(width)
@@ -107,23 +59,33 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
         ).rstrip()
 
 
-def summary(rows: Sequence[Row], others: Counter[str], success: str) -> Iterator[str]:
-    """Each note once, and counts that add up to all the nodes."""
+def notes(rows: Iterable[Row]) -> Iterator[str]:
+    """Each once, after the nodes that it is about."""
     names = defaultdict(list)
     for row in rows:
         for note in row.notes:
             names[note].append(row.node.name)
     for note, nodes in names.items():
         more = f" and {len(nodes) - NAMES_IN_A_NOTE} more" if len(nodes) > NAMES_IN_A_NOTE else ""
-        yield printable(f"{', '.join(nodes[:NAMES_IN_A_NOTE])}{more}: {note}")
-    counts = Counter({success: 0})
-    counts.update(row.status or success for row in rows)
-    counts["other"] = sum(others.values())
-    yield f"Nodes: {listed(counts.items())}"
+        yield printable(f"{', '.join(nodes[:NAMES_IN_A_NOTE])}{more}: {''.join(note)}")
+
+
+def summary(survey: Survey, success: str) -> Iterator[str]:
+    """The notes, counts that add up to all the nodes, and counts that add up to all the kernels."""
+    rows = survey.rows
+    yield from notes(rows)
+    outcomes = Counter({success: 0})
+    outcomes.update(row.status or success for row in rows)
+    if survey.unbound and outcomes[SHAPE_UNKNOWN]:  # the notes may name only some
+        yield printable(f"Dims without --dim: {', '.join(survey.unbound)}")
+    if survey.without_operator:
+        outcomes["no operator"] = sum(survey.without_operator.values())
+    yield f"Nodes: {listed([*outcomes.items(), *survey.without_kernel.most_common()])}"
+    yield f"Kernels: {outcomes[success]} of {sum(outcomes.values())} {success}"
     if repairs := sum(row.is_repaired for row in rows):
         yield f"Of the plans: {repairs} repaired"
-    if others:
-        yield printable(f"Other nodes, which have no operator here: {listed(others.most_common())}")
+    if missing := survey.without_operator + Counter(row.node.kind for row in rows if row.status):
+        yield printable(f"Missing: {listed(missing.most_common())}")
 
 
 def listed(counts: Iterable[tuple[str, int]]) -> str:

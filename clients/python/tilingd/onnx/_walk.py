@@ -16,7 +16,11 @@ from onnx import helper
 
 from ._fold import fold
 from ._infer import CannotInfer, infer
-from ._values import Node, Value, disagree, domain_of, kind_of, merged, read_tensor, read_type
+from ._kernels import origin_of
+from ._mapping import MAPPINGS
+from ._values import (
+    Node, Origin, Value, disagree, domain_of, kind_of, merged, read_tensor, read_type, some_reasons,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,14 +61,27 @@ def read_attrs(proto: Any) -> dict[str, Any]:
 def common(first: Value, second: Value) -> Value:
     """What holds whichever branch is taken."""
     same = (first.elem_type, first.dims) == (second.elem_type, second.dims)
-    gaps = first.gaps | second.gaps
-    return Value(first.elem_type, first.dims if same else None, gaps=gaps,
-                 doubts=first.doubts | second.doubts)
+    return Value(
+        first.elem_type,
+        first.dims if same else None,
+        gaps=some_reasons([first.gaps, second.gaps]),
+        doubts=some_reasons([first.doubts, second.doubts]),
+        origin=max(first.origin, second.origin),
+    )
 
 
-def doubts_about(name: str, node: Node, inferred: Value, stored: Value) -> frozenset[str]:
+def inherited(node: Node) -> Value:
+    """The gaps, doubts and origin that its inputs hand on to each of its outputs."""
+    inputs = [each for each in node.inputs if each]
+    return Value(gaps=some_reasons(each.gaps for each in inputs),
+                 doubts=some_reasons(each.doubts for each in inputs), origin=origin_of(node))
+
+
+def doubts_about(
+    name: str, node: Node, inferred: Value, stored: Value, before: Value
+) -> frozenset[str]:
     """Only the earliest on each path, since the later ones follow from it."""
-    upstream = inferred.doubts.union(*(each.doubts for each in node.inputs if each))
+    upstream = some_reasons([inferred.doubts, before.doubts])
     if disagree(inferred, stored):
         return upstream or frozenset(
             [f"the model stores {name} as {stored}, but its {node.kind} node gives {inferred}"])
@@ -73,25 +90,26 @@ def doubts_about(name: str, node: Node, inferred: Value, stored: Value) -> froze
     return upstream or stored.doubts
 
 
-def settled(name: str, node: Node, inferred: Value, stored: Value) -> Value:
-    value = completed(node, inferred, stored)
-    doubts = doubts_about(name, node, inferred, stored)
+def settled(name: str, node: Node, inferred: Value, stored: Value, before: Value) -> Value:
+    value = completed(node, inferred, stored, before.gaps)
+    doubts = doubts_about(name, node, inferred, stored, before)
     if value.data is not None:  # a stored shape vouches for no elements
-        doubts = doubts.union(*(each.doubts for each in node.inputs if each))
-    return dataclasses.replace(value, doubts=doubts)
+        doubts = some_reasons([doubts, before.doubts])
+    origin = max(before.origin, inferred.origin) if node.has_body else before.origin
+    return dataclasses.replace(value, doubts=doubts, origin=origin)
 
 
-def completed(node: Node, inferred: Value, stored: Value) -> Value:
+def completed(node: Node, inferred: Value, stored: Value, upstream: frozenset[str]) -> Value:
     """What is inferred outranks what is stored, which may date from another batch size."""
     value = merged(inferred, stored)
-    upstream = frozenset(gap for each in node.inputs if each for gap in each.gaps)
-    if value.can_shape and value.data is None:
+    if value.keeps_elements and value.data is None:
         data = fold(node, value)
         return Value(value.elem_type, value.dims, data, upstream if data is None else frozenset())
     if value.is_known:
         return Value(value.elem_type, value.dims, value.data)
     # With the earlier gaps closed, a stored shape is most often complete too.
-    gaps = upstream if upstream and stored.dims else upstream | inferred.gaps | stored.gaps
+    own = () if upstream and stored.dims else (inferred.gaps, stored.gaps)
+    gaps = some_reasons([upstream, *own])
     unexplained = frozenset([f"shape inference cannot tell the output of {node.kind}"])
     return Value(value.elem_type, value.dims, gaps=gaps or unexplained)
 
@@ -101,6 +119,7 @@ class Walk:
         self.model, self.bindings = model, bindings
         self.functions = {kind_of(domain_of(each), each.name): each for each in model.functions}
         self.symbols: set[str] = set()  # all that were met, bound or not
+        self.unbound: set[str] = set()  # those of inputs that the user has yet to bind
 
     def nodes(self) -> Iterator[Node]:
         scope = Scope("", ChainMap(), opsets_of(self.model), {}, ())
@@ -118,12 +137,14 @@ class Walk:
         ]
         symbols = {dim for dim in dims if isinstance(dim, str)}
         self.symbols |= symbols
+        unbound = {dim for dim in symbols if dim not in self.bindings}
+        if is_input:
+            self.unbound |= unbound
         may_be_stale = self.bindings and not symbols and not is_input
         return Value(
             value.elem_type,
             tuple(self.bindings.get(dim, dim) if isinstance(dim, str) else dim for dim in dims),
-            gaps=frozenset(f"{dim} is not bound (add --dim {dim}=N)"
-                           for dim in symbols if dim not in self.bindings),
+            gaps=frozenset(f"{dim} is not bound (add --dim {dim}=N)" for dim in unbound),
             doubts=frozenset([f"the stored shape of {info.name} does not follow --dim"]
                              if may_be_stale else []),
         )
@@ -132,7 +153,8 @@ class Walk:
         scope.values.update({info.name: self.declared(info, is_input=True) for info in graph.input})
         scope.values.update({tensor.name: read_tensor(tensor) for tensor in graph.initializer})
         for sparse in graph.sparse_initializer:
-            scope.values[sparse.values.name] = Value(sparse.values.data_type, tuple(sparse.dims))
+            scope.values[sparse.values.name] = Value(
+                sparse.values.data_type, tuple(sparse.dims), origin=Origin.CONSTANT)
         stored = {info.name: self.declared(info) for info in (*graph.value_info, *graph.output)}
         for proto in graph.node:
             yield from self.visit(proto, scope, stored)
@@ -141,20 +163,26 @@ class Walk:
         name = scope.prefix + str(proto.name or next(iter(proto.output), proto.op_type))
         proto = with_arguments(proto, scope.arguments)
         inputs = [scope.value(each) if each else None for each in proto.input]
-        node = Node(name, kind_of(domain_of(proto), proto.op_type), read_attrs(proto), inputs, ())
+        kind, attrs = kind_of(domain_of(proto), proto.op_type), read_attrs(proto)
+        # An operator of ours is one kernel, even if the model spells it out as a function.
+        is_call = kind in self.functions and kind not in scope.callers and kind not in MAPPINGS
+        has_body = is_call or any(isinstance(value, onnx.GraphProto) for value in attrs.values())
+        opset = scope.opsets.get(domain_of(proto), 0)
+        node = Node(name, kind, opset, attrs, inputs, has_body=has_body)
         results: list[Value] = []
-        if node.kind in self.functions and node.kind not in scope.callers:
+        if is_call:
             yield from self.call(node, proto, scope, results)
-        elif any(isinstance(value, onnx.GraphProto) for value in node.attrs.values()):
+        elif has_body:
             yield from self.branches(node, scope, results)
         else:
             try:
-                results = infer(node, proto, scope.opsets)
+                results = infer(node, proto)
             except CannotInfer as error:
                 results = [Value(gaps=frozenset([str(error)]))] * len(proto.output)
         results += [Value()] * (len(proto.output) - len(results))
+        before = inherited(node)
         outputs = [
-            settled(output, node, result, stored.get(output, Value()))
+            settled(output, node, result, stored.get(output, Value()), before)
             for output, result in zip(proto.output, results)
         ]
         scope.values.update(zip(proto.output, outputs))
