@@ -60,7 +60,9 @@ def survey(options: argparse.Namespace) -> Survey:
 
 
 def connect(options: argparse.Namespace) -> AbstractContextManager[Client]:
-    return private_daemon() if options.local else Client(options.url)
+    if options.local:
+        return private_daemon()
+    return Client(options.url)
 
 
 def run(options: argparse.Namespace) -> bool:
