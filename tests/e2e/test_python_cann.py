@@ -129,7 +129,8 @@ def test_tensor_lists_and_closed_shapes_go_to_the_fallback():
     x, weight = tensor("bfloat16", [8, 4096]), tensor("bfloat16", [4096, 4096])
     grouped = [attr("split_item", "int", 0), attr("group_type", "int", -1)]
     calls = {
-        "a list": ("GroupedMatmul", {}, [[x, x], (weight, None, weight), [], []], [[x, x]], grouped),
+        "a list": ("GroupedMatmul", {}, [[x, x], (weight, None, weight), [], []], [[x, x]],
+                   grouped),
         "closed": ("MatMulV3", {}, [x, weight], [x], [attr("transpose_x2", "bool", True)]),
     }
     for cause, (*arguments, attrs) in calls.items():

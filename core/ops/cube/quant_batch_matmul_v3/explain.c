@@ -11,6 +11,7 @@ static int64_t elements_before(const qbmm_grid *region, qbmm_order order, int64_
         tile = (qbmm_size){tile.n, tile.m};
         line_length = region->count.m;
     }
+    assert(line_length > 0);
     int64_t done = tl_min(tiles / line_length * tile.m, area.m);
     return done * area.n + tl_min(tile.m, area.m - done) * (tiles % line_length) * tile.n;
 }
@@ -35,29 +36,58 @@ static void name_part(const qbmm_regions *regions, tl_range run, int64_t passes,
     }
 }
 
+/* One core's way through the regions. */
+typedef struct {
+    qbmm_size tile;
+    qbmm_order order;
+    int64_t cores, core, turn;
+    tl_range run; /* in the latest region */
+    tl_core_work *work;
+} walk;
+
+static void take_region(walk *way, qbmm_size area) {
+    qbmm_grid region = qbmm_grid_of(area, way->tile, way->cores);
+    tl_range run = way->run = run_of_core(region.tiles, way->cores, way->turn, way->core);
+    if (run.count > 0) {
+        way->work->passes += run.count;
+        way->work->elements += elements_before(&region, way->order, run.first + run.count) -
+                               elements_before(&region, way->order, run.first);
+    }
+    way->turn = (way->turn + region.tiles) % way->cores;
+}
+
+/* Since spare tiles go round, regions of whole tiles give each core as much as their union would. */
+static void take_full_widths(walk *way, int64_t height, tl_cut across) {
+    int64_t regions = across.count - 1;
+    int64_t at_once = height % way->tile.m == 0 ? regions : 1;
+    for (int64_t taken = 0; taken < regions; taken += at_once) {
+        take_region(way, (qbmm_size){height, at_once * across.piece});
+    }
+}
+
 void tl_qbmm_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
                   tl_text *part) {
     (void)task;
     qbmm_tiling tiling = qbmm_tiling_of(plan);
     const qbmm_regions *regions = &tiling.tileL2cacheTiling;
-    qbmm_size tile = {tiling.matmulTiling.baseM, tiling.matmulTiling.baseN};
-    tl_cut down = tl_cut_by(tiling.matmulTiling.M, regions->mTileBlock * tile.m);
-    tl_cut across = tl_cut_by(tiling.matmulTiling.N, regions->nTileBlock * tile.n);
-    qbmm_order order = (qbmm_order)regions->calOrder;
-    tl_range run = {0};
-    for (int64_t row = 0, turn = 0; row < down.count; row++) {
-        for (int64_t step = 0; step < across.count; step++) {
-            int64_t column = row % 2 == 0 ? step : across.count - 1 - step;
-            qbmm_size area = {tl_cut_range(down, row).count, tl_cut_range(across, column).count};
-            qbmm_grid region = qbmm_grid_of(area, tile, plan->block_dim);
-            run = run_of_core(region.tiles, plan->block_dim, turn, core);
-            work->passes += run.count;
-            work->elements += elements_before(&region, order, run.first + run.count) -
-                              elements_before(&region, order, run.first);
-            turn = (turn + region.tiles) % plan->block_dim;
+    walk way = {.tile = {tiling.matmulTiling.baseM, tiling.matmulTiling.baseN},
+                .order = (qbmm_order)regions->calOrder,
+                .cores = plan->block_dim,
+                .core = core,
+                .work = work};
+    tl_cut down = tl_cut_by(tiling.matmulTiling.M, regions->mTileBlock * way.tile.m);
+    tl_cut across = tl_cut_by(tiling.matmulTiling.N, regions->nTileBlock * way.tile.n);
+    for (int64_t row = 0; row < down.count; row++) {
+        int64_t height = tl_cut_range(down, row).count;
+        if (row % 2 == 0) {
+            take_full_widths(&way, height, across);
+            take_region(&way, (qbmm_size){height, across.last});
+        } else {
+            take_region(&way, (qbmm_size){height, across.last});
+            take_full_widths(&way, height, across);
         }
     }
-    name_part(regions, run, work->passes, part);
+    name_part(regions, way.run, work->passes, part);
 }
 
 static void add_cube_memories(const tl_task *task, const qbmm_job *job, const tl_cube_tiling *cube,

@@ -31,20 +31,22 @@ static spread spread_over_lines(tl_deal runs, int64_t cores, int64_t line_length
 
 /* A line may have millions of places, so they are counted in a hash table, at most half full. */
 static spread spread_within_lines(tl_deal runs, int64_t cores, int64_t line_length) {
-    uint32_t places[2 * TL_MATMUL_MOST_CORES];
-    uint16_t counts[2 * TL_MATMUL_MOST_CORES];
+    struct {
+        uint32_t place, count;
+    } table[2 * TL_MATMUL_MOST_CORES];
     uint32_t slots = 2 * (uint32_t)tl_min(cores, line_length);
-    memset(counts, 0, slots * sizeof *counts);
+    memset(table, 0, slots * sizeof *table);
     spread found = {0};
     for (int64_t core = 0; core < cores; core++) {
         uint32_t place = (uint32_t)(tl_deal_range(runs, core).first % line_length);
         uint32_t slot = (uint32_t)((uint64_t)(place * UINT32_C(0x9e3779b9)) * slots >> 32);
-        while (counts[slot] != 0 && places[slot] != place) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): slot < slots */
+        while (table[slot].count != 0 && table[slot].place != place) {
             slot = slot + 1 == slots ? 0 : slot + 1;
         }
-        places[slot] = place;
-        found.places += counts[slot] == 0;
-        found.most_in_one = tl_max(found.most_in_one, ++counts[slot]);
+        table[slot].place = place;
+        found.places += table[slot].count == 0;
+        found.most_in_one = tl_max(found.most_in_one, ++table[slot].count);
     }
     return found;
 }
