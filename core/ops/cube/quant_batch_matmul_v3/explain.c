@@ -56,7 +56,8 @@ static void take_region(walk *way, qbmm_size area) {
     way->turn = (way->turn + region.tiles) % way->cores;
 }
 
-/* Since spare tiles go round, regions of whole tiles give each core as much as their union would. */
+/* Since spare tiles go round, regions of whole tiles give each core as much as their union would.
+ */
 static void take_full_widths(walk *way, int64_t height, tl_cut across) {
     int64_t regions = across.count - 1;
     int64_t at_once = height % way->tile.m == 0 ? regions : 1;
