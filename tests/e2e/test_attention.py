@@ -56,7 +56,8 @@ def test_refusals(daemon):
         (decode(atten_mask=[tensor("int8", [2048, 2048])]), "bad_arity", "/inputs/atten_mask",
          "atten_mask is a list, but only key and value may be one"),
         (decode(platform={"base": "Ascend910B2", "cube_cores": 25}), "platform_not_covered",
-         "/platform/cube_cores", "cube_cores is 25, but the kernels' tables have room for at most 24"),
+         "/platform/cube_cores",
+         "cube_cores is 25, but the kernels' tables have room for at most 24"),
         (decode(key_heads=3), "bad_attr", "/attrs/num_key_value_heads",
          "num_key_value_heads is 3, but it must divide num_heads, 16"),
         (decode(attrs={"inner_precise": 1}), "variant_not_covered", "/attrs/inner_precise",
@@ -75,7 +76,8 @@ def test_refusals(daemon):
         (decode(atten_mask=None), "missing_input", "/inputs/atten_mask",
          "atten_mask is absent, but a sparse_mode of 3 or 4 needs it"),
         (decode(value=[tensor("float16", [512, 128, 256])]), "unsupported_dtype",
-         "/inputs/value/0/dtype", "value is float16, but it must have the dtype of query, bfloat16"),
+         "/inputs/value/0/dtype",
+         "value is float16, but it must have the dtype of query, bfloat16"),
         (decode(block_table=tensor("int32", [3, 0])), "empty_tensor", "/inputs/block_table/shape",
          f"block_table [3,0] has no elements, but {OP} needs every dim to be at least 1 on family "
          "Ascend910B"),
@@ -146,7 +148,8 @@ def test_explain_blames_no_sequence_of_an_even_batch(daemon):
 ])
 def test_explain_gives_the_work_and_all_five_memories(daemon, request_, busiest, used):
     explained = daemon.answer(request_, "/v1/explain")["explain"]
-    assert (explained["unit"], max(core["work"] for core in explained["cores"])) == ("cube", busiest)
+    assert explained["unit"] == "cube"
+    assert max(core["work"] for core in explained["cores"]) == busiest
     assert {memory["name"]: memory["used"] for memory in explained["memory"]} == {
         **used, "L0A": 65536, "L0B": 65536, "L0C": 131072}
     assert all(memory["used"] <= memory["capacity"] for memory in explained["memory"])

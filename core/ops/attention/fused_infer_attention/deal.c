@@ -144,6 +144,7 @@ static void take_what_fits(dealer *state) {
         if (state->unit.bands == 0) {
             enter_unit(state, state->sequence_end);
         } else if (!take_units(state) && !take_band(state)) {
+            assert(state->band.each > 0);
             int64_t fitting = room_for(state, state->band.each) / state->band.each;
             take_blocks(state, tl_max(tl_min(fitting, blocks_left_in_band(state) - 1), 0));
             return;

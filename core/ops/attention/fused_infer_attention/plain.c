@@ -99,6 +99,7 @@ static void count_tasks(const fia_call *call, fia_plain_tiling *tiling) {
 static void batch_key_heads(const fia_call *call, uint32_t cores, fia_plain_tiling *tiling) {
     uint32_t task_heads = (uint32_t)fia_key_heads_per_task(call);
     uint32_t per_sequence = (uint32_t)tl_ceil_div(call->key_heads, task_heads);
+    assert(per_sequence > 0);
     tiling->firstBatchTaskNum = per_sequence;
     tiling->totalTaskNum = per_sequence * tiling->batch;
     uint32_t tail = tiling->totalTaskNum % cores;

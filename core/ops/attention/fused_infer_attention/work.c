@@ -24,6 +24,9 @@ typedef struct {
 /* Deals `repeats` times the tasks of `heads`, for the same tokens. A head has `head_rows` rows. */
 static void deal_tasks(turns *state, fia_sequence sequence, tl_range tokens, tl_cut heads,
                        int64_t repeats, int64_t head_rows) {
+    if (heads.count == 0) {
+        return;
+    }
     int64_t dealt = repeats * heads.count;
     int64_t own = tl_ceil_div(tl_max(dealt - state->skip, 0), state->cores);
     int64_t own_heads = own * heads.piece;
@@ -65,10 +68,7 @@ static void deal_batched(turns *state, const fia_plain_tiling *tiling) {
             joined = i == tiling->tailStartBatch ? tiling->tailStartN2 : 0;
         }
         deal_tasks(state, sequence, token, tl_cut_by(joined, task_heads), 1, call->group);
-        if (joined < call->key_heads) {
-            deal_tasks(state, sequence, token, tl_cut_by(call->key_heads - joined, 1), 1,
-                       call->group);
-        }
+        deal_tasks(state, sequence, token, tl_cut_by(call->key_heads - joined, 1), 1, call->group);
     }
 }
 

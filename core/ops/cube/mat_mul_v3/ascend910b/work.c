@@ -18,21 +18,12 @@ typedef struct {
     int64_t diagonals, diagonal_length;
 } window;
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    while (b != 0) {
-        int64_t remainder = a % b;
-        a = b;
-        b = remainder;
-    }
-    return a;
-}
-
 static window window_at(const walk *order, int64_t row, int64_t column) {
     tl_range rows = tl_cut_range(order->windows.rows, row);
     tl_range columns = tl_cut_range(order->windows.columns, column);
     int64_t all_columns = order->blocks.columns.count;
     int64_t passed = row % 2 == 0 ? columns.first : all_columns - columns.first - columns.count;
-    int64_t diagonals = common_divisor(rows.count, columns.count);
+    int64_t diagonals = tl_gcd(rows.count, columns.count);
     return (window){rows.first * all_columns + passed * rows.count, rows.count, columns.count,
                     diagonals, rows.count * columns.count / diagonals};
 }
