@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034 # used by the scripts that source this file
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libcjson-dev libinih-dev libmicrohttpd-dev
-    libcurl4-openssl-dev libuv1-dev libxxhash-dev curl)
+    libcsv-dev libcurl4-openssl-dev libuv1-dev libxxhash-dev curl)
 
 as_root() {
     if [[ $EUID -eq 0 ]]; then

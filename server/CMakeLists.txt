@@ -27,7 +27,7 @@ if(optimise_whole)
     endforeach()
   endforeach()
   target_link_libraries(tilingd PRIVATE PkgConfig::SERVER_LIBRARIES PkgConfig::CJSON
-                        PkgConfig::INIH PkgConfig::XXHASH Threads::Threads m)
+                        PkgConfig::INIH PkgConfig::XXHASH ${CSV_LIBRARY} Threads::Threads m)
 else()
   target_link_libraries(tilingd PRIVATE tilingd_server)
 endif()

@@ -28,6 +28,8 @@ static const command COMMANDS[] = {
      "REQUEST", "names a dump's numbers; with tensors, checks them too"},
     {"batch", run_batch, REQUEST_FLAGS,
      "FILE", "a plan for each request in it; - is standard input"},
+    {"profile", run_profile, REPORT_FLAGS | FLAG_BIT(LIMIT),
+     "FILE", "a profile's kernels beside their plans; or its folder"},
     {"ops", run_ops, 0, "[OP]", "the operators, or one's inputs, attrs and example"},
     {"platforms", run_platforms, 0, "[CHIP]", "the chips, or one's values"},
     {"cache", run_cache, FLAG_BIT(PLATFORM) | FLAG_BIT(OP) | FLAG_BIT(SEARCH) | FLAG_BIT(FINDING) |

@@ -33,7 +33,7 @@ static const struct {
     [FLAG_SEARCH] = {"search", "TEXT", "list only entries with this text in their signature"},
     [FLAG_FINDING] = {"finding", "ID", "list only entries with this finding"},
     [FLAG_SORT] = {"sort", "KEY", "recent, hits, cores, findings, bytes, op, platform or strategy"},
-    [FLAG_LIMIT] = {"limit", "N", "list at most N entries [100]"},
+    [FLAG_LIMIT] = {"limit", "N", "list at most N cache entries [100] or kernels [30]"},
     [FLAG_JSON] = {"json", "", "print the API's JSON"},
     [FLAG_URL] = {"url", "URL", "http://HOST:PORT, https://HOST:PORT or unix:PATH"},
     [FLAG_LOCAL] = {"local", "", "plan in this process, with no daemon"},

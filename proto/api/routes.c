@@ -1,6 +1,8 @@
 #include "proto/api/routes.h"
 
 #include "proto/api/parameters.h"
+#include "proto/api/report_route.h"
+#include "proto/reports/profile/profile.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/batch.h"
 #include "proto/wire/decode.h"
@@ -110,6 +112,8 @@ static void release_sweep(void *state) {
 static const tl_stream_methods SWEEP_STREAM = {
     .state_size = sizeof(tl_sweep_answer), .advance = advance_sweep, .release = release_sweep};
 
+TL_DEFINE_REPORT_STREAM(PROFILE_STREAM, tl_profile_reader);
+
 /* In a URL, an unknown name is a missing resource. The detail still says what there is. */
 static bool refuse_name(tl_problem *problem) {
     problem->rule = &tl_not_found;
@@ -158,6 +162,8 @@ const tl_route tl_routes[] = {
     {"POST", "/v1/explain", handle_explain, .parameters = FIELDS, .example = tl_write_tile_example},
     {"POST", "/v1/decode", handle_decode, .example = tl_write_decode_example},
     {"POST", "/v1/sweep", handle_sweep, &SWEEP_STREAM, .example = tl_write_sweep_example},
+    {"POST", "/v1/profile", tl_handle_report, &PROFILE_STREAM, .body_limit = TL_MAX_REPORT_BYTES,
+     .parameters = tl_profile_options, .example = tl_write_profile_example},
     {"GET", "/v1/ops", .handle = handle_ops},
     {"GET", "/v1/ops/*", .handle = handle_op},
     {"GET", "/v1/platforms", .handle = handle_platforms},

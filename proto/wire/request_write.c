@@ -49,7 +49,7 @@ static void write_extras(tl_buffer *out, const tl_tensor *tensor) {
     }
 }
 
-static void write_tensor(tl_buffer *out, const tl_tensor *tensor) {
+void tl_write_tensor(tl_buffer *out, const tl_tensor *tensor) {
     if (!tl_is_present(tensor)) {
         tl_json_text(out, NULL, NULL);
         return;
@@ -67,12 +67,12 @@ static void write_tensor(tl_buffer *out, const tl_tensor *tensor) {
 
 static void write_entry(tl_buffer *out, const tl_tensor *entry) {
     if (entry->member_count <= 0) {
-        write_tensor(out, entry);
+        tl_write_tensor(out, entry);
         return;
     }
     tl_json_list(out, NULL);
     for (int i = 0; i < entry->member_count; i++) {
-        write_tensor(out, &entry->members[i]);
+        tl_write_tensor(out, &entry->members[i]);
     }
     tl_json_end_list(out);
 }

@@ -17,6 +17,9 @@ void tl_write_checked_request(tl_buffer *out, const tl_task *task);
 /* The operator's example. */
 void tl_write_example(tl_buffer *out, const char *key, const tl_op *op);
 
+/* An item of a list: the tensor, or null for an absent one. */
+void tl_write_tensor(tl_buffer *out, const tl_tensor *tensor);
+
 /* The members "inputs" and "outputs". */
 void tl_write_inputs(tl_buffer *out, const tl_request *request);
 void tl_write_outputs(tl_buffer *out, const tl_request *request);

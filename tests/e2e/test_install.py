@@ -60,7 +60,7 @@ def test_the_installed_daemon_serves_a_tiling_and_the_dashboard(root, daemon):
 
 def test_the_package_names_its_libraries_upgrades_and_leaves_nothing(package, tmp_path):
     depends = run("dpkg-deb", "--field", package, "Depends")
-    for library in "libc6", "libcjson", "libcurl", "libinih", "libmicrohttpd", "libuv", "libxxhash":
+    for library in "libc6 libcjson libcsv libcurl libinih libmicrohttpd libuv libxxhash".split():
         assert library in depends
     dpkg(tmp_path, "--install", package)
     dpkg(tmp_path, "--install", package)
