@@ -16,9 +16,10 @@ from pathlib import Path
 from statistics import median
 
 import chart
+import profiles
 import rig
 import tilingd.cann
-from harness import BUILD, Daemon, quant_request
+from harness import BUILD, Daemon, quant_request, tensor
 from requests_pool import (
     WORKLOAD_FILE, batch_of, batches, compact, distinct_bodies, fill, relabelled_bodies,
     workload_bodies,
@@ -219,7 +220,32 @@ def start_and_stop():
         daemon.answer(quant_request())
 
 
-GROUPS = {group.__name__: group for group in (against_nginx, core, memory, long_work, clients)}
+def usage_of(*command):
+    """CPU seconds and peak bytes. A child of ours would start with our own peak, so time(1) runs it."""
+    done = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], check=True, text=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    user, system, kibibytes = map(float, done.stderr.split()[-3:])
+    return user + system, kibibytes * 1024
+
+
+def profile(folder, options):
+    path = folder / "kernel_details.csv"
+    header, thousand = profiles.as_csv(
+        profiles.row("SwiGlu", [tensor("bfloat16", [rows, 6144])], [tensor("bfloat16", [rows, 3072])])
+        for rows in range(1, 1001)).split("\n", 1)
+    with path.open("w") as file:
+        file.writelines([header + "\n", *[thousand] * 1000])
+    iterate = "import csv, sys\nfor _ in csv.reader(open(sys.argv[1], newline='')): pass"
+    rounds = [(usage_of(BUILD / "bin" / "tilingctl", "profile", path),
+               usage_of(sys.executable, "-c", iterate, path)) for _ in range(3)]
+    table("a profile of a million rows", "measured", "target")
+    row("`tilingctl profile`: CPU, × Python's `csv` merely iterating",
+        median(ours[0] / python[0] for ours, python in rounds), 1)
+    row("its peak, MB", max(ours[1] for ours, _ in rounds) / MEGABYTE, 64)
+
+
+GROUPS = {group.__name__: group
+          for group in (against_nginx, core, memory, long_work, clients, profile)}
 
 
 def main():

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/../.."
 # shellcheck source=deploy/packages.sh
 source deploy/packages.sh
 
-install_packages "${BUILD_PACKAGES[@]}" libcriterion-dev python3 valgrind wrk
+install_packages "${BUILD_PACKAGES[@]}" libcriterion-dev python3 time valgrind wrk
 unpack_packages build/tools nginx
 cmake -S . -B build/bench -G Ninja --log-level=WARNING -DBUILD_TESTING=ON >/dev/null
 cmake --build build/bench --target benchmarks >&2

@@ -7,6 +7,7 @@ import signal
 import pytest
 from harness import ROOT, Daemon, read_lines
 from jsonschema import Draft202012Validator as Validator
+from profiles import as_csv, row, row_of
 
 PARAMETER = re.compile(r"\{\w+\}")
 SAMPLES = sorted((ROOT / "tests" / "vectors").glob("*.jsonl"))
@@ -71,8 +72,8 @@ class Contract:
         if reply.status == 200:
             self.succeeded.add((method, path))
             if body is not None:
-                content = self.follow(operation["requestBody"])["content"]
-                self.validate(self.document, content["application/json"]["schema"], body)
+                content, *_ = self.follow(operation["requestBody"])["content"].values()
+                self.validate(self.document, content["schema"], body)
         return reply
 
     def get(self, path, **more):
@@ -106,6 +107,9 @@ def diagnose(contract, request, answer):
     inputs = [{**first, "shape": [-1, *first["shape"][1:]]}, *others]
     sweep = {**request, "inputs": inputs, "sweep": {"from": 0, "to": 8, "step": 2}}
     assert contract.call("POST", "/v1/sweep", sweep).status == 200
+    if "wrong_scale" in str(answer) or request["op"] == "Transpose":
+        rows = [row_of(request, answer), row("Other", [], [], "N/A")]
+        assert contract.call("POST", "/v1/profile", as_csv(rows) + "cut").status == 200
 
 
 def test_every_route_answers_as_documented(contract):

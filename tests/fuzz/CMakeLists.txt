@@ -1,5 +1,5 @@
-foreach(name bodies dumps requests)
-  add_executable(fuzz_${name} ${name}.c support.c)
+foreach(name bodies dumps profiles requests)
+  add_executable(fuzz_${name} ${name}.c reports.c support.c)
   target_link_libraries(fuzz_${name} PRIVATE tiling_proto)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()

@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+from profiles import COLUMNS, as_csv, row_of
+
 VECTORS = Path(__file__).resolve().parents[1] / "vectors"
 DUMP_TEXTS = ["0x" + "3f 80 00 7F\n" * 200, "[-1, +2, 0xffffffff] " * 100]
 
@@ -28,6 +30,14 @@ def bodies_from(vector):
         yield {**request, "inputs": inputs, "sweep": {"from": 0, "to": 40, "step": 3}}
 
 
+def profiles_from(vectors):
+    for vector in vectors:
+        if "block_dim" in vector["expect"] and isinstance(vector["request"]["inputs"], list):
+            outputs = vector["request"]["inputs"][:1]
+            if row := row_of(vector["request"], {"outputs": outputs, **vector["expect"]}):
+                yield as_csv([row], COLUMNS[5:20])
+
+
 def write(directory, inputs):
     directory.mkdir(parents=True, exist_ok=True)
     for number, each in enumerate(inputs):
@@ -40,6 +50,7 @@ def main(corpus):
     vectors = [json.loads(line) for path in files for line in path.read_text().splitlines()]
     write(corpus / "requests", [vector["request"] for vector in vectors])
     write(corpus / "bodies", [body for vector in vectors[::10] for body in bodies_from(vector)])
+    write(corpus / "profiles", profiles_from(vectors[::3]))
     headers = [f"{chr(layout)}{chr(encoding)}\0" for layout in range(32) for encoding in range(3)]
     write(corpus / "dumps", [header + text for header in headers for text in DUMP_TEXTS])
 

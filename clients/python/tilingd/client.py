@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import urllib.parse
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, Union
 
 from ._json import encode
 from ._transport import Transport
@@ -17,10 +18,20 @@ MAX_BATCH_BYTES = 16 << 20
 
 Request = Mapping[str, Any]
 Answer = dict[str, Any]
+File = Union[bytes, str, "os.PathLike[str]"]
 
 
 def _query(fields: bool) -> str:
     return "" if fields else "?fields=false"
+
+
+def _bytes_of(file: File) -> bytes:
+    """A `str` is a file's text, unless it is one line that names a file."""
+    if isinstance(file, bytes):
+        return file
+    if isinstance(file, str) and ("\n" in file or not os.path.isfile(file)):
+        return file.encode(errors="surrogateescape")
+    return Path(file).read_bytes()
 
 
 def _batch_body(defaults: Request, items: list[bytes]) -> bytes:
@@ -75,6 +86,11 @@ class Client:
 
     def _ask(self, path: str, request: Request) -> Answer:
         return self._transport.call(path, encode(request), expect="op")
+
+    def _report(self, kind: str, file: File, **options: object) -> Answer:
+        given = {name: value for name, value in options.items() if value is not None}
+        path = f"/v1/{kind}?{urllib.parse.urlencode(given)}"
+        return self._transport.call(path, _bytes_of(file), expect="conclusion")
 
     def _list(self, kind: str) -> list[Answer]:
         return list(self._transport.call(f"/v1/{kind}", expect=kind)[kind])
@@ -146,6 +162,11 @@ class Client:
     def sweep(self, request: Request) -> Answer:
         """The outcomes as the dims of -1 run through the request's "sweep"."""
         return self._ask("/v1/sweep", request)
+
+    def profile(self, file: File, *, platform: str | None = None,
+                limit: int | None = None) -> Answer:
+        """The kernels of a profiler's CSV file, given as bytes, text or a path, with their plans."""
+        return self._report("profile", file, platform=platform, limit=limit)
 
     def ops(self) -> list[Answer]:
         return self._list("ops")
