@@ -104,11 +104,12 @@ def test_the_chip_is_taken_from_the_block_dims(daemon, cube, vector, has_mix_col
 # ---- From rows to requests ----
 
 def is_told_by_a_row(request):
-    """A row shows no dim of 0, no view, and no chip with overrides."""
+    """A row shows no dim of 0 or beyond 32 bits, no view, and no chip with overrides."""
     tensors = [each for each in request.get("inputs", []) if isinstance(each, dict)]
     return (isinstance(request.get("platform"), str) and isinstance(request.get("inputs"), list)
             and isinstance(request.get("attrs", {}), dict)
-            and not any(0 in each["shape"] or each.get("is_view") for each in tensors))
+            and all(0 < dim < 2**32 for each in tensors for dim in each["shape"])
+            and not any(each.get("is_view") for each in tensors))
 
 
 def with_true_values(kernel, request):
@@ -119,15 +120,17 @@ def with_true_values(kernel, request):
         attrs.pop(name, None)
         if name in request.get("attrs", {}):
             attrs[name] = request["attrs"][name]
-        elif name == "op":
+        if name == "op":
             mended["op"] = request["op"]
-        elif name in ("perm", "axes", "format", "beta", "smooth_scale2", "zero_points1",
-                      "pertoken_scale", "transpose_x1", "transpose_x2", "transpose_weight"):
+        if name in ("perm", "axes", "format", "beta", "smooth_scale2", "zero_points1", "offset",
+                    "pertoken_scale", "transpose_x1", "transpose_x2", "transpose_weight"):
             mended["inputs"] = request["inputs"]
     return reference(mended)
 
 
-def launches_of_vectors(daemon):
+@pytest.fixture(scope="module")
+def vectors(daemon):
+    """For each chip, its requests with their answers."""
     requests = [vector["request"] for path in vector_files() for vector in read_lines(path)[:150]
                 if "tiling_key" in vector["expect"] and is_told_by_a_row(vector["request"])]
     by_chip = defaultdict(list)
@@ -137,15 +140,18 @@ def launches_of_vectors(daemon):
 
 
 @pytest.mark.parametrize("marks_absent", [True, False])
-def test_a_row_gives_its_launchs_plan_but_for_what_it_says_was_assumed(daemon, marks_absent):
+def test_a_row_gives_its_launchs_plan_but_for_what_it_says_was_assumed(daemon, vectors, marks_absent):
     planned, wrong = set(), []
-    for chip, launches in launches_of_vectors(daemon).items():
+    unplanned = {"FusedInferAttentionScore"} | (set() if marks_absent else {"GroupedMatmul"})
+    for chip, launches in vectors.items():
         launches = [(*each, line) for each in launches if (line := row_of(*each, marks_absent))]
         if not launches:
             continue
         text = as_csv(line for *_, line in launches)
-        kernels = [kernel for kernel in report(daemon, text, f"?platform={chip}")["kernels"]
-                   if "request" in kernel and kernel["count"] == 1]
+        kernels = report(daemon, text, f"?platform={chip}")["kernels"]
+        assert {each["type"] for each in kernels if "reason" in each} <= {
+            "MoeInitRoutingV3", *unplanned}
+        kernels = [each for each in kernels if "request" in each and each["count"] == 1]
         mended = [with_true_values(each, launches[each["line"] - 2][0]) for each in kernels]
         for kernel, result in zip(kernels, daemon.batch(mended)):
             request, answer, _ = launches[kernel["line"] - 2]
@@ -154,13 +160,12 @@ def test_a_row_gives_its_launchs_plan_but_for_what_it_says_was_assumed(daemon, m
                 wrong.append((request, kernel["request"], result.get("detail")))
     assert wrong == []
     ops = {op["name"] for op in daemon.get("/v1/ops")["ops"] if op["launches_kernel"]}
-    unplanned = {"FusedInferAttentionScore"} | (set() if marks_absent else {"GroupedMatmul"})
     assert ops - planned <= unplanned
 
 
 @pytest.mark.parametrize("x, y, perm, assumed, is_ambiguous", [
     ([4, 1024, 96], [1024, 4, 96], [1, 0, 2], [], False),
-    ([64, 64], [64, 64], [1, 0], [], False),
+    ([64, 64], [64, 64], [1, 0], ["perm"], False),
     ([1, 1, 8, 16], [16, 1, 8, 1], [3, 0, 2, 1], [], False),
     ([32, 32, 32], [32, 32, 32], [0, 2, 1], ["perm"], True),
     ([2] * 8, [2] * 8, [0, 1, 2, 3, 4, 5, 7, 6], ["perm"], True),
@@ -176,7 +181,7 @@ def test_a_square_weight_is_taken_for_a_linear_layers(daemon):
     line = row("MatMulV3", [bf16(4096, 1024), bf16(1024, 1024)], [bf16(4096, 1024)])
     kernel = only_kernel(daemon, line, "910B3")
     assert kernel["request"]["attrs"] == {"transpose_x1": False, "transpose_x2": True}
-    assert kernel["assumed"] == ["transpose_x2"] and kernel["ambiguous"]
+    assert kernel["assumed"] == ["transpose_x2", "offset_x"] and kernel["ambiguous"]
 
 
 def test_a_weight_may_be_recorded_plain_or_as_fractals(daemon):
@@ -290,9 +295,9 @@ def test_wrong_options_are_refused(daemon):
 
 def test_the_daemon_counts_distinct_launches_against_its_memory_and_not_the_body():
     long_name = "x" * 100000
-    with Daemon("--max-buffered-bytes", "20M") as small:
-        assert report(small, as_csv([row(long_name, [bf16(1)], [])] * 150))["launches"] == 150
-        distinct = as_csv({**row("A", [bf16(n + 1)], []), "Type": long_name} for n in range(200))
+    with Daemon("--max-buffered-bytes", "32M") as small:
+        assert report(small, as_csv([row(long_name, [bf16(1)], [])] * 180))["launches"] == 180
+        distinct = as_csv({**row("A", [bf16(n + 1)], []), "Type": long_name} for n in range(330))
         assert small.problem(distinct, "/v1/profile")["code"] == "overloaded"
         assert report(small, as_csv(ROWS))["launches"] == 4
 

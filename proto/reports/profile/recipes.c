@@ -32,16 +32,19 @@ static void draft_norm_quant(tl_draft *draft) {
         is_unclear) {
         tl_guess(draft, "zero_points1");
     }
-    tl_place_if(draft, "zero_points2", is_twice && tl_unplaced(draft)->dtype == zero_points);
-    tl_place_if(draft, "beta", true);
+    bool may_be_second = is_twice || zero_points == TL_INT32 || tl_unplaced_count(draft) > 1;
+    tl_place_if(draft, "zero_points2", may_be_second && tl_unplaced(draft)->dtype == zero_points);
+    if (tl_place_if(draft, "beta", true) && zero_points == TL_BFLOAT16) {
+        tl_guess(draft, "beta");
+    }
     tl_settle_attr(draft, "axis");
 }
 
-/* Smoothing scales look just like beta, which is what vllm-ascend sends. */
+/* Smoothing scales look just like beta, which is what vllm-ascend sends, with a mask. */
 static void draft_norm_dynamic_quant(tl_draft *draft) {
     bool mask[] = {quantises_into(draft, 0), quantises_into(draft, 1)};
     int scales = mask[0] + mask[1];
-    tl_derive_attr(draft, "output_mask", tl_booleans(mask, TL_COUNT(mask)));
+    tl_set_attr(&draft->request, "output_mask", tl_booleans(mask, TL_COUNT(mask)));
     tl_begin_placing(draft);
     int extras = tl_unplaced_count(draft);
     bool smooths = extras >= 2;
@@ -62,6 +65,9 @@ static void draft_ascend_quant(tl_draft *draft) {
     length = lies_across ? length : tl_dim_from_end(scale, 1);
     bool fits_last = !lies_across && (length == 1 || tl_dim_from_end(x, 1) == length);
     bool fits_other = length > 1 && tl_dim_from_end(x, 2) == length;
+    if (tl_is_present(tl_row_input(draft, 2)) && tl_row_input(draft, 2)->rank == 0) {
+        tl_guess(draft, "offset"); /* it may be a scalar rather than absent */
+    }
     if (fits_other && !fits_last) {
         tl_derive_attr(draft, "axis", tl_integer(-2));
     } else if (!fits_other || scale->rank > 1) {
@@ -69,8 +75,15 @@ static void draft_ascend_quant(tl_draft *draft) {
     }
 }
 
+static void draft_dynamic_quant(tl_draft *draft) {
+    tl_begin_placing(draft);
+    tl_place_if(draft, "smooth_scales", tl_unplaced(draft)->dtype != TL_INT32);
+    tl_place_if(draft, "group_index", true);
+}
+
 /* An offset is listed even where nothing writes it, so this stays a guess. */
 static void draft_dynamic_quant_v2(tl_draft *draft) {
+    draft_dynamic_quant(draft);
     tl_set_attr(&draft->request, "is_symmetrical", tl_boolean(tl_row_output(draft, 2)->rank == 0));
     if (tl_row_output(draft, 1)->rank != tl_row_input(draft, 0)->rank - 1) {
         draft->reason = &tl_unexplained_tensors; /* the scales are not one for each token */
@@ -196,6 +209,7 @@ static const struct {
     {"AscendQuantV2", draft_ascend_quant},
     {"DepthToSpace", tl_draft_depth_space},
     {"DequantSwigluQuant", draft_dequant_swiglu},
+    {"DynamicQuant", draft_dynamic_quant},
     {"DynamicQuantV2", draft_dynamic_quant_v2},
     {"FusedInferAttentionScore", lack_values},
     {"GroupedMatmul", tl_draft_grouped_matmul},

@@ -10,10 +10,10 @@ static void set_constant(tl_draft *draft, const int64_t *values, int count) {
     draft->request.input_count = 2;
 }
 
-static void conclude_search(tl_draft *draft, const char *constant) {
-    if (draft->readings == 0) {
+static void conclude_search(tl_draft *draft, int fitting, const char *constant) {
+    if (fitting == 0) {
         draft->reason = &tl_unexplained_tensors;
-    } else if (draft->readings > 1) {
+    } else if (fitting > 1) {
         tl_guess(draft, constant);
     }
 }
@@ -63,14 +63,15 @@ void tl_draft_transpose(tl_draft *draft) {
     if (fits) {
         set_constant(draft, perm, x->rank);
     }
+    int fitting = 0;
     for (bool more = fits; more && draft->readings <= TL_MAX_READINGS;
          more = complete_perm(x, y, perm, x->rank - 1)) {
+        fitting++;
         if (moves_data(x, perm) && tl_is_wanted_reading(draft)) {
             set_constant(draft, perm, x->rank);
         }
     }
-    draft->readings += fits && draft->readings == 0;
-    conclude_search(draft, "perm");
+    conclude_search(draft, fitting, "perm");
 }
 
 /* `reduced` has a bit for each axis, and the lowest is the last axis. */
@@ -106,7 +107,7 @@ void tl_draft_reduction(tl_draft *draft) {
     }
     tl_derive_attr(draft, "keep_dims", tl_boolean(keeps_dims));
     tl_settle_attr(draft, "noop_with_empty_axes");
-    conclude_search(draft, "axes");
+    conclude_search(draft, draft->readings, "axes");
 }
 
 /* Axis 2 is the height or the width. Axis 1 changes the other way if it holds the channels. */

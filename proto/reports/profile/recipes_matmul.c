@@ -85,7 +85,6 @@ static void find_transposes(tl_draft *draft, const transposes *order, int count,
 void tl_draft_mat_mul(tl_draft *draft) {
     enum { HF32_MODE = 64 };
     find_transposes(draft, LINEAR, TL_COUNT(LINEAR), "transpose_x1", "transpose_x2");
-    tl_settle_attr(draft, "offset_x");
     bool is_float32 = tl_row_input(draft, 0)->dtype == TL_FLOAT32;
     if (draft->kernel->has_hf32) {
         tl_set_attr(&draft->request, "opImplMode", tl_integer(HF32_MODE));
