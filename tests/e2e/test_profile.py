@@ -6,8 +6,8 @@ import random
 from collections import defaultdict
 
 import pytest
-from client_harness import results_of, run_program
-from harness import SHARED, Daemon, read_lines, reference, tensor, vector_files
+from client_harness import results_of, run_program, schemas_of
+from harness import SHARED, Daemon, read_lines, reference, tensor, vector_samples
 from profiles import COLUMNS, as_csv, row, row_of
 from tilingd import Client, Refusal
 
@@ -131,8 +131,9 @@ def with_true_values(kernel, request):
 @pytest.fixture(scope="module")
 def vectors(daemon):
     """For each chip, its requests with their answers."""
-    requests = [vector["request"] for path in vector_files() for vector in read_lines(path)[:150]
+    requests = [vector["request"] for path in vector_samples() for vector in read_lines(path)
                 if "tiling_key" in vector["expect"] and is_told_by_a_row(vector["request"])]
+    requests += [schema["example"] for schema in schemas_of(daemon) if schema["launches_kernel"]]
     by_chip = defaultdict(list)
     for request, answer in zip(requests, daemon.batch([reference(each) for each in requests])):
         by_chip[request["platform"]].append((request, answer))
@@ -151,7 +152,7 @@ def test_a_row_gives_its_launchs_plan_but_for_what_it_says_was_assumed(daemon, v
         kernels = report(daemon, text, f"?platform={chip}")["kernels"]
         assert {each["type"] for each in kernels if "reason" in each} <= {
             "MoeInitRoutingV3", *unplanned}
-        kernels = [each for each in kernels if "request" in each and each["count"] == 1]
+        kernels = [each for each in kernels if "request" in each]
         mended = [with_true_values(each, launches[each["line"] - 2][0]) for each in kernels]
         for kernel, result in zip(kernels, daemon.batch(mended)):
             request, answer, _ = launches[kernel["line"] - 2]
@@ -160,7 +161,7 @@ def test_a_row_gives_its_launchs_plan_but_for_what_it_says_was_assumed(daemon, v
                 wrong.append((request, kernel["request"], result.get("detail")))
     assert wrong == []
     ops = {op["name"] for op in daemon.get("/v1/ops")["ops"] if op["launches_kernel"]}
-    assert ops - planned <= unplanned
+    assert ops - planned - unplanned == set()
 
 
 @pytest.mark.parametrize("x, y, perm, assumed, is_ambiguous", [
@@ -294,10 +295,12 @@ def test_wrong_options_are_refused(daemon):
 
 
 def test_the_daemon_counts_distinct_launches_against_its_memory_and_not_the_body():
-    long_name = "x" * 100000
+    def long_row(length):
+        return {**row("A", [bf16(length)], []), "Type": "x" * 100000}
+
     with Daemon("--max-buffered-bytes", "32M") as small:
-        assert report(small, as_csv([row(long_name, [bf16(1)], [])] * 180))["launches"] == 180
-        distinct = as_csv({**row("A", [bf16(n + 1)], []), "Type": long_name} for n in range(330))
+        assert report(small, as_csv([long_row(1)] * 330))["launches"] == 330
+        distinct = as_csv(map(long_row, range(1, 331)))
         assert small.problem(distinct, "/v1/profile")["code"] == "overloaded"
         assert report(small, as_csv(ROWS))["launches"] == 4
 

@@ -27,13 +27,13 @@ static void draft_norm_quant(tl_draft *draft) {
     tl_dtype zero_points = tl_row_input(draft, 3)->dtype == TL_BFLOAT16 ? TL_BFLOAT16 : TL_INT32;
     tl_begin_placing(draft);
     tl_place_if(draft, "scales2", is_twice);
-    bool is_unclear = zero_points == TL_BFLOAT16 && tl_unplaced_count(draft) < 2 + is_twice;
-    if (tl_place_if(draft, "zero_points1", tl_unplaced(draft)->dtype == zero_points) &&
-        is_unclear) {
+    bool has_first = tl_place_if(draft, "zero_points1", tl_unplaced(draft)->dtype == zero_points);
+    bool may_be_second = is_twice || zero_points == TL_INT32 || tl_unplaced_count(draft) > 1;
+    bool has_second =
+        tl_place_if(draft, "zero_points2", may_be_second && tl_unplaced(draft)->dtype == zero_points);
+    if (has_first && (!has_second || zero_points == TL_BFLOAT16)) {
         tl_guess(draft, "zero_points1");
     }
-    bool may_be_second = is_twice || zero_points == TL_INT32 || tl_unplaced_count(draft) > 1;
-    tl_place_if(draft, "zero_points2", may_be_second && tl_unplaced(draft)->dtype == zero_points);
     if (tl_place_if(draft, "beta", true) && zero_points == TL_BFLOAT16) {
         tl_guess(draft, "beta");
     }
