@@ -146,7 +146,8 @@ static void show_profile(const invocation *run, const cJSON *answer) {
                         text_at(answer, "same_block_dim"), text_at(answer, "planned"));
     }
     if (tl_member(answer, "platform_assumed") != NULL) {
-        print_paragraph(PLAIN, 0, "A profile does not name its chip: give -p as npu-smi info has it.");
+        print_paragraph(PLAIN, 0,
+                        "A profile does not name its chip: give -p as npu-smi info has it.");
     }
     show_damage(answer);
 }

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 
+import profiles
 import pytest
 from client_harness import (LARGE_REQUESTS, REQUEST, UNSAFE, faulty_requests, http, results_of,
                             run_program, scripted)
@@ -416,8 +417,12 @@ def test_the_helps_examples_work(ctl, daemon, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models.jsonl").write_text(json.dumps(REQUEST))
     (tmp_path / "dump.hex").write_text("00" * 1024)
-    lines = re.findall(r"^  tilingctl (.*)", ctl("--help").stdout, re.MULTILINE)
-    assert len({line.split()[0] for line in lines}) == 9
+    profile = profiles.as_csv([profiles.row("Other", REQUEST["inputs"], [])])
+    (tmp_path / "kernel_details.csv").write_text(profile)
+    text = ctl("--help").stdout
+    lines = re.findall(r"^  tilingctl (.*)", text, re.MULTILINE)
+    commands = re.findall(r"^  (\w+)", text.split("\n\n")[1], re.MULTILINE)
+    assert {line.split()[0] for line in lines} == set(commands)
     for line in lines:
         assert ctl(line).stdout != ""
 

@@ -8,8 +8,10 @@ static const struct {
     const char *name;
     int64_t cube_cores;
 } DIVIDED_CHIPS[] = {
-    {"Ascend910B3", 20},      {"Ascend910B2", 24},
-    {"Ascend950PR_9579", 28}, {"Ascend950PR_9589", 32},
+    {"Ascend910B3", 20},
+    {"Ascend910B2", 24},
+    {"Ascend950PR_9579", 28},
+    {"Ascend950PR_9589", 32},
     {"Ascend950PR_9599", TL_MOST_CUBE_CORES},
 };
 

@@ -54,6 +54,13 @@ static void put_input(tl_draft *draft, int port, const tl_tensor *recorded) {
     }
 }
 
+void tl_give_output(tl_draft *draft) {
+    tl_tensor *output = &draft->request.outputs[0];
+    *output = *tl_row_output(draft, 0);
+    output->format = is_labelled_plain(output) ? TL_ND : output->format;
+    draft->request.output_count = 1;
+}
+
 void tl_begin_placing(tl_draft *draft) {
     tl_request *request = &draft->request;
     int required = 0;

@@ -68,6 +68,9 @@ static inline int64_t tl_dim_from_end(const tl_tensor *tensor, int place) {
     return place <= tensor->rank ? tensor->shape[tensor->rank - place] : 1;
 }
 
+/* For an operator whose output has the dtype that the caller chooses. */
+tl_recipe tl_give_output;
+
 /* An attr that the row settles. One that is set with tl_set_attr, or not at all, is assumed. */
 void tl_derive_attr(tl_draft *draft, const char *name, tl_value value);
 

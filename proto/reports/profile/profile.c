@@ -227,8 +227,8 @@ static void write_end(profile *report, tl_buffer *out) {
     tl_write_tally(out, tally);
     tl_json_end_object(out);
     report->reporter->is_doubtful = tally->faulty.launches > 0 || tally->differing > 0 ||
-                                    tally->partly_audited.launches > 0 ||
-                                    tally->damaged_rows > 0 || tally->planned.launches == 0;
+                                    tally->partly_audited.launches > 0 || tally->damaged_rows > 0 ||
+                                    tally->planned.launches == 0;
 }
 
 static bool write_profile(void *state, tl_buffer *out) {
@@ -246,7 +246,8 @@ static bool write_profile(void *state, tl_buffer *out) {
         return false;
     }
     bool is_planned = plan_reading(report, kernel, 0, &report->draft, &report->outcome);
-    tl_tally_kernel(&report->tally, kernel, &report->draft.request, is_planned ? &report->outcome : NULL);
+    tl_tally_kernel(&report->tally, kernel, &report->draft.request,
+                    is_planned ? &report->outcome : NULL);
     if (report->listed < report->limit) {
         write_kernel(report, kernel, out);
     }

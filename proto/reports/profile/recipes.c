@@ -29,8 +29,8 @@ static void draft_norm_quant(tl_draft *draft) {
     tl_place_if(draft, "scales2", is_twice);
     bool has_first = tl_place_if(draft, "zero_points1", tl_unplaced(draft)->dtype == zero_points);
     bool may_be_second = is_twice || zero_points == TL_INT32 || tl_unplaced_count(draft) > 1;
-    bool has_second =
-        tl_place_if(draft, "zero_points2", may_be_second && tl_unplaced(draft)->dtype == zero_points);
+    bool has_second = tl_place_if(draft, "zero_points2",
+                                  may_be_second && tl_unplaced(draft)->dtype == zero_points);
     if (has_first && (!has_second || zero_points == TL_BFLOAT16)) {
         tl_guess(draft, "zero_points1");
     }
@@ -128,11 +128,18 @@ static void draft_dequant_swiglu(tl_draft *draft) {
     tl_place_if(draft, "quant_offset", tl_unplaced(draft)->dtype != TL_INT64);
     tl_place_if(draft, "group_index", true);
     draft->readings = 2;
-    draft->request.op = draft->reading == 0 ? draft->request.op : tl_find_op("DequantSwigluQuantVllm");
+    draft->request.op =
+        draft->reading == 0 ? draft->request.op : tl_find_op("DequantSwigluQuantVllm");
     tl_guess(draft, "op");
     tl_set_attr(&draft->request, "quant_mode", tl_string("dynamic"));
     tl_settle_attr(draft, "dst_type");
     tl_settle_attr(draft, "activate_dim");
+}
+
+static void draft_real_div(tl_draft *draft) {
+    if (tl_row_input(draft, 0)->dtype != tl_row_output(draft, 0)->dtype) {
+        tl_give_output(draft);
+    }
 }
 
 static void draft_softmax(tl_draft *draft) {
@@ -219,6 +226,7 @@ static const struct {
     {"MoeTokenUnpermute", draft_unpermute},
     {"Muls", draft_muls},
     {"QuantBatchMatmulV3", tl_draft_quant_matmul},
+    {"RealDiv", draft_real_div},
     {"ReduceMax", tl_draft_reduction},
     {"ReduceMean", tl_draft_reduction},
     {"ReduceMin", tl_draft_reduction},

@@ -49,9 +49,9 @@ static void describe_fractals(tl_draft *draft, int64_t rows, int64_t columns) {
     weight->ori_rank = stacked + 2;
 }
 
-/* Tries the first `count` of `order`. The output is given too, since it chooses the dtype. */
-static void find_transposes(tl_draft *draft, const transposes *order, int count,
-                            const char *x_attr, const char *weight_attr) {
+/* Tries the first `count` of `order`. */
+static void find_transposes(tl_draft *draft, const transposes *order, int count, const char *x_attr,
+                            const char *weight_attr) {
     const tl_tensor *x = tl_row_input(draft, 0);
     const tl_tensor *y = tl_row_output(draft, 0);
     int64_t n = tl_dim_from_end(y, 1);
@@ -77,9 +77,7 @@ static void find_transposes(tl_draft *draft, const transposes *order, int count,
         }
     }
     draft->reason = draft->readings == 0 ? &tl_unexplained_tensors : NULL;
-    draft->request.outputs[0] = *y;
-    draft->request.outputs[0].format = y->format == TL_FRACTAL_NZ ? y->format : TL_ND;
-    draft->request.output_count = 1;
+    tl_give_output(draft);
 }
 
 void tl_draft_mat_mul(tl_draft *draft) {

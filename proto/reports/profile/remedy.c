@@ -10,8 +10,8 @@ typedef struct {
 
 /* Rows are the easier to change, since the weights fix the width. */
 static const resizing RESIZINGS[] = {
-    {false, 1, 0}, {false, 8, 0}, {false, 64, 0}, {false, 0, 2}, {false, 0, 4}, {false, 0, 16},
-    {true, 32, 0}, {true, 256, 0}, {true, 0, 2},  {true, 0, 4},  {true, 0, 8},
+    {false, 1, 0}, {false, 8, 0},  {false, 64, 0}, {false, 0, 2}, {false, 0, 4}, {false, 0, 16},
+    {true, 32, 0}, {true, 256, 0}, {true, 0, 2},   {true, 0, 4},  {true, 0, 8},
 };
 
 static void replace_dim(tl_tensor *tensor, bool is_width, int64_t from, int64_t to) {

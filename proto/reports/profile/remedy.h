@@ -4,7 +4,8 @@
 
 #include "proto/reports/reporter.h"
 
-/* A clause that names a shape near the request's whose plan is sound, or says that none was found. */
+/* A clause that names a shape near the request's whose plan is sound, or says that none was found.
+ */
 void tl_find_remedy(const tl_request *faulty, tl_text *text);
 
 #endif

@@ -226,7 +226,8 @@ static void keep_open(tl_row_reader *reader, tl_span line) {
     tl_put_bytes(&reader->open_record, line.data, line.size);
 }
 
-/* A quoted cell may hold line ends, but a line that is a sound row by itself is never part of it. */
+/* A quoted cell may hold line ends, but a line that is a sound row by itself is never part of it.
+ */
 static bool continue_record(tl_row_reader *reader, tl_span line, tl_problem *problem) {
     keep_open(reader, line);
     tl_csv_state state = split(reader, tl_span_of(&reader->open_record));

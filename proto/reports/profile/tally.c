@@ -10,8 +10,8 @@ static void add(tl_subtotal *total, const tl_kernel *kernel) {
     total->first = total->first == NULL ? kernel : total->first;
 }
 
-static void add_finding(tl_tally *tally, const tl_kernel *kernel, const tl_request *request, const tl_outcome *outcome,
-                        const tl_rule *rule) {
+static void add_finding(tl_tally *tally, const tl_kernel *kernel, const tl_request *request,
+                        const tl_outcome *outcome, const tl_rule *rule) {
     const tl_op *op = request->op;
     int index = 0;
     while (index < tally->finding_count &&
@@ -33,7 +33,8 @@ static void add_finding(tl_tally *tally, const tl_kernel *kernel, const tl_reque
     add(&finding->total, kernel);
 }
 
-void tl_tally_kernel(tl_tally *tally, const tl_kernel *kernel, const tl_request *request, const tl_outcome *outcome) {
+void tl_tally_kernel(tl_tally *tally, const tl_kernel *kernel, const tl_request *request,
+                     const tl_outcome *outcome) {
     add(&tally->all, kernel);
     add(outcome == NULL ? &tally->unplanned : &tally->planned, kernel);
     if (outcome == NULL) {

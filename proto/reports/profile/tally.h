@@ -34,7 +34,8 @@ typedef struct {
 } tl_tally;
 
 /* `outcome` is that of the request, or NULL for a kernel without a plan. */
-void tl_tally_kernel(tl_tally *tally, const tl_kernel *kernel, const tl_request *request, const tl_outcome *outcome);
+void tl_tally_kernel(tl_tally *tally, const tl_kernel *kernel, const tl_request *request,
+                     const tl_outcome *outcome);
 
 /* The members of the answer that sum it up. */
 void tl_write_tally(tl_buffer *out, const tl_tally *tally);
