@@ -7,10 +7,6 @@ enum { LEAST_CORES = 4, LEAST_L2_BYTES = 16 << 20, A5_LONGEST_SIDE = 1 << 24 };
 
 #define OPEN_BUT_NOT_COVERED "The vendor's code for that is open, but tilingd does not cover it"
 
-static bool is_a5(const tl_task *task) {
-    return mmv3_chip_of(&task->info).arch == TL_ARCH_950;
-}
-
 static mmv3_operand operand_of(const tl_task *task, int input, int attr) {
     tl_matrix matrix = tl_matrix_of(&task->request.inputs[input]);
     return (mmv3_operand){matrix.rows, matrix.columns, tl_attr_integer(task, attr) != 0};
@@ -45,7 +41,7 @@ static bool check_variant(const tl_task *task, tl_problem *problem) {
         return TL_REFUSE(problem, &tl_variant_not_covered, tl_at_input(MMV3_OFFSET_W, NULL),
                          "offset_w is given. " OPEN_BUT_NOT_COVERED "; leave it out");
     }
-    return is_a5(task) || inputs[MMV3_X1].format != TL_FRACTAL_NZ ||
+    return mmv3_is_a5(&task->info) || inputs[MMV3_X1].format != TL_FRACTAL_NZ ||
            inputs[MMV3_X2].format != TL_FRACTAL_NZ ||
            TL_REFUSE(problem, &tl_variant_not_covered, tl_at_input(MMV3_X1, "format"),
                      "x1 and x2 are both FRACTAL_NZ. " OPEN_BUT_NOT_COVERED "; x1 must be ND");
@@ -71,7 +67,7 @@ static bool check_y_dtype(const tl_task *task, tl_problem *problem) {
 
 static tl_dtype_set bias_dtypes(const tl_task *task) {
     tl_dtype x = task->request.inputs[MMV3_X1].dtype;
-    if (is_a5(task)) {
+    if (mmv3_is_a5(&task->info)) {
         return same_or_float32(task);
     }
     if (y_dtype(task) != x) {
@@ -127,7 +123,7 @@ static bool check_shapes_agree(tl_task *task, tl_problem *problem) {
 }
 
 static bool check_not_empty(const tl_task *task, const mmv3_job *job, tl_problem *problem) {
-    bool fills_zeros = is_a5(task) && !mmv3_has_bias(job);
+    bool fills_zeros = mmv3_is_a5(&task->info) && !mmv3_has_bias(job);
     return (job->m > 0 && job->n > 0 && (job->k > 0 || fills_zeros)) ||
            TL_REFUSE(
                problem, &tl_empty_tensor, tl_at_input(job->n == 0 ? MMV3_X2 : MMV3_X1, "shape"),
@@ -216,7 +212,7 @@ static bool check_known(const tl_platform *chip, const char *key, int64_t value,
 static bool check_job(const tl_task *task, tl_problem *problem) {
     const tl_platform *chip = &task->request.target->platform;
     mmv3_job job = tl_mmv3_job(task);
-    if (!is_a5(task)) {
+    if (!mmv3_is_a5(&task->info)) {
         return check_not_empty(task, &job, problem) && check_a2_size(&job, problem) &&
                check_cores(chip, 24, problem) && check_memories(chip, false, problem) &&
                check_known(chip, "l2_size", chip->l2_size, LEAST_L2_BYTES, problem);

@@ -10,6 +10,11 @@ enum { MMV3_TRANSPOSE_X1, MMV3_TRANSPOSE_X2, MMV3_OFFSET_X, MMV3_IMPL_MODE };
 
 TL_COMPILE_INFO(mmv3_chip)
 
+/* "a5" is the design of Ascend950 and Ascend350, and "a2" that of Ascend910B and Ascend910_93. */
+static inline bool mmv3_is_a5(const tl_compile_info *info) {
+    return mmv3_chip_of(info).arch == TL_ARCH_950;
+}
+
 extern const char *const tl_mmv3_strategy_names[MMV3_STRATEGY_COUNT + 1];
 extern const tl_rule tl_mmv3_kernel_not_built;
 

@@ -39,12 +39,8 @@ static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_inf
     mmv3_chip_store(&chip, info);
 }
 
-static bool is_a5(const tl_compile_info *info) {
-    return mmv3_chip_of(info).arch == TL_ARCH_950;
-}
-
 static bool plan(const tl_task *task, tl_plan *result, tl_problem *problem) {
-    if (!is_a5(&task->info)) {
+    if (!mmv3_is_a5(&task->info)) {
         return tl_a2_plan(task, result, problem);
     }
     tl_a5_plan(task, result);
@@ -53,23 +49,23 @@ static bool plan(const tl_task *task, tl_plan *result, tl_problem *problem) {
 
 static const tl_layout *layout(const tl_op *op, const tl_compile_info *info, uint64_t key) {
     (void)op;
-    return is_a5(info) ? tl_a5_layout(key) : tl_a2_layout(key);
+    return mmv3_is_a5(info) ? tl_a5_layout(key) : tl_a2_layout(key);
 }
 
 static void audit(const tl_task *task, const tl_plan *result, tl_audit *report) {
-    if (!is_a5(&task->info)) {
+    if (!mmv3_is_a5(&task->info)) {
         tl_a2_audit(task, result, report);
     }
 }
 
 static void explain(const tl_task *task, const tl_plan *result, tl_explanation *explanation,
                     tl_text *summary) {
-    (is_a5(&task->info) ? tl_a5_explain : tl_a2_explain)(task, result, explanation, summary);
+    (mmv3_is_a5(&task->info) ? tl_a5_explain : tl_a2_explain)(task, result, explanation, summary);
 }
 
 static void work(const tl_task *task, const tl_plan *result, int64_t core, tl_core_work *share,
                  tl_text *part) {
-    if (is_a5(&task->info)) {
+    if (mmv3_is_a5(&task->info)) {
         tl_a5_work(task, result, core, share, part);
     } else {
         tl_a2_work(result, core, share, part);

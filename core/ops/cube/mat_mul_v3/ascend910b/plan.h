@@ -1,8 +1,7 @@
 /*
- * The planner for Ascend910B and Ascend910_93; "a2" is the vendor's name for that core design. It
- * makes a starting plan, in which the cores share out tiles of y, and offers it to the strategies
- * for special shapes in a fixed order. A strategy changes only some of the plan's values, and the
- * rest reach the tiling data as they were.
+ * The planner for Ascend910B and Ascend910_93. It makes a starting plan, in which the cores share
+ * out tiles of y, and offers it to the strategies for special shapes in a fixed order (choose.c). A
+ * strategy changes only some of the plan's values, and the rest reach the tiling data as they were.
  *
  * Most thresholds are the vendor's measurements, and follow from no rule.
  */

@@ -1,7 +1,7 @@
 /*
- * The planner for Ascend950 and Ascend350; "a5" is the vendor's name for that core design. If y has
- * too few tiles for the cores, or leaves a short last round, the cores share out K. Otherwise a
- * search picks the base tile, and a small operand may stay in L1. Nothing here is closed.
+ * The planner for Ascend950 and Ascend350. If y has too few tiles for the cores, or leaves a short
+ * last round, the cores share out K. Otherwise a search picks the base tile, and a small operand
+ * may stay in L1. choose.c has the order.
  */
 #ifndef CORE_OPS_MAT_MUL_V3_ASCEND950_PLAN_H
 #define CORE_OPS_MAT_MUL_V3_ASCEND950_PLAN_H
