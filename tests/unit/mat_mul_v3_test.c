@@ -331,7 +331,8 @@ static void check_refusal(const tl_target *target, shape size, const tl_request 
     cr_assert(strcmp(problem->rule->id, "variant_not_covered") == 0 && size.m <= 128 &&
                   strstr(problem->detail, "closed code") && strstr(problem->detail, "M = 129"),
               "%s", problem->detail);
-    tl_request nearest = request_for(target, (shape){129, size.n, size.k, request->inputs[0].dtype});
+    tl_request nearest =
+        request_for(target, (shape){129, size.n, size.k, request->inputs[0].dtype});
     tl_task task;
     tl_plan plan;
     must_plan(&nearest, &task, &plan);
@@ -386,10 +387,12 @@ static void replay_all(const char *const chips[3], bool (*run)(replay *), tally 
 Test(mat_mul_v3, blocks_cover_y_once_on_ascend910b) {
     static const char *const CHIPS[] = {"Ascend910B2", "Ascend910B4", "Ascend910_9362"};
     tally tallies[] = {
-        {.strategy = "a_strips"},        {.strategy = "b_resident"}, {.strategy = "serial_k_nkm"},
-        {.strategy = "base"},            {.strategy = "l2_split"},   {.strategy = "narrow_output"},
-        {.strategy = "a_resident"},      {.strategy = "b_halves"},   {.strategy = "serial_k"},
-        {.strategy = "serial_k_direct"}, {.strategy = "parallel_k"}, {0},
+        {.strategy = "a_strips"},     {.strategy = "b_resident"},
+        {.strategy = "serial_k_nkm"}, {.strategy = "base"},
+        {.strategy = "l2_split"},     {.strategy = "narrow_output"},
+        {.strategy = "a_resident"},   {.strategy = "b_halves"},
+        {.strategy = "serial_k"},     {.strategy = "serial_k_direct"},
+        {.strategy = "parallel_k"},   {0},
     };
     replay_all(CHIPS, run_910b, tallies);
     for (int i = 0; i < 3; i++) {

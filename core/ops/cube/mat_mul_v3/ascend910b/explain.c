@@ -11,9 +11,9 @@ static void describe_tiles(const mmv3_job *job, const a2_tiling *tiling, tl_text
              tl_show_count(blocks, "block"), cube->singleCoreM, cube->singleCoreN);
     if (windows > 1) {
         TL_PRINT(summary,
-                 " The tensors take {} MiB, too much for the {} MiB of L2 cache, so the blocks go "
-                 "in {} windows of {} by {}.",
-                 mmv3_footprint(job, job->m, job->n) >> 20, job->chip.l2_size >> 20, windows,
+                 " The tensors take {} MiB, more than half of the {} MiB of L2 cache, so the blocks go "
+"in {} windows of {} by {}.",
+mmv3_footprint(job, job->m, job->n) >> 20, job->chip.l2_size >> 20, windows,
                  tiling->mTileBlock, tiling->nTileBlock);
     }
 }
@@ -23,7 +23,7 @@ static void describe_serial_k(const mmv3_job *job, const tl_cube_tiling *cube, t
              "{}, so each cube core takes a block of {} by {} and adds up K in slices of {}, in a "
              "float32 workspace.",
              job->k >= A2_DEEP_K ? "K is very long"
-                                 : "The vendor found plain tiles slow to load for this shape",
+                                 : "This shape is large or suits the caches badly",
              cube->singleCoreM, cube->singleCoreN, cube->singleCoreK);
 }
 
@@ -127,7 +127,7 @@ void tl_a2_explain(const tl_task *task, const tl_plan *plan, tl_explanation *exp
                                  : "x2");
     }
     TL_PRINT(
-        summary, " An entry in the vendor's closed store of tuned plans would replace this one{}.",
+        summary, " An entry in the vendor's closed store of tuned plans would replace this plan{}.",
         aclnn_always_takes_it(&job) ? "" : ", and aclnn may launch the closed MatMulV2 instead");
     add_memories(task, plan, &job, explanation, summary);
 }

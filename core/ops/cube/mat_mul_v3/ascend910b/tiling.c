@@ -222,6 +222,6 @@ tl_attempt tl_a2_mend(const tl_task *task, int attempt, tl_plan *plan) {
     tl_problem ignored;
     ignored.terse = true;
     tl_start_plan(plan);
-    plan->repair_note = "passes over the strategy of the vendor's plan";
+    plan->repair_note = "takes another strategy than the vendor's plan";
     return attempt == 0 && make_plan(task, true, plan, &ignored) ? TL_CANDIDATE : TL_NO_MORE;
 }

@@ -101,7 +101,7 @@ static void take_run(const mmv3_grid *blocks, bool by_columns, int64_t passes_ea
                      elements_before(outer, inner, run.first);
     work->passes = run.count * passes_each;
     tl_name_range(part, "block", run);
-    TL_PRINT(part, " of the {} of {} by {}, counted {}", mmv3_block_count(blocks),
+    TL_PRINT(part, " out of {} of {} by {}, counted {}", tl_show_count(mmv3_block_count(blocks), "block"),
              blocks->rows.piece, blocks->columns.piece,
              by_columns ? "column by column" : "row by row");
 }
