@@ -55,8 +55,8 @@ static inline void mmv3_name_turns(const mmv3_grid *grid, mmv3_seat seat, int64_
     if (turns > 1) {
         TL_PRINT(part, " and {} more, in steps of {},", turns - 1, seat.cores);
     }
-    TL_PRINT(part, " out of {} of {} by {}", tl_show_count(mmv3_block_count(grid), "block"), grid->rows.piece,
-             grid->columns.piece);
+    TL_PRINT(part, " out of {} of {} by {}", tl_show_count(mmv3_block_count(grid), "block"),
+             grid->rows.piece, grid->columns.piece);
 }
 
 #endif

@@ -194,10 +194,11 @@ static bool check_memories(const tl_platform *chip, bool a5, tl_problem *problem
 
 static bool check_cores(const tl_platform *chip, int64_t most, tl_problem *problem) {
     return mmv3_within(chip->cube_cores, LEAST_CORES, most) ||
-           TL_REFUSE(problem, &tl_variant_not_covered, tl_at_key("platform", "cube_cores"),
-                     "cube_cores is {}, but tilingd covers only {} to {} on family {}; the vendor's "
-"code for other counts is open",
-chip->cube_cores, LEAST_CORES, most, chip->family);
+           TL_REFUSE(
+               problem, &tl_variant_not_covered, tl_at_key("platform", "cube_cores"),
+               "cube_cores is {}, but tilingd covers only {} to {} on family {}; the vendor's "
+               "code for other counts is open",
+               chip->cube_cores, LEAST_CORES, most, chip->family);
 }
 
 /* Only a chip from a platform file can fail this. */

@@ -18,6 +18,7 @@ enum {
     MMV3_L0_TILE_BYTES = MMV3_L0_BYTES / 2, /* one tile loads while another is multiplied */
     MMV3_FRACTAL = 16,                      /* the cube takes rows and columns in sixteens */
     MMV3_LINE_BYTES = 256,                  /* rows load fastest in whole lines */
+    MMV3_DOUBLE_LINE_BYTES = 512,
     MMV3_SYSTEM_WORKSPACE = 20971520,
 };
 
@@ -97,6 +98,7 @@ static inline int64_t mmv3_tile_count(const mmv3_job *job, int64_t height, int64
 
 /* How far along K a tile can reach with two copies in L0A and L0B. */
 static inline int64_t mmv3_deepest(const mmv3_job *job, int64_t height, int64_t width) {
+    assert(height > 0 && width > 0);
     return MMV3_L0_TILE_BYTES / (job->bytes * tl_max(height, width));
 }
 

@@ -59,6 +59,7 @@ static steps choose_steps(const mmv3_job *job, mmv3_tile base) {
 static candidate candidate_of(const mmv3_job *job, mmv3_tile base) {
     int64_t tiles = tl_ceil_div(job->n, base.n);
     int64_t cores = tl_min(tiles, job->chip.cube_cores);
+    assert(cores > 0);
     return (candidate){base, choose_steps(job, base), cores, tl_ceil_div(tiles, cores),
                        tiles % cores};
 }
@@ -99,6 +100,7 @@ static bool leaves_thin_last_round(const mmv3_job *job, int64_t width) {
 /* Among equals the widest tile wins, and then the deepest, so those are tried first. */
 static candidate choose_tile(const mmv3_job *job) {
     int64_t height = mmv3_whole_fractals(job->m);
+    assert(height > 0);
     int64_t widest = job->b.transposed && job->k > job->n
                          ? WIDTH_UNIT
                          : tl_min(tl_round_down(A2_L0C_SUMS / height, WIDTH_UNIT), WIDEST);

@@ -4,13 +4,13 @@
  */
 #include "plan.h"
 
-enum { BIAS_TABLE_BYTES = A2_BIAS_TABLE * 4 };
+enum { BIAS_TABLE_BYTES = A2_BIAS_TABLE * 4, FOUR_ROUNDS = 4 * A2_FULL_CHIP };
 
 /* Makes a load along K a whole number of lines or, if it is long enough, of double lines. */
 static int64_t trim_to_lines(const mmv3_job *job, mmv3_tile base, int64_t tiles) {
     int64_t tile_bytes = base.k * job->bytes;
     int64_t load_bytes = tiles * tile_bytes;
-    int64_t unit = load_bytes > 2 * MMV3_LINE_BYTES ? 2 * MMV3_LINE_BYTES : MMV3_LINE_BYTES;
+    int64_t unit = load_bytes > MMV3_DOUBLE_LINE_BYTES ? MMV3_DOUBLE_LINE_BYTES : MMV3_LINE_BYTES;
     bool trims = tiles * base.k < job->k && load_bytes > MMV3_LINE_BYTES && unit % tile_bytes == 0;
     return trims ? tl_round_down(tiles, unit / tile_bytes) : tiles;
 }
@@ -45,7 +45,8 @@ static int64_t evened_height(const mmv3_job *job, mmv3_tile base) {
     }
     int64_t rows = tl_ceil_div(job->m, base.m);
     int64_t columns = tl_ceil_div(job->n, base.n);
-    if (rows * columns < 4 * A2_FULL_CHIP) {
+    assert(columns > 0);
+    if (rows * columns < FOUR_ROUNDS) {
         return mmv3_part_of(job->m, tl_round_up(rows * columns, A2_FULL_CHIP) / columns);
     }
     return mmv3_within(job->m, 129, 672) ? mmv3_part_of(job->m, rows) : base.m;

@@ -36,6 +36,7 @@ static bool occupies_all_cores(const mmv3_job *job, mmv3_tile tile) {
 
 /* Cuts one side of y over the cores that the tiles of the other side leave. */
 static int64_t slice(const mmv3_job *job, int64_t length, int64_t other_tiles, int64_t longest) {
+    assert(other_tiles > 0);
     int64_t cores = tl_max(job->chip.cube_cores / other_tiles, 1);
     return tl_min(mmv3_whole_fractals(tl_max(length / cores, 1)), longest);
 }
@@ -87,6 +88,7 @@ static mmv3_tile cheapest_tile(const mmv3_job *job) {
 static mmv3_tile flat_tile(const mmv3_job *job) {
     int64_t cores = job->chip.cube_cores;
     int64_t height = mmv3_whole_fractals(job->m);
+    assert(height > 0);
     int64_t widest =
         mmv3_has_bias(job) ? A2_BIAS_TABLE : tl_round_down(A2_L0C_SUMS / height, MMV3_FRACTAL);
     int64_t narrowest = job->m >= 64 ? 128 : 1024;

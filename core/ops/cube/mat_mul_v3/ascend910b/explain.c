@@ -10,11 +10,12 @@ static void describe_tiles(const mmv3_job *job, const a2_tiling *tiling, tl_text
              "cube cores take in turn.",
              tl_show_count(blocks, "block"), cube->singleCoreM, cube->singleCoreN);
     if (windows > 1) {
-        TL_PRINT(summary,
-                 " The tensors take {} MiB, more than half of the {} MiB of L2 cache, so the blocks go "
-"in {} windows of {} by {}.",
-mmv3_footprint(job, job->m, job->n) >> 20, job->chip.l2_size >> 20, windows,
-                 tiling->mTileBlock, tiling->nTileBlock);
+        TL_PRINT(
+            summary,
+            " The tensors take {} MiB, more than half of the {} MiB of L2 cache, so the blocks go "
+            "in {} windows of {} by {}.",
+            mmv3_footprint(job, job->m, job->n) >> 20, job->chip.l2_size >> 20, windows,
+            tiling->mTileBlock, tiling->nTileBlock);
     }
 }
 
@@ -55,7 +56,7 @@ static void describe_strategy(mmv3_strategy strategy, const mmv3_job *job, const
         TL_PRINT(summary,
                  "x1 has few rows and x2 is large, so loading x2 is the limit. Each cube core "
                  "takes a range of columns, and holds all rows of x1 in L1, {} of K at a time.",
-                 cube->stepKa * cube->baseK);
+                 (int64_t)cube->stepKa * cube->baseK);
         break;
     case MMV3_B_RESIDENT:
         TL_PRINT(summary,

@@ -65,6 +65,7 @@ static bool spills(const copy *work, int64_t height, int64_t width) {
 static a2_repack_tile tile_of_whole_rows(const copy *work) {
     int64_t width = work->padded_columns;
     int64_t core_rows = tl_ceil_div(work->padded_rows, work->cores);
+    assert(width > 0);
     int64_t passes = tl_ceil_div(core_rows, work->room / width);
     int64_t height = tl_max(tl_ceil_div(core_rows, passes), MMV3_FRACTAL);
     while (height > MMV3_FRACTAL && spills(work, height, width)) {
@@ -76,6 +77,7 @@ static a2_repack_tile tile_of_whole_rows(const copy *work) {
 /* Pieces of about `bytes`. A sliver at the end of a row is shared out among the other pieces. */
 static tl_cut cut_rows(const mmv3_job *job, int64_t columns, int64_t bytes) {
     tl_cut pieces = tl_cut_by(columns, tl_min(columns, mmv3_elements(job, bytes)));
+    assert(pieces.piece > 0);
     if (mmv3_within(columns % pieces.piece, 1, mmv3_elements(job, SLIVER_BYTES) - 1)) {
         pieces.count--;
         pieces.piece =
@@ -90,6 +92,7 @@ static a2_repack_tile tile_of_cut_rows(const mmv3_job *job, const copy *work) {
     int64_t most_busy = 0;
     for (int64_t bytes = 6144; bytes >= WHOLE_ROW_BYTES; bytes -= WHOLE_ROW_BYTES) {
         tl_cut pieces = cut_rows(job, work->padded_columns, bytes);
+        assert(pieces.piece > 0);
         int64_t tallest = work->room / pieces.piece;
         if (tallest <= MMV3_FRACTAL || spills(work, tallest, pieces.piece)) {
             continue;

@@ -91,6 +91,7 @@ static grid grid_of(const mmv3_job *job, int64_t columns) {
 
 /* Ever more columns of blocks, until all cores have one or the blocks grow too narrow. */
 static void add_columns(const mmv3_job *job, int64_t rows, a2_plan *plan) {
+    assert(rows > 0);
     int64_t cores = job->chip.cube_cores;
     int64_t most = 0;
     grid next = {.width = job->n};

@@ -37,6 +37,7 @@ static void list_cuts(int64_t cores, int64_t length, int64_t base, bool few_read
     for (int64_t aim = cores; aim >= tl_max(cores / limit, 1); aim--) {
         int64_t windows = tl_max(length / (base * aim), 1);
         int64_t tiles = tl_ceil_div(tl_ceil_div(length, windows), base);
+        assert(tiles > 0);
         int64_t last = (all_tiles - 1) % tiles + 1;
         if (tiles != previous && last * limit >= cores) {
             list->cuts[list->count++] = (cut){tiles, tl_ceil_div(cores, last)};

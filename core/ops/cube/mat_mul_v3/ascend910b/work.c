@@ -101,9 +101,9 @@ static void take_run(const mmv3_grid *blocks, bool by_columns, int64_t passes_ea
                      elements_before(outer, inner, run.first);
     work->passes = run.count * passes_each;
     tl_name_range(part, "block", run);
-    TL_PRINT(part, " out of {} of {} by {}, counted {}", tl_show_count(mmv3_block_count(blocks), "block"),
-             blocks->rows.piece, blocks->columns.piece,
-             by_columns ? "column by column" : "row by row");
+    TL_PRINT(part, " out of {} of {} by {}, counted {}",
+             tl_show_count(mmv3_block_count(blocks), "block"), blocks->rows.piece,
+             blocks->columns.piece, by_columns ? "column by column" : "row by row");
 }
 
 static void take_slices(const tl_cube_tiling *cube, const mmv3_grid *blocks, mmv3_seat seat,

@@ -8,7 +8,7 @@ int64_t tl_a5_load_step(const mmv3_job *job, mmv3_tile base) {
     int64_t room = MMV3_L1_BYTES - (mmv3_has_bias(job) ? 8 * base.n : 0);
     int64_t most = tl_min(tl_min(tl_ceil_div(job->k, base.k), 8),
                           tl_min(room / (2 * tile_bytes), MMV3_L1_BYTES / 4 / larger_bytes));
-    int64_t unit = a5_k_unit(job, 2 * MMV3_LINE_BYTES);
+    int64_t unit = a5_k_unit(job, MMV3_DOUBLE_LINE_BYTES);
     int64_t held = 1;
     for (int64_t step = 2; step <= most; step++) {
         bool too_small = held * larger_bytes < A5_GOOD_LOAD_BYTES;

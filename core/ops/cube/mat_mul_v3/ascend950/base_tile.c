@@ -49,6 +49,7 @@ static double traffic_of(int64_t height, int64_t width) {
 /* Even the best tile is bound by memory. */
 static bool is_starved(const mmv3_job *job, double edge) {
     int64_t height = tl_min(mmv3_whole_fractals(job->m), A5_SQUARE_TILE);
+    assert(height > 0);
     int64_t width =
         tl_min(mmv3_whole_fractals(job->n), tl_round_down(A5_L0C_SUMS / height, MMV3_FRACTAL));
     return traffic_of(height, width) > edge;
@@ -57,6 +58,7 @@ static bool is_starved(const mmv3_job *job, double edge) {
 /* The longest side with which a tile still has a useful depth in L0 and in L1. */
 static int64_t longest_side(const mmv3_job *job, bool starved) {
     int64_t all_of_k = mmv3_whole_fractals(job->k);
+    assert(all_of_k > 0);
     int64_t l0_depth = tl_min(all_of_k, starved ? MMV3_FRACTAL : mmv3_elements(job, 128));
     int64_t l1_depth = tl_min(all_of_k, a5_k_unit(job, starved ? 256 : 512));
     return tl_min(MMV3_L0_TILE_BYTES / (job->bytes * l0_depth),

@@ -40,6 +40,7 @@ static void size_loads(const mmv3_job *job, const roles *role, a5_plan *plan) {
     int64_t room = MMV3_L1_BYTES - role->resident_bytes - role->bias_bytes;
     int64_t depth = plan->base.k;
     *role->side = streamed_side(job, role, room, depth);
+    assert(*role->side > 0);
     int64_t fitting = room / (2 * depth * *role->side * job->bytes);
     int64_t most = tl_min(tl_min(tl_ceil_div(job->k, depth), fitting), A5_MOST_STEPS);
     if (!role->innermost && most == fitting && most * depth % 256 != 0 &&

@@ -11,6 +11,7 @@ static bool is_deep_enough(const mmv3_job *job, int64_t k, int64_t bytes_per_cor
 }
 
 static void slice_k(const mmv3_job *job, int64_t shared_tiles, a5_plan *plan) {
+    assert(shared_tiles > 0);
     plan->slice = tl_ceil_div(job->k, job->chip.cube_cores / shared_tiles);
     if (job->b_is_nz) {
         int64_t fractal = job->b.transposed ? mmv3_elements(job, TL_BLOCK_BYTES) : MMV3_FRACTAL;

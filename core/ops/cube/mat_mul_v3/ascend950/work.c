@@ -22,6 +22,7 @@ typedef struct {
 static area block_at(const mmv3_grid *grid, int64_t number) {
     tl_cut bands = bands_of(grid);
     int64_t columns = grid->columns.count;
+    assert(columns > 0 && bands.last > 0);
     int64_t band = tl_min(number / (BAND_ROWS * columns), bands.count - 1);
     tl_range rows = tl_cut_range(bands, band);
     int64_t within = number - rows.first * columns;
@@ -72,6 +73,7 @@ static area piece_for(const tl_task *task, const a5_tiling *tiling, const mmv3_g
                       int64_t first, int64_t core) {
     int64_t down = pieces_along(grid->rows, tiling->mTailCnt);
     int64_t across = pieces_along(grid->columns, tiling->nTailCnt);
+    assert(down > 0 && across > 0);
     int64_t number = first + core / (down * across);
     if (number >= mmv3_block_count(grid)) {
         return (area){0};
@@ -116,6 +118,7 @@ void tl_a5_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_
         mmv3_name_turns(&grid, seat, work->passes, part);
     }
     tl_cut slices = tl_cut_by(tiling.k, tiling.skSingleCoreK);
+    assert(slices.count > 0);
     if (slices.count == 1) {
         take_shared(piece_for(task, &tiling, &grid, whole, core), (tl_range){0, tiling.k}, tiling.k,
                     work, part);
