@@ -120,7 +120,9 @@ bool parse_integer(const char *text, int64_t *integer) {
 cJSON *new_integer(int64_t integer) {
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRId64, integer);
-    return allocated(cJSON_CreateRaw(digits));
+    cJSON *number = allocated(cJSON_CreateRaw(digits));
+    number->valuedouble = (double)integer;
+    return number;
 }
 
 void set_member(cJSON *object, const char *key, cJSON *value) {

@@ -1,5 +1,7 @@
+#include "clients/cli/curve_view.h"
 #include "clients/cli/plan_view.h"
 #include "clients/cli/request.h"
+#include "proto/wire/sweep.h"
 
 static void add_range(table *rows, const char *from, const char *to) {
     bool single = strcmp(from, to) == 0;
@@ -45,9 +47,17 @@ static void show_sweep(const invocation *run, const cJSON *answer) {
         print_paragraph(WARNING, 2, "There are more segments; narrow the range to see them.");
     }
     show_first_problem(answer);
+    show_curve(answer);
+    if (number_at(answer, "points") > TL_MAX_CURVE_POINTS) {
+        print_paragraph(FAINT, 2, "Utilisation is drawn for at most %d points; raise --step.",
+                        TL_MAX_CURVE_POINTS);
+    }
     print_heading("Over all points");
     table totals = {.align = "", .indent = 2};
     add_pair(&totals, "points", tl_member(answer, "points"));
+    if (number_at(answer, "refused") > 0) {
+        add_pair(&totals, "refused", tl_member(answer, "refused"));
+    }
     add_pair(&totals, "repaired", tl_member(answer, "repaired"));
     if (first_at(answer, "tiling_keys") != NULL) {
         add_pair(&totals, "tiling keys", tl_member(answer, "tiling_keys"));
@@ -59,6 +69,11 @@ static void show_sweep(const invocation *run, const cJSON *answer) {
         end_row(&totals);
     }
     print_table(&totals);
+}
+
+static bool has_room_for_curve(const cJSON *range) {
+    double step = tl_json_is_number(tl_member(range, "step")) ? number_at(range, "step") : 1;
+    return number_at(range, "to") - number_at(range, "from") < step * TL_MAX_CURVE_POINTS;
 }
 
 exit_status run_sweep(invocation *run) {
@@ -74,6 +89,9 @@ exit_status run_sweep(invocation *run) {
         set_number(range, "from", run, FLAG_FROM);
         set_number(range, "to", run, FLAG_TO);
         set_number(range, "step", run, FLAG_STEP);
+        if (!has_flag(run, FLAG_JSON) && has_room_for_curve(range)) {
+            set_member(range, "curve", cJSON_CreateTrue());
+        }
     }
     return ask_and_show(run, "POST", "/v1/sweep", body, show_sweep);
 }

@@ -245,6 +245,18 @@ short_text bar(double fraction, int width) {
     return drawn;
 }
 
+const char *column_piece(double solid, bool shaded) {
+    static const char *const EIGHTHS[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    int eighths = solid > 0 ? (int)((solid < 1 ? solid : 1) * 8 + 0.5) : 0;
+    if (draws_unicode) {
+        return eighths == 0 && shaded ? "░" : EIGHTHS[eighths];
+    }
+    if (eighths == 0) {
+        return shaded ? ":" : " ";
+    }
+    return eighths < 4 ? "_" : "#";
+}
+
 short_text byte_size(double bytes) {
     static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     int unit = 0;

@@ -63,6 +63,9 @@ typedef struct {
 /* `fraction` of `width` columns, at most 40, on a track that shows the rest. */
 short_text bar(double fraction, int width);
 
+/* One line of an upright bar: full for `solid` of its height, or else shaded if `shaded`. */
+const char *column_piece(double solid, bool shaded);
+
 /* "512 B", "191.8 KiB", "16 MiB". */
 short_text byte_size(double bytes);
 

@@ -60,13 +60,25 @@ static void set_dims(tl_tensor *tensors, int count, const int *axes, int64_t val
     }
 }
 
-static bool plan_point(const tl_sweep *sweep, int64_t value, tl_plan *plan, tl_problem *problem) {
-    tl_task task;
-    tl_request *request = &task.request;
+static bool plan_point(const tl_sweep *sweep, int64_t value, tl_task *task, tl_plan *plan,
+                       tl_problem *problem) {
+    tl_request *request = &task->request;
     tl_copy_request(request, &sweep->request);
     set_dims(request->inputs, held_inputs(request), sweep->input_axes, value);
     set_dims(request->outputs, held_outputs(request), sweep->output_axes, value);
-    return tl_check_in_place(&task, problem) && tl_run_plan(&task, plan, problem);
+    return tl_check_in_place(task, problem) && tl_run_plan(task, plan, problem);
+}
+
+bool tl_measure_point(const tl_sweep *sweep, int64_t value, tl_core_load *load) {
+    tl_task task;
+    tl_plan plan;
+    tl_problem problem;
+    problem.terse = true;
+    if (!sweep->request.op->launches_kernel || !plan_point(sweep, value, &task, &plan, &problem)) {
+        return false;
+    }
+    *load = tl_measure_load(&task, &plan);
+    return true;
 }
 
 static void drop_names(tl_tensor *tensors, int count) {
@@ -119,8 +131,9 @@ bool tl_start_sweep(const tl_request *request, tl_sweep_range range, tl_sweep *s
          rule++) {
         sweep->findings.rules[sweep->findings.count++] = *rule;
     }
+    tl_task task;
     tl_plan plan;
-    plan_point(sweep, range.from, &plan, &sweep->first_problem);
+    plan_point(sweep, range.from, &task, &plan, &sweep->first_problem);
     drop_strings(&sweep->request);
     return true;
 }
@@ -169,10 +182,12 @@ static void add_to_totals(tl_sweep *sweep, const tl_plan *plan) {
 
 static tl_segment plan_next_point(tl_sweep *sweep) {
     int64_t value = sweep->range.from + sweep->done++ * sweep->range.step;
+    tl_task task;
     tl_plan plan;
     tl_problem problem;
     problem.terse = true;
-    if (!plan_point(sweep, value, &plan, &problem)) {
+    if (!plan_point(sweep, value, &task, &plan, &problem)) {
+        sweep->refused_points++;
         return (tl_segment){.from = value, .to = value, .refusal = problem.rule};
     }
     add_to_totals(sweep, &plan);

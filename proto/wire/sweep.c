@@ -19,9 +19,16 @@ static int64_t points_at_a_time(const tl_request *request) {
     return 16;
 }
 
-static bool read_range(const cJSON *object, tl_sweep_range *range, tl_problem *problem) {
-    static const char *const KEYS[] = {"from", "to", "step", NULL};
-    enum { FROM, TO, STEP, KEY_COUNT };
+static bool read_curve(const cJSON *value, bool *wants_curve, tl_problem *problem) {
+    *wants_curve = cJSON_IsTrue(value);
+    return value == NULL || cJSON_IsBool(value) ||
+           tl_refuse_type(value, tl_at_key("sweep", "curve"), "true or false", problem);
+}
+
+static bool read_range(const cJSON *object, tl_sweep_range *range, bool *wants_curve,
+                       tl_problem *problem) {
+    static const char *const KEYS[] = {"from", "to", "step", "curve", NULL};
+    enum { FROM, TO, STEP, CURVE, KEY_COUNT };
     const cJSON *members[KEY_COUNT];
     if (object == NULL) {
         return tl_refuse_type(NULL, tl_at("sweep"), "a range such as {\"from\":1,\"to\":4096}",
@@ -32,16 +39,19 @@ static bool read_range(const cJSON *object, tl_sweep_range *range, tl_problem *p
            tl_read_integer(members[FROM], tl_at_key("sweep", "from"), &range->from, problem) &&
            tl_read_integer(members[TO], tl_at_key("sweep", "to"), &range->to, problem) &&
            (members[STEP] == NULL ||
-            tl_read_integer(members[STEP], tl_at_key("sweep", "step"), &range->step, problem));
+            tl_read_integer(members[STEP], tl_at_key("sweep", "step"), &range->step, problem)) &&
+           read_curve(members[CURVE], wants_curve, problem);
 }
 
-static bool check_points(tl_sweep_range range, tl_problem *problem) {
+static bool check_points(tl_sweep_range range, bool wants_curve, tl_problem *problem) {
+    int64_t most = wants_curve ? TL_MAX_CURVE_POINTS : TL_MAX_SWEEP_POINTS;
     bool is_range = range.step > 0 && range.from >= 0 && range.to >= range.from;
-    return !is_range || (range.to - range.from) / range.step < TL_MAX_SWEEP_POINTS ||
+    return !is_range || (range.to - range.from) / range.step < most ||
            TL_REFUSE(problem, &tl_too_large, tl_at("sweep"),
-                     "{} to {} in steps of {} is more than {} points; narrow the range or raise "
+                     "{} to {} in steps of {} is more than {} points{}; narrow the range or raise "
                      "the step",
-                     range.from, range.to, range.step, TL_MAX_SWEEP_POINTS);
+                     range.from, range.to, range.step, most,
+                     wants_curve ? ", the most for a curve" : "");
 }
 
 static bool start(tl_sweep_answer *answer, tl_sweep_range range, tl_problem *problem) {
@@ -59,8 +69,8 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
     static const char *const KEYS[] = {TL_REQUEST_KEYS, "sweep", NULL};
     const cJSON *members[TL_REQUEST_KEY_COUNT + 1];
     tl_begin_call(&answer->call);
-    answer->started = false;
-    answer->segments = 0;
+    answer->started = answer->segments_ended = false;
+    answer->segments = answer->measured = answer->curve_length = 0;
     answer->keys = (tl_buffer){0};
     cJSON *root = tl_json_parse(text, problem);
     if (root == NULL) {
@@ -71,8 +81,8 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
     bool accepted = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
                     tl_read_op_and_chip(members, &defaults, &answer->call, problem) &&
                     tl_read_arguments(members, &answer->call, problem) &&
-                    read_range(members[TL_REQUEST_KEY_COUNT], &range, problem) &&
-                    check_points(range, problem) && start(answer, range, problem);
+                    read_range(members[TL_REQUEST_KEY_COUNT], &range, &answer->wants_curve, problem) &&
+                    check_points(range, answer->wants_curve, problem) && start(answer, range, problem);
     tl_json_release(root);
     if (!accepted) {
         tl_end_sweep(answer);
@@ -127,6 +137,7 @@ static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
         tl_write_problem(out, &sweep->first_problem);
     }
     tl_json_int(out, "points", sweep->points);
+    tl_json_int(out, "refused", sweep->refused_points);
     if (sweep->repaired_points > 0) {
         tl_json_int(out, "repaired", sweep->repaired_points);
     }
@@ -143,10 +154,31 @@ static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
         }
     }
     tl_json_end_object(out);
-    tl_json_end_object(out);
+}
+
+/* The points are planned a second time, so that the curve need not wait in memory for its turn. */
+static bool continue_curve(tl_sweep_answer *answer, tl_buffer *out) {
+    const tl_sweep *sweep = &answer->sweep;
+    int64_t end = tl_min(answer->measured + points_at_a_time(&sweep->request), sweep->points);
+    for (; answer->measured < end; answer->measured++) {
+        int64_t value = sweep->range.from + answer->measured * sweep->range.step;
+        tl_core_load load;
+        if (tl_measure_point(sweep, value, &load)) {
+            tl_put(out, answer->curve_length++ > 0 ? ",[" : "[");
+            tl_json_int(out, NULL, value);
+            tl_json_int(out, NULL, load.busy_cores);
+            tl_json_double(out, NULL, load.utilisation);
+            tl_json_end_list(out);
+        }
+    }
+    tl_put(out, end < sweep->points ? "" : "]}");
+    return end < sweep->points;
 }
 
 bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
+    if (answer->segments_ended) {
+        return continue_curve(answer, out);
+    }
     if (!answer->started) {
         answer->started = true;
         tl_json_object(out, NULL);
@@ -167,6 +199,8 @@ bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
     }
     if (status == TL_SWEEP_DONE) {
         write_totals(out, answer);
+        tl_put(out, answer->wants_curve ? ",\"curve\":[" : "}");
+        answer->segments_ended = true;
     }
-    return status != TL_SWEEP_DONE;
+    return !answer->segments_ended || answer->wants_curve;
 }

@@ -5,14 +5,15 @@
 #include "proto/wire/request_read.h"
 #include <tiling/diagnose.h>
 
-enum { TL_MAX_SWEEP_POINTS = 1 << 20, TL_MAX_SWEEP_SEGMENTS = 10000 };
+enum { TL_MAX_SWEEP_POINTS = 1 << 20, TL_MAX_CURVE_POINTS = 1 << 16, TL_MAX_SWEEP_SEGMENTS = 10000 };
 
 /* It points into itself, so it must not be copied. It borrows nothing but the catalog. */
 typedef struct {
     tl_call call;
     tl_sweep sweep;
-    bool started;
+    bool started, segments_ended, wants_curve;
     int64_t segments;
+    int64_t measured, curve_length; /* the points tried for the curve so far, and those on it */
     tl_buffer keys; /* of uint64_t, ascending; the sweep itself has room for only a few */
 } tl_sweep_answer;
 

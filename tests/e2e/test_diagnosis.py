@@ -281,6 +281,7 @@ def test_a_sweep_agrees_with_single_requests_at_every_point(daemon):
         assert sweep["segments"] == expected_segments(points, results)
         assert sweep["tiling_keys"] == sorted({r["tiling_key"] for r in results if "code" not in r})
         assert sweep["findings"] == {finding: found.count(finding) for finding in found}
+        assert sweep["refused"] == sum("code" in result for result in results)
         assert (sweep["points"], sweep["truncated"]) == (150, False)
 
 
@@ -296,6 +297,21 @@ def test_a_sweep_of_many_segments_is_truncated_but_counts_all_and_leaves_the_cac
     assert (len(sweep["segments"]), sweep["truncated"]) == (10000, True)
     assert sweep["findings"] == {"elements_uncovered": 14999}
     assert (stats["entries"], stats["hits"], stats["misses"]) == (0, 0, 0)
+
+
+def test_a_curve_has_the_load_of_each_point_that_has_a_plan(daemon):
+    request = {"op": "SwiGlu", "platform": "910B3", "inputs": [tensor("bf16", [21, -1])]}
+    span = {"from": 12701, "to": 12900, "step": 3}
+    sweep = daemon.answer({**request, "sweep": {**span, "curve": True}}, "/v1/sweep")
+    loads = {point: daemon.post("/v1/explain", with_dim(request, -1, point)).json.get("explain")
+             for point in range(12701, 12901, 3)}
+    assert sweep.pop("curve") == [[point, load["busy_cores"], load["utilisation"]]
+                                  for point, load in loads.items() if load]
+    assert 0 < sweep["refused"] < sweep["points"]
+    assert sweep == daemon.answer({**request, "sweep": {**span, "curve": False}}, "/v1/sweep")
+    for more, code in ({"to": 65537, "curve": True}, "too_large"), ({"curve": 1}, "bad_request"):
+        body = {**request, "sweep": {"from": 1, "to": 9, **more}}
+        assert daemon.problem(body, "/v1/sweep")["code"] == code
 
 
 def test_a_sweep_says_why_its_first_point_is_refused(daemon):

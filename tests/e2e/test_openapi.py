@@ -105,7 +105,7 @@ def diagnose(contract, request, answer):
     assert contract.call("POST", "/v1/decode", {**dump, "tiling_data": words}).status == 200
     first, *others = request["inputs"]
     inputs = [{**first, "shape": [-1, *first["shape"][1:]]}, *others]
-    sweep = {**request, "inputs": inputs, "sweep": {"from": 0, "to": 8, "step": 2}}
+    sweep = {**request, "inputs": inputs, "sweep": {"from": 0, "to": 8, "step": 2, "curve": True}}
     assert contract.call("POST", "/v1/sweep", sweep).status == 200
     if "wrong_scale" in str(answer) or request["op"] == "Transpose":
         rows = [row_of(request, answer), row("Other", [], [], "N/A")]

@@ -187,6 +187,16 @@ def test_sweep(ctl):
     assert ["16", "16", "answered"] in rows(ctl("sweep AscendQuantTmpSize fp16:-1 --to 20"))
 
 
+def test_a_sweep_draws_utilisation(ctl):
+    line = "sweep SwiGlu -p 910B3 bf16:-1x12800"
+    text = ctl(f"{line} --to 56", LC_ALL="C").stdout
+    assert "The steepest fall is from 52% at 20 to 27% at 21." in text
+    at_half = re.search(r"50% \|(.*)", text).group(1)
+    assert (at_half[20 - 1], at_half[21 - 1]) == ("#", " ")
+    assert "shaded to its highest" in ctl(f"{line} --to 256").stdout
+    assert "raise --step" in ctl(f"{line} --to 65537").stdout
+
+
 def test_a_sweep_counts_its_repairs(ctl):
     line = "sweep DynamicQuant -p 910B3 bf16:-1x17408 --from 64 --to 65 --policy repair --strict"
     assert ["repaired", "2"] in rows(ctl(line, 1))

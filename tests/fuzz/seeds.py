@@ -28,6 +28,7 @@ def bodies_from(vector):
         first = first[0] if isinstance(first, list) else first
         inputs = [{**first, "shape": [-1, *first["shape"][1:]]}, *others]
         yield {**request, "inputs": inputs, "sweep": {"from": 0, "to": 40, "step": 3}}
+        yield {**request, "inputs": inputs, "sweep": {"from": 0, "to": 20, "curve": True}}
 
 
 def profiles_from(vectors):

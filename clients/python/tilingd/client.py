@@ -160,7 +160,10 @@ class Client:
         return self._ask("/v1/decode", request)
 
     def sweep(self, request: Request) -> Answer:
-        """The outcomes as the dims of -1 run through the request's "sweep"."""
+        """The outcomes as the dims of -1 run through the request's "sweep".
+
+        With "curve": True in that, the answer's "curve" has [point, busy_cores, utilisation].
+        """
         return self._ask("/v1/sweep", request)
 
     def profile(self, file: File, *, platform: str | None = None,

@@ -120,7 +120,7 @@ typedef struct {
     bool has_more_keys;                      /* than fit here; the segments name them all */
     tl_findings findings;                    /* the operator's, in the order of its schema */
     int64_t finding_points[TL_MAX_FINDINGS]; /* for each of them */
-    int64_t repaired_points;
+    int64_t repaired_points, refused_points;
     /* The library's own. */
     tl_sweep_range range;
     int64_t done;
@@ -138,6 +138,9 @@ bool tl_start_sweep(const tl_request *request, tl_sweep_range range, tl_sweep *s
 
 /* Plans until a segment ends, or pauses after `most_points`. */
 tl_sweep_status tl_next_segment(tl_sweep *sweep, int64_t most_points, tl_segment *segment);
+
+/* The load at one value of the dim. False if that is refused, or if no kernel is launched. */
+bool tl_measure_point(const tl_sweep *sweep, int64_t value, tl_core_load *load);
 
 #ifdef __cplusplus
 }
