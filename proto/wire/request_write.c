@@ -5,6 +5,9 @@
 #include "proto/json/json_write.h"
 #include "proto/wire/request_read.h"
 
+/* A brief request leaves out what goes without saying: the format ND, and empty attrs. */
+typedef enum { FULL, BRIEF } verbosity;
+
 /*
  * A count may exceed its array. Only the count decides the refusal, so the rest are written as 1.
  * The core refuses a negative count as it does one that is too large, and JSON has only the latter.
@@ -49,7 +52,7 @@ static void write_extras(tl_buffer *out, const tl_tensor *tensor) {
     }
 }
 
-void tl_write_tensor(tl_buffer *out, const tl_tensor *tensor) {
+static void write_tensor(tl_buffer *out, const tl_tensor *tensor, verbosity style) {
     if (!tl_is_present(tensor)) {
         tl_json_text(out, NULL, NULL);
         return;
@@ -59,40 +62,42 @@ void tl_write_tensor(tl_buffer *out, const tl_tensor *tensor) {
     put_counted(out, tensor->shape, TL_MAX_RANK, tensor->rank);
     write_name(out, "dtype", tl_dtype_name(tensor->dtype),
                tensor->dtype == TL_OTHER_DTYPE ? tensor->other_dtype : NULL);
-    write_name(out, "format", tl_format_name(tensor->format),
-               tensor->format == TL_OTHER_FORMAT ? tensor->other_format : NULL);
+    if (style == FULL || tensor->format != TL_ND) {
+        write_name(out, "format", tl_format_name(tensor->format),
+                   tensor->format == TL_OTHER_FORMAT ? tensor->other_format : NULL);
+    }
     write_extras(out, tensor);
     tl_json_end_object(out);
 }
 
-static void write_entry(tl_buffer *out, const tl_tensor *entry) {
+void tl_write_tensor(tl_buffer *out, const tl_tensor *tensor) {
+    write_tensor(out, tensor, FULL);
+}
+
+static void write_entry(tl_buffer *out, const tl_tensor *entry, verbosity style) {
     if (entry->member_count <= 0) {
-        tl_write_tensor(out, entry);
+        write_tensor(out, entry, style);
         return;
     }
     tl_json_list(out, NULL);
     for (int i = 0; i < entry->member_count; i++) {
-        tl_write_tensor(out, &entry->members[i]);
+        write_tensor(out, &entry->members[i], style);
     }
     tl_json_end_list(out);
 }
 
 static void write_entries(tl_buffer *out, const char *key, const tl_tensor *entries, int room,
-                          int count) {
+                          int count, verbosity style) {
     static const tl_tensor ABSENT = {.dtype = TL_ABSENT};
     tl_json_list(out, key);
     for (int i = 0; i < count; i++) {
-        write_entry(out, i < room ? &entries[i] : &ABSENT);
+        write_entry(out, i < room ? &entries[i] : &ABSENT, style);
     }
     tl_json_end_list(out);
 }
 
-void tl_write_inputs(tl_buffer *out, const tl_request *request) {
-    write_entries(out, "inputs", request->inputs, TL_MAX_TENSORS, request->input_count);
-}
-
 void tl_write_outputs(tl_buffer *out, const tl_request *request) {
-    write_entries(out, "outputs", request->outputs, TL_MAX_OUTPUTS, request->output_count);
+    write_entries(out, "outputs", request->outputs, TL_MAX_OUTPUTS, request->output_count, FULL);
 }
 
 static void write_booleans(tl_buffer *out, const char *key, const tl_value *list) {
@@ -140,9 +145,19 @@ void tl_write_value(tl_buffer *out, const char *key, const tl_value *value) {
     }
 }
 
-static void write_attrs(tl_buffer *out, const tl_request *request) {
+static bool sets_attrs(const tl_request *request) {
+    for (int i = 0; i < request->op->attr_count; i++) {
+        if (request->attrs[i].kind != TL_UNSET) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_attrs(tl_buffer *out, const tl_request *request, verbosity style) {
     const tl_op *op = request->op;
-    if (op->attr_count == 0 && request->unknown_attr == NULL) {
+    if ((style == FULL ? op->attr_count == 0 : !sets_attrs(request)) &&
+        request->unknown_attr == NULL) {
         return;
     }
     tl_json_object(out, "attrs");
@@ -176,19 +191,19 @@ static void write_platform(tl_buffer *out, const tl_platform *platform) {
 
 /* Leaves the object open. */
 static void write_request(tl_buffer *out, const tl_request *request, const tl_platform *platform,
-                          bool with_outputs) {
+                          bool with_outputs, verbosity style) {
     tl_json_object(out, NULL);
     tl_json_name(out, "op", request->op->name);
     if (platform != NULL) {
         write_platform(out, platform);
     }
     if (request->input_count > 0 || request->op->input_count > 0) {
-        tl_write_inputs(out, request);
+        write_entries(out, "inputs", request->inputs, TL_MAX_TENSORS, request->input_count, style);
     }
     if (with_outputs) {
         tl_write_outputs(out, request);
     }
-    write_attrs(out, request);
+    write_attrs(out, request, style);
 }
 
 static const tl_platform *platform_of(const tl_request *request) {
@@ -200,7 +215,7 @@ static bool gives_outputs(const tl_request *request) {
 }
 
 static void write_with_policy(tl_buffer *out, const tl_request *request, bool with_outputs) {
-    write_request(out, request, platform_of(request), with_outputs);
+    write_request(out, request, platform_of(request), with_outputs, FULL);
     tl_json_text(out, "policy", tl_policy_names[request->policy]);
     tl_json_end_object(out);
 }
@@ -210,7 +225,7 @@ void tl_write_request(tl_buffer *out, const tl_request *request) {
 }
 
 void tl_write_request_without_policy(tl_buffer *out, const tl_request *request) {
-    write_request(out, request, platform_of(request), gives_outputs(request));
+    write_request(out, request, platform_of(request), gives_outputs(request), BRIEF);
     tl_json_end_object(out);
 }
 
@@ -224,6 +239,6 @@ void tl_write_example(tl_buffer *out, const char *key, const tl_op *op) {
     tl_json_key(out, key);
     write_request(out, &example,
                   op->example_platform == NULL ? NULL : tl_find_platform(op->example_platform),
-                  example.output_count > 0);
+                  example.output_count > 0, FULL);
     tl_json_end_object(out);
 }
