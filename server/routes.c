@@ -39,7 +39,8 @@ static bool is_plain_host(const char *host) {
 void write_curl_line(const service *shared, const tl_route *row, const char *host, tl_buffer *out) {
     const listener *where = shared->listener;
     host = is_plain_host(host) ? host : where->authority;
-    const char *quote = host[0] == '[' ? "'" : "";
+    const char *query = row->example_query != NULL ? row->example_query : "";
+    const char *quote = host[0] == '[' || *query != '\0' ? "'" : "";
     tl_put(out, "curl ");
     if (where->unix_path != NULL) {
         tl_put(out, "--unix-socket ");
@@ -49,8 +50,8 @@ void write_curl_line(const service *shared, const tl_route *row, const char *hos
     if (shared->token.size > 0) {
         tl_put(out, "-H \"Authorization: Bearer $TILINGD_TOKEN\" ");
     }
-    tl_putf(out, "%s%s://%s%s%s -d ", quote, shared->options.tls_cert != NULL ? "https" : "http",
-            host, row->path, quote);
+    tl_putf(out, "%s%s://%s%s%s%s -d ", quote, shared->options.tls_cert != NULL ? "https" : "http",
+            host, row->path, query, quote);
     tl_buffer example = {0};
     row->example(&example);
     put_shell_word(out, tl_buffer_text(&example));

@@ -13,6 +13,7 @@ typedef struct {
     tl_reply reply; /* the latest */
 } invocation;
 
+exit_status run_model(invocation *run);
 exit_status run_tile(invocation *run);
 exit_status run_explain(invocation *run);
 exit_status run_compare(invocation *run);

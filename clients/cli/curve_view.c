@@ -122,7 +122,8 @@ void show_curve(const cJSON *sweep) {
     }
     draw_axis(&drawn);
     if (drawn.shares_columns) {
-        print_paragraph(FAINT, 2, "A column is solid to its lowest point, and shaded to its highest.");
+        print_paragraph(FAINT, 2,
+                        "A column is solid to its lowest point, and shaded to its highest.");
     }
     name_steepest_fall(first);
 }

@@ -50,6 +50,7 @@ static const example EXAMPLES[] = {
     {"sweep", has_one_input, make_dynamic, " --to 4096"},
     {"decode", has_one_input, drop_arguments, " --key 1 --data-file dump.hex"},
     {"batch", NULL, NULL, " models.jsonl --strict"},
+    {"model", NULL, NULL, " config.json -p 910B3 --tp 4 --quant w8a8 --tokens 1,16,4096"},
     {"profile", NULL, NULL, " kernel_details.csv -p 910B3"},
     {"ops", has_constant_input, keep_name, ""},
     {"platforms", NULL, NULL, " 910B2"},

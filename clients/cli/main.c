@@ -28,6 +28,10 @@ static const command COMMANDS[] = {
      "REQUEST", "names a dump's numbers; with tensors, checks them too"},
     {"batch", run_batch, REQUEST_FLAGS,
      "FILE", "a plan for each request in it; - is standard input"},
+    {"model", run_model, REPORT_FLAGS | FLAG_BIT(TP) | FLAG_BIT(QUANT) | FLAG_BIT(TOKENS) |
+                         FLAG_BIT(PHASE) | FLAG_BIT(CONTEXT) | FLAG_BIT(BLOCK_SIZE) |
+                         FLAG_BIT(WEIGHTS) | FLAG_BIT(DTYPE) | FLAG_BIT(EAGER),
+     "CONFIG", "the kernels of a language model, from its config.json"},
     {"profile", run_profile, REPORT_FLAGS | FLAG_BIT(LIMIT),
      "FILE", "a profile's kernels beside their plans; or its folder"},
     {"ops", run_ops, 0, "[OP]", "the operators, or one's inputs, attrs and example"},

@@ -1,7 +1,7 @@
+#include "proto/wire/sweep.h"
 #include "clients/cli/curve_view.h"
 #include "clients/cli/plan_view.h"
 #include "clients/cli/request.h"
-#include "proto/wire/sweep.h"
 
 static void add_range(table *rows, const char *from, const char *to) {
     bool single = strcmp(from, to) == 0;

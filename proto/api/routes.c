@@ -2,6 +2,7 @@
 
 #include "proto/api/parameters.h"
 #include "proto/api/report_route.h"
+#include "proto/reports/model/model.h"
 #include "proto/reports/profile/profile.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/batch.h"
@@ -152,6 +153,8 @@ static bool handle_platform(tl_api_call *call, tl_buffer *out, tl_problem *probl
     return true;
 }
 
+TL_DEFINE_REPORT_STREAM(MODEL_STREAM, tl_model_reader);
+
 static const char *const FIELDS[] = {"fields", NULL};
 
 const tl_route tl_routes[] = {
@@ -162,6 +165,8 @@ const tl_route tl_routes[] = {
     {"POST", "/v1/explain", handle_explain, .parameters = FIELDS, .example = tl_write_tile_example},
     {"POST", "/v1/decode", handle_decode, .example = tl_write_decode_example},
     {"POST", "/v1/sweep", handle_sweep, &SWEEP_STREAM, .example = tl_write_sweep_example},
+    {"POST", "/v1/model", tl_handle_report, &MODEL_STREAM, .parameters = tl_model_options,
+     .example = tl_write_model_example, .example_query = "?platform=910B3"},
     {"POST", "/v1/profile", tl_handle_report, &PROFILE_STREAM, .body_limit = TL_MAX_REPORT_BYTES,
      .parameters = tl_profile_options, .example = tl_write_profile_example},
     {"GET", "/v1/ops", .handle = handle_ops},

@@ -33,6 +33,7 @@ typedef struct {
     bool is_public;                  /* it needs no token */
     const char *const *parameters;   /* of its query; ends with NULL */
     void (*example)(tl_buffer *out); /* POST: a body that works */
+    const char *example_query;       /* what that body needs after the path, or NULL */
 } tl_route;
 
 enum { TL_TILE_ROUTE = 0 };

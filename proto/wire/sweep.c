@@ -78,11 +78,12 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
     }
     tl_sweep_range range = {0};
     tl_context defaults = tl_diagnosis_context(context);
-    bool accepted = tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
-                    tl_read_op_and_chip(members, &defaults, &answer->call, problem) &&
-                    tl_read_arguments(members, &answer->call, problem) &&
-                    read_range(members[TL_REQUEST_KEY_COUNT], &range, &answer->wants_curve, problem) &&
-                    check_points(range, answer->wants_curve, problem) && start(answer, range, problem);
+    bool accepted =
+        tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) &&
+        tl_read_op_and_chip(members, &defaults, &answer->call, problem) &&
+        tl_read_arguments(members, &answer->call, problem) &&
+        read_range(members[TL_REQUEST_KEY_COUNT], &range, &answer->wants_curve, problem) &&
+        check_points(range, answer->wants_curve, problem) && start(answer, range, problem);
     tl_json_release(root);
     if (!accepted) {
         tl_end_sweep(answer);

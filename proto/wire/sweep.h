@@ -5,7 +5,11 @@
 #include "proto/wire/request_read.h"
 #include <tiling/diagnose.h>
 
-enum { TL_MAX_SWEEP_POINTS = 1 << 20, TL_MAX_CURVE_POINTS = 1 << 16, TL_MAX_SWEEP_SEGMENTS = 10000 };
+enum {
+    TL_MAX_SWEEP_POINTS = 1 << 20,
+    TL_MAX_CURVE_POINTS = 1 << 16,
+    TL_MAX_SWEEP_SEGMENTS = 10000
+};
 
 /* It points into itself, so it must not be copied. It borrows nothing but the catalog. */
 typedef struct {

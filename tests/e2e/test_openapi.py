@@ -122,6 +122,8 @@ def test_every_route_answers_as_documented(contract):
         if "id" in answer:
             contract.get("/v1/cache/{id}", name=answer["id"])
     contract.call("POST", "/v1/batch", {"requests": requests, "policy": "safe"})
+    config = json.loads((ROOT / "examples" / "qwen3-14b.json").read_text())
+    contract.call("POST", "/v1/model", config, query="platform=910B3&quant=w8a8_dynamic")
     for op in contract.get("/v1/ops").json["ops"]:
         contract.get("/v1/ops/{name}", name=op["name"])
         contract.get("/v1/cache", query=f"op={op['name']}&limit=3")
