@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import pytest
 from client_harness import results_of, run_program
 from harness import ROOT, SHARED, read_lines, reference, tensor
+from tilingd import Client
 
 EXAMPLE = ROOT / "examples" / "qwen3-14b.json"
 QWEN = json.loads(EXAMPLE.read_text())
@@ -166,6 +167,13 @@ def test_tilingctl_prints_the_routes_steps_or_their_requests(daemon):
     assert results_of(ctl(f"{line} --json")) == steps
     assert results_of(ctl(f"{line} --requests")) == [
         row["request"] for step in steps for row in step["launches"] if "request" in row]
+
+
+def test_the_python_client(daemon):
+    expected = ask(daemon, QWEN, tp=2, tokens="1,16", eager="true")
+    with Client(daemon.url) as client:
+        for file in QWEN, EXAMPLE, str(EXAMPLE), EXAMPLE.read_text(), EXAMPLE.read_bytes():
+            assert client.model(file, platform="910B3", tp=2, tokens=[1, 16], eager=True) == expected
 
 
 def test_a_refused_request_fails_the_command():

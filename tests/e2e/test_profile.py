@@ -192,7 +192,7 @@ def test_a_weight_may_be_recorded_plain_or_as_fractals(daemon):
         return only_kernel(daemon, row("QuantBatchMatmulV3", inputs, [bf16(512, 2560)]),
                            "910B3")["request"]
     assert request(5120, 2560) == request(80, 320, 16, 32)
-    assert request(5120, 2560)["inputs"][3:] == [None, None, tensor("float32", [512], format="ND")]
+    assert request(5120, 2560)["inputs"][3:] == [None, None, tensor("float32", [512])]
 
 
 @pytest.mark.parametrize("line, reason", [

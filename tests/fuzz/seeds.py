@@ -39,6 +39,20 @@ def profiles_from(vectors):
                 yield as_csv([row], COLUMNS[5:20])
 
 
+def configs():
+    """Every key is there, so that a mutation of the type or of one value reaches far."""
+    example = json.loads((VECTORS.parents[1] / "examples" / "qwen3-14b.json").read_text())
+    more = {"num_experts": 64, "num_experts_per_tok": 4, "moe_intermediate_size": 768,
+            "mlp_only_layers": [0, 3], "decoder_sparse_step": 1, "sliding_window": 512,
+            "attention_bias": True, "mlp_bias": True, "rms_norm_eps": 1e-5, "hidden_act": "silu",
+            "rope_scaling": {"type": "yarn"}, "layer_types": ["full_attention"]}
+    for kind in "llama", "mistral", "qwen2", "qwen3", "qwen3_moe", "mixtral":
+        config = {**example, **more, "model_type": kind}
+        for padding in range(8):  # the size of an input chooses its options
+            yield json.dumps(config) + " " * padding
+        yield {"text_config": config, "quantization_config": {}}
+
+
 def write(directory, inputs):
     directory.mkdir(parents=True, exist_ok=True)
     for number, each in enumerate(inputs):
@@ -51,6 +65,7 @@ def main(corpus):
     vectors = [json.loads(line) for path in files for line in path.read_text().splitlines()]
     write(corpus / "requests", [vector["request"] for vector in vectors])
     write(corpus / "bodies", [body for vector in vectors[::10] for body in bodies_from(vector)])
+    write(corpus / "configs", configs())
     write(corpus / "profiles", profiles_from(vectors[::3]))
     headers = [f"{chr(layout)}{chr(encoding)}\0" for layout in range(32) for encoding in range(3)]
     write(corpus / "dumps", [header + text for header in headers for text in DUMP_TEXTS])

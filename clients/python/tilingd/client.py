@@ -166,6 +166,20 @@ class Client:
         """
         return self._ask("/v1/sweep", request)
 
+    def model(self, config: File | Mapping[str, Any], *, platform: str,
+              tokens: int | str | Iterable[int] = 1, **options: int | str | None) -> Answer:
+        """The kernels of a language model, with a step for each count of `tokens`.
+
+        `config` is its config.json as bytes, text, a path or a dict. The other options are those
+        of /v1/model, such as `tp` and `quant`.
+        """
+        if isinstance(tokens, Iterable) and not isinstance(tokens, str):
+            tokens = ",".join(map(str, tokens))
+            if not tokens:
+                raise ValueError("tokens is empty, but it must have a count for each step")
+        file = encode(config) if isinstance(config, Mapping) else config
+        return self._report("model", file, platform=platform, tokens=tokens, **options)
+
     def profile(self, file: File, *, platform: str | None = None,
                 limit: int | None = None) -> Answer:
         """The kernels of a profiler's CSV file, given as bytes, text or a path, with their plans."""
