@@ -13,9 +13,10 @@ import time
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 import chart
+import core_cost
 import profiles
 import rig
 import tilingd.cann
@@ -65,11 +66,11 @@ def against_nginx(folder, options):
         relabelled = relabelled_bodies(DEFAULT_ENTRIES)
         cases = [
             ("nginx, fixed 1 KB", None, floor, "/v1/tile", workload_bodies(), None),
-            ("cache hit", 1.6, warm, "/v1/tile", workload_bodies(), "hits"),
-            ("cache miss with eviction", 2.5, cold, "/v1/tile", different, "misses"),
-            ("batch of 1,000, per hit", 0.5, warm, "/v1/batch",
+            ("cache hit", 1.4, warm, "/v1/tile", workload_bodies(), "hits"),
+            ("cache miss with eviction", 2.3, cold, "/v1/tile", different, "misses"),
+            ("batch of 1,000, per hit", 0.3, warm, "/v1/batch",
              batches(workload_bodies(14000), 1000), "hits"),
-            ("batch of 1,000, per miss", 0.8, cold_batch, "/v1/batch", batches(different, 1000),
+            ("batch of 1,000, per miss", 0.9, cold_batch, "/v1/batch", batches(different, 1000),
              "misses"),
             ("cache hit, new text", None, warm, "/v1/tile", relabelled, "hits"),
             ("batch, per hit, new text", None, warm, "/v1/batch", batches(relabelled, 1000),
@@ -168,17 +169,16 @@ def probe(*arguments):
 
 
 def core(folder, options):
-    profile = folder / "callgrind.out"
-    subprocess.run(
-        ["valgrind", "-q", "--tool=callgrind", "--toggle-collect=tl_tile", "--dump-after=tl_tile",
-         "--combine-dumps=yes", f"--callgrind-out-file={profile}", BUILD / "bin" / "bench_core",
-         WORKLOAD_FILE], check=True, env={**os.environ, "LD_BIND_NOW": "1"},
-    )
-    counts = list(map(int, re.findall(r"^summary: ([1-9]\d*)", profile.read_text(), re.M)))
-    assert len(counts) == len(workload_bodies())
+    counts = core_cost.instructions(WORKLOAD_FILE, folder)
+    costs = core_cost.against_reference(folder)
+    fewer = geometric_mean(theirs / ours for _, ours, theirs in costs)
     table("the core, linked in", "measured", "target")
     row("check, plan and audit: median instructions", median(counts), 3000, digits=0)
     row("the same, at worst", max(counts), digits=0)
+    row("instructions over the vendor's, geometric mean", 1 / fewer, 0.125, digits=3)
+    table("operator", "instructions", "the vendor's, which is the target", "times fewer")
+    for op, ours, theirs in costs:
+        row(op, ours, theirs, f"{theirs / ours:.1f}", digits=0)
 
 
 def seconds_of(work, times):

@@ -9,6 +9,7 @@ static bool tile(tl_span line, const tl_context *context) {
     static const char *const KEYS[] = {TL_REQUEST_KEYS, NULL};
     const cJSON *members[TL_REQUEST_KEY_COUNT];
     tl_call call;
+    tl_begin_call(&call);
     tl_plan plan;
     tl_problem problem = {0};
     cJSON *root = tl_json_parse(line, &problem);
@@ -16,6 +17,7 @@ static bool tile(tl_span line, const tl_context *context) {
                    tl_read_op_and_chip(members, context, &call, &problem) &&
                    tl_read_arguments(members, &call, &problem) &&
                    tl_tile(&call.task.request, &plan, &problem);
+    tl_end_call(&call);
     tl_json_release(root);
     return planned;
 }

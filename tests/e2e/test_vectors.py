@@ -5,9 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from harness import SHARED, Daemon, read_lines, vector_files, vector_samples, workload
+from harness import ROOT, SHARED, Daemon, read_lines, vector_files, vector_samples, workload
 
 each_file = pytest.mark.parametrize("path", vector_samples(), ids=lambda path: path.name)
+WORKLOADS = sorted(ROOT.glob("tests/workloads/*.jsonl"))
 CONFORM = SHARED / "tools" / "conform"
 
 
@@ -84,6 +85,6 @@ def test_every_request_of_real_models_gets_a_plan(daemon, policy):
     assert [result for result in daemon.batch(requests) if "tiling_data" not in result] == []
 
 
-@pytest.mark.parametrize("path", sorted(SHARED.glob("workloads/*.jsonl")), ids=lambda path: path.name)
-def test_every_shared_workload_is_answered_by_default(daemon, path):
+@pytest.mark.parametrize("path", WORKLOADS, ids=lambda path: path.name)
+def test_every_workload_is_answered_by_default(daemon, path):
     assert [result for result in daemon.batch(read_lines(path)) if "code" in result] == []
