@@ -31,8 +31,9 @@ static inline tl_place tl_at_attr(const tl_task *task, int index) {
 /* Sets the problem's place and pointer. */
 void tl_point_at(tl_problem *problem, tl_place place);
 
-void tl_set_problem(tl_problem *problem, const tl_rule *rule, tl_place place, const tl_arg *args);
-void tl_add_detail(tl_problem *problem, const tl_arg *args);
+TL_COLD void tl_set_problem(tl_problem *problem, const tl_rule *rule, tl_place place,
+                            const tl_arg *args);
+TL_COLD void tl_add_detail(tl_problem *problem, const tl_arg *args);
 
 static inline bool tl_refuse(tl_problem *problem, const tl_rule *rule, tl_place place,
                              const tl_arg *args) {

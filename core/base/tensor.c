@@ -1,7 +1,5 @@
 #include "core/base/tensor.h"
 
-#include <string.h>
-
 static const struct {
     const char *name;
     int bits;
@@ -62,15 +60,4 @@ const char *tl_format_name(tl_format format) {
         [TL_NCL] = "NCL",   [TL_OTHER_FORMAT] = "undefined",
     };
     return NAMES[format];
-}
-
-bool tl_same_shape(const tl_tensor *a, const tl_tensor *b) {
-    return a->rank == b->rank && a->rank <= TL_MAX_RANK &&
-           memcmp(a->shape, b->shape, (size_t)a->rank * sizeof a->shape[0]) == 0;
-}
-
-tl_tensor tl_tensor_like(const tl_tensor *model, tl_dtype dtype) {
-    tl_tensor tensor = {.dtype = dtype, .format = model->format, .rank = model->rank};
-    memcpy(tensor.shape, model->shape, sizeof tensor.shape);
-    return tensor;
 }

@@ -2,6 +2,7 @@
 #ifndef CORE_BASE_TENSOR_H
 #define CORE_BASE_TENSOR_H
 
+#include <string.h>
 #include <tiling/schema.h>
 
 #define TL_IEEE_DTYPES (TL_DTYPE(TL_FLOAT16) | TL_DTYPE(TL_FLOAT32))
@@ -59,9 +60,19 @@ static inline void tl_unwrap_lists(tl_tensor *tensors, int count) {
     }
 }
 
-bool tl_same_shape(const tl_tensor *a, const tl_tensor *b);
+static inline bool tl_same_shape(const tl_tensor *a, const tl_tensor *b) {
+    bool same = a->rank == b->rank && a->rank <= TL_MAX_RANK;
+    for (int axis = 0; same && axis < a->rank; axis++) {
+        same = a->shape[axis] == b->shape[axis];
+    }
+    return same;
+}
 
 /* A tensor with the shape and format of `model`. */
-tl_tensor tl_tensor_like(const tl_tensor *model, tl_dtype dtype);
+static inline tl_tensor tl_tensor_like(const tl_tensor *model, tl_dtype dtype) {
+    tl_tensor tensor = {.dtype = dtype, .format = model->format, .rank = model->rank};
+    memcpy(tensor.shape, model->shape, sizeof tensor.shape);
+    return tensor;
+}
 
 #endif

@@ -13,6 +13,9 @@
 #include "core/base/arith.h"
 #include <tiling/schema.h>
 
+/* Marks the rare path, so that the compiler keeps its registers and stack out of the usual one. */
+#define TL_COLD __attribute__((cold))
+
 /* Room for text, always NUL-terminated. What does not fit is cut; a zeroed one takes nothing. */
 typedef struct {
     char *at;

@@ -3,29 +3,9 @@
 
 #include "core/engine/plan.h"
 #include "core/engine/repair.h"
+#include "core/engine/request.h"
 #include "core/engine/target.h"
 #include "core/kit/op.h"
-
-static void copy_tensors(tl_tensor *to, const tl_tensor *from, int count, int room) {
-    for (int i = 0; i < count && i < room; i++) {
-        to[i] = from[i];
-    }
-}
-
-void tl_copy_request(tl_request *to, const tl_request *from) {
-    to->op = from->op;
-    to->target = from->target;
-    to->policy = from->policy;
-    to->input_count = from->input_count;
-    to->output_count = from->output_count;
-    to->outputs_given = from->outputs_given;
-    to->unknown_attr = from->unknown_attr;
-    copy_tensors(to->inputs, from->inputs, from->input_count, TL_MAX_TENSORS);
-    copy_tensors(to->outputs, from->outputs, from->output_count, TL_MAX_OUTPUTS);
-    if (from->op != NULL) {
-        memcpy(to->attrs, from->attrs, (size_t)from->op->attr_count * sizeof to->attrs[0]);
-    }
-}
 
 /* Drops what cannot change the answer, so that equal requests have equal tasks. */
 static void drop_unread(tl_tensor *tensor, const tl_port *port) {
@@ -59,7 +39,7 @@ bool tl_check_in_place(tl_task *task, tl_problem *problem) {
         return false;
     }
     request->outputs_given = request->outputs_given || request->output_count != 0;
-    task->outputs_matter = false;
+    task->outputs_matter = task->is_modest = false;
     tl_derive_info(request->target, request->op, &task->info);
     if (!request->op->methods->check(task, problem)) {
         return tl_warn_of_misleading_name(request->target, problem);
@@ -68,10 +48,15 @@ bool tl_check_in_place(tl_task *task, tl_problem *problem) {
     return true;
 }
 
+static bool is_accepted(const tl_plan *plan, tl_policy policy) {
+    return policy == TL_REFERENCE ||
+           (plan->findings.count == 0 && (plan->audit_complete || policy == TL_REPAIR));
+}
+
 bool tl_run_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     if (tl_run_planner(task, plan, problem)) {
         tl_run_audit(task, plan);
-        if (task->request.policy == TL_REFERENCE || tl_run_repair(task, plan, problem)) {
+        if (is_accepted(plan, task->request.policy) || tl_run_repair(task, plan, problem)) {
             return true;
         }
     }

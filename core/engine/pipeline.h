@@ -4,9 +4,6 @@
 
 #include <tiling/tiling.h>
 
-/* Copies the slots that the request's operator has, which for most is a small part of the room. */
-void tl_copy_request(tl_request *to, const tl_request *from);
-
 /* tl_check, for a request that was written straight into task->request. */
 bool tl_check_in_place(tl_task *task, tl_problem *problem);
 

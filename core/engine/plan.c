@@ -22,9 +22,15 @@ static void run(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
 }
 
 void tl_run_audit(const tl_task *task, tl_plan *plan) {
-    tl_audit audit = {0};
+    tl_audit audit; /* an initialiser would clear the room for findings, which most plans lack */
+    audit.findings.count = 0;
+    audit.incomplete = audit.describing = false;
+    audit.wanted = NULL;
     run(task, plan, &audit);
-    plan->findings = audit.findings;
+    plan->findings.count = 0;
+    if (audit.findings.count > 0) {
+        plan->findings = audit.findings;
+    }
     plan->audit_complete = !audit.incomplete;
 }
 

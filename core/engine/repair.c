@@ -9,6 +9,7 @@
 #include "core/engine/repair.h"
 
 #include "core/engine/plan.h"
+#include "core/engine/request.h"
 #include "core/kit/op.h"
 
 typedef struct {
@@ -17,6 +18,24 @@ typedef struct {
     tl_plan best;
     bool found; /* `best` has no findings, though its audit may be incomplete */
 } search;
+
+/* Most of a plan's room for tiling data, and of a task's for tensors, is unused. */
+static void copy_plan(tl_plan *to, const tl_plan *from) {
+    size_t rest = offsetof(tl_plan, data) + sizeof to->data;
+    memcpy(to, from, offsetof(tl_plan, data) + from->size);
+    memcpy((char *)to + rest, (const char *)from + rest, sizeof *to - rest);
+}
+
+static void copy_task(tl_task *to, const tl_task *from) {
+    const tl_request *request = &from->request;
+    tl_copy_request(&to->request, request);
+    for (int i = request->input_count; i < request->op->input_count; i++) {
+        to->request.inputs[i] = request->inputs[i];
+    }
+    to->outputs_matter = from->outputs_matter;
+    to->info = from->info;
+    to->is_modest = from->is_modest;
+}
 
 static bool is_safe(const tl_plan *plan) {
     return plan->findings.count == 0 && plan->audit_complete;
@@ -33,7 +52,7 @@ static bool consider(search *state, tl_plan *candidate) {
     }
     bool will_do = candidate->findings.count == 0 && task->request.policy == TL_REPAIR;
     if (is_safe(candidate) || (will_do && !state->found)) {
-        state->best = *candidate;
+        copy_plan(&state->best, candidate);
         state->found = true;
     }
     return is_safe(candidate);
@@ -54,7 +73,8 @@ static bool try_mending(search *state) {
     const tl_op_methods *methods = state->task->request.op->methods;
     tl_attempt outcome = methods->mend == NULL ? TL_NO_MORE : TL_SKIPPED;
     for (int attempt = 0; outcome != TL_NO_MORE; attempt++) {
-        tl_plan candidate = *state->faulty;
+        tl_plan candidate;
+        copy_plan(&candidate, state->faulty);
         outcome = methods->mend(state->task, attempt, &candidate);
         if (outcome == TL_CANDIDATE && consider(state, &candidate)) {
             assert(candidate.repair_note != NULL);
@@ -69,7 +89,8 @@ static bool try_shrinking(search *state) {
     if (methods->shrink == NULL) {
         return false;
     }
-    tl_task smaller = *state->task;
+    tl_task smaller;
+    copy_task(&smaller, state->task);
     while (methods->shrink(state->task, &smaller)) {
         if (consider_smaller(state, &smaller)) {
             return true;
@@ -125,7 +146,8 @@ static bool lower(const tl_op *op, unsigned resource, tl_platform *chip) {
 /* One resource at a time is lowered, with all of the others. */
 static bool try_ladders(search *state) {
     const tl_op *op = state->task->request.op;
-    tl_task smaller = *state->task;
+    tl_task smaller;
+    copy_task(&smaller, state->task);
     for (unsigned resource = 1; resource <= op->methods->ladder; resource <<= 1) {
         tl_platform chip = smaller.request.target->platform;
         while ((op->methods->ladder & resource) && lower(op, resource, &chip)) {
@@ -174,9 +196,6 @@ static bool refuse_plan(const tl_task *task, const tl_plan *plan, tl_problem *pr
 }
 
 bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem) {
-    if (plan->findings.count == 0 && (plan->audit_complete || task->request.policy == TL_REPAIR)) {
-        return true;
-    }
     search state;
     state.task = task;
     state.faulty = plan;
@@ -187,6 +206,6 @@ bool tl_run_repair(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     }
     state.best.repaired = plan->findings;
     state.best.is_repair = true;
-    *plan = state.best;
+    copy_plan(plan, &state.best);
     return true;
 }

@@ -1,5 +1,6 @@
 /* Plans every value of a dynamic dim, and joins neighbours that have the same outcome. */
 #include "core/engine/pipeline.h"
+#include "core/engine/request.h"
 #include "core/engine/target.h"
 #include "core/kit/op.h"
 

@@ -21,10 +21,19 @@ void tl_set_attr(tl_request *request, const char *name, tl_value value) {
     }
 }
 
-static const tl_choice *find_choice(const tl_attr *attr, const tl_value *value) {
+static const tl_choice *choice_numbered(const tl_attr *attr, int64_t number) {
     for (const tl_choice *choice = attr->choices; choice->name != NULL; choice++) {
-        if (value->kind == TL_STRING ? strcmp(choice->name, value->text) == 0
-                                     : choice->number == value->integer) {
+        if (choice->number == number) {
+            return choice;
+        }
+    }
+    return NULL;
+}
+
+static const tl_choice *choice_named(const tl_attr *attr, const char *name) {
+    for (const tl_choice *choice = attr->choices; choice->name != NULL; choice++) {
+        if (choice->name == name ||
+            (choice->name[0] == name[0] && strcmp(choice->name, name) == 0)) {
             return choice;
         }
     }
@@ -32,29 +41,31 @@ static const tl_choice *find_choice(const tl_attr *attr, const tl_value *value) 
 }
 
 tl_value tl_choice_value(const tl_attr *attr, int64_t number) {
-    tl_value value = tl_integer(number);
-    const tl_choice *choice = find_choice(attr, &value);
-    value.kind = attr->type;
-    value.text = choice == NULL ? "" : choice->name;
-    return value;
+    const tl_choice *choice = choice_numbered(attr, number);
+    return (tl_value){
+        .kind = attr->type, .text = choice == NULL ? "" : choice->name, .integer = number};
 }
 
 static bool in_range(const tl_attr *attr, int64_t number) {
     return number >= attr->min && number <= attr->max;
 }
 
-/* Each accept_ function turns a value into the attr's own type, or is false. */
+/* Each accept_ function turns a value into the attr's own type, or is false and changes nothing. */
 
 static bool accept_integer(const tl_attr *attr, tl_value *value) {
-    if (value->kind == TL_REAL && value->real >= -0x1p63 && value->real < 0x1p63 &&
-        value->real == (double)(int64_t)value->real) {
-        *value = tl_integer((int64_t)value->real);
-    }
-    if (value->kind != TL_INTEGER) {
+    bool is_whole = value->kind == TL_REAL && value->real >= -0x1p63 && value->real < 0x1p63 &&
+                    value->real == (double)(int64_t)value->real;
+    if (!is_whole && value->kind != TL_INTEGER) {
         return false;
     }
-    return attr->choices != NULL ? attr->open || find_choice(attr, value) != NULL
-                                 : in_range(attr, value->integer);
+    int64_t integer = is_whole ? (int64_t)value->real : value->integer;
+    if (attr->choices != NULL ? !attr->open && choice_numbered(attr, integer) == NULL
+                              : !in_range(attr, integer)) {
+        return false;
+    }
+    value->kind = TL_INTEGER;
+    value->integer = integer;
+    return true;
 }
 
 /* Finite and in range once rounded to float32. A bound at the end of int64_t is none. */
@@ -67,16 +78,21 @@ static bool accept_real(const tl_attr *attr, tl_value *value) {
     if (!(real > -rounds_to_infinity && real < rounds_to_infinity)) {
         return false;
     }
-    *value = tl_real((float)real);
-    return (attr->min == INT64_MIN || value->real >= (double)attr->min) &&
-           (attr->max == INT64_MAX || value->real <= (double)attr->max);
+    real = (float)real;
+    if ((attr->min != INT64_MIN && real < (double)attr->min) ||
+        (attr->max != INT64_MAX && real > (double)attr->max)) {
+        return false;
+    }
+    value->kind = TL_REAL;
+    value->real = real;
+    return true;
 }
 
 static bool accept_string(const tl_attr *attr, tl_value *value) {
     if (value->kind != TL_STRING) {
         return false;
     }
-    const tl_choice *choice = find_choice(attr, value);
+    const tl_choice *choice = choice_named(attr, value->text);
     if (choice == NULL) {
         value->integer = TL_NO_CHOICE;
         return attr->open;
@@ -91,10 +107,13 @@ static bool accept_list(const tl_attr *attr, tl_value *value) {
         value->count == 0 && (value->kind == TL_INTEGERS || value->kind == TL_BOOLEANS);
     bool accepted = (value->kind == attr->type || is_empty_list) &&
                     value->count >= attr->min_count && value->count <= attr->max_count;
-    value->kind = attr->type;
-    value->count = (int)tl_min(value->count, TL_MAX_ATTR_ITEMS);
-    for (int i = 0; accepted && attr->type == TL_INTEGERS && i < value->count; i++) {
+    int kept = (int)tl_min(value->count, TL_MAX_ATTR_ITEMS);
+    for (int i = 0; accepted && attr->type == TL_INTEGERS && i < kept; i++) {
         accepted = in_range(attr, value->items[i]);
+    }
+    if (accepted) {
+        value->kind = attr->type;
+        value->count = kept;
     }
     return accepted;
 }
@@ -112,6 +131,22 @@ static bool accept(const tl_attr *attr, tl_value *value) {
         return accept_list(attr, value);
     default:
         return value->kind == TL_BOOLEAN;
+    }
+}
+
+/* Most defaults are in their final form, and need no test. */
+static bool take_default(const tl_attr *attr, tl_value *value) {
+    *value = attr->default_value;
+    switch (value->kind) {
+    case TL_UNSET:
+        return !attr->required;
+    case TL_REAL:
+        value->real = (float)value->real;
+        return true;
+    case TL_STRING:
+        return accept_string(attr, value);
+    default:
+        return true;
     }
 }
 
@@ -148,8 +183,8 @@ static void add_length(const tl_attr *attr, const char *items, tl_problem *probl
     }
 }
 
-static bool refuse_value(const tl_task *task, int index, const tl_value *sent,
-                         tl_problem *problem) {
+TL_COLD static bool refuse_value(const tl_task *task, int index, const tl_value *sent,
+                                 tl_problem *problem) {
     const tl_attr *attr = &task->request.op->attrs[index];
     bool is_too_long =
         sent->kind == TL_INTEGERS && attr->type == TL_INTEGERS && sent->count > attr->max_count;
@@ -179,7 +214,7 @@ static bool refuse_value(const tl_task *task, int index, const tl_value *sent,
     return false;
 }
 
-static bool refuse_name(const tl_op *op, const char *sent, tl_problem *problem) {
+TL_COLD static bool refuse_name(const tl_op *op, const char *sent, tl_problem *problem) {
     TL_REFUSE(problem, &tl_bad_attr, tl_at_key("attrs", sent), "{} has no attr {}; it takes {}",
               op->name, tl_show_quoted(sent), op->attr_count == 0 ? "none" : "");
     tl_list_accepted(TL_NAMES_IN(op->attrs, op->attr_count), TL_LIST_PLAIN, sent, problem);
@@ -194,11 +229,9 @@ bool tl_check_attrs(tl_task *task, tl_problem *problem) {
     for (int i = 0; i < op->attr_count; i++) {
         const tl_attr *attr = &op->attrs[i];
         tl_value *value = &task->request.attrs[i];
-        tl_value accepted = value->kind == TL_UNSET ? attr->default_value : *value;
-        if (accepted.kind == TL_UNSET ? attr->required : !accept(attr, &accepted)) {
+        if (value->kind == TL_UNSET ? !take_default(attr, value) : !accept(attr, value)) {
             return refuse_value(task, i, value, problem);
         }
-        *value = accepted;
     }
     return true;
 }

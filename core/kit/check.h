@@ -1,12 +1,15 @@
 /*
  * The checks that operators share. Each is true if the request passes, so an operator chains them
  * with && in the order of its refusals. tl_check_arity always comes first.
+ *
+ * Those that are a single test are inline, as a call would cost several times what the test does.
  */
 #ifndef CORE_KIT_CHECK_H
 #define CORE_KIT_CHECK_H
 
 #include "core/base/refuse.h"
 #include "core/base/tensor.h"
+#include "core/kit/refusals.h"
 
 /*
  * bad_arity. After it, the task has a tensor for each of the operator's inputs, absent or not. That
@@ -32,7 +35,13 @@ static inline bool tl_is_covered(const tl_support *support) {
 }
 
 /* unsupported_platform and platform_not_covered. After it, task->info is the platform's. */
-bool tl_check_support(const tl_task *task, tl_problem *problem);
+static inline bool tl_check_support(const tl_task *task, tl_problem *problem) {
+    if (tl_is_covered(task->info.support)) {
+        return true;
+    }
+    tl_refuse_platform(task, problem);
+    return false;
+}
 
 /* Refuses an override of L1, L0A, L0B or L0C with `rule`. */
 bool tl_check_own_memories(const tl_task *task, const tl_rule *rule, tl_problem *problem);
@@ -55,8 +64,25 @@ static inline int64_t tl_attr_integer(const tl_task *task, int index) {
 /* The checks of one input pass if it is absent. */
 
 /* unsupported_dtype. */
-bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem);
-bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *problem);
+static inline bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted,
+                                  tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    if (!tl_is_present(tensor) || (accepted & TL_DTYPE(tensor->dtype))) {
+        return true;
+    }
+    tl_refuse_dtype(task, input, accepted, problem);
+    return false;
+}
+
+static inline bool tl_check_same_dtype(const tl_task *task, int input, int model,
+                                       tl_problem *problem) {
+    const tl_tensor *inputs = task->request.inputs;
+    if (!tl_is_present(&inputs[input]) || inputs[input].dtype == inputs[model].dtype) {
+        return true;
+    }
+    tl_refuse_other_dtype(task, input, model, problem);
+    return false;
+}
 
 /* unsupported_dtype: the first input against the family's row of `supports`. */
 static inline bool tl_check_supported_dtype(const tl_task *task, tl_problem *problem) {
@@ -68,7 +94,16 @@ bool tl_check_port_dtypes(const tl_task *task, tl_problem *problem);
 bool tl_check_port_formats(const tl_task *task, tl_problem *problem);
 
 /* unsupported_format: of one input, of all inputs, or of all given outputs. */
-bool tl_check_format(const tl_task *task, int input, tl_format_set accepted, tl_problem *problem);
+static inline bool tl_check_format(const tl_task *task, int input, tl_format_set accepted,
+                                   tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    if ((accepted & TL_FORMAT(tensor->format)) || !tl_is_present(tensor)) {
+        return true;
+    }
+    tl_refuse_input_format(task, input, accepted, problem);
+    return false;
+}
+
 bool tl_check_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
 bool tl_check_output_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
 
@@ -76,15 +111,40 @@ bool tl_check_output_formats(const tl_task *task, tl_format_set accepted, tl_pro
 bool tl_check_no_views(const tl_task *task, tl_problem *problem);
 
 /* shape_mismatch, against the dims that the other inputs call for. `form` is as in "[M, K]". */
-bool tl_check_shape_is(const tl_task *task, int input, const tl_tensor *wanted, const char *form,
-                       tl_problem *problem);
+static inline bool tl_check_shape_is(const tl_task *task, int input, const tl_tensor *wanted,
+                                     const char *form, tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    if (!tl_is_present(tensor) || tl_same_shape(tensor, wanted)) {
+        return true;
+    }
+    tl_refuse_input_shape(task, input, wanted, form, problem);
+    return false;
+}
 
 /* empty_tensor: of one input, or of all. */
-bool tl_check_not_empty(const tl_task *task, int input, tl_problem *problem);
+static inline bool tl_check_not_empty(const tl_task *task, int input, tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    if (task->is_modest || !tl_is_present(tensor) || tl_element_count(tensor) > 0) {
+        return true;
+    }
+    tl_refuse_empty_input(task, input, problem);
+    return false;
+}
+
 bool tl_check_none_empty(const tl_task *task, tl_problem *problem);
 
 /* output_mismatch, by shape and dtype. After it, the task's output is the inferred one. */
-bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred, tl_problem *problem);
+static inline bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred,
+                                     tl_problem *problem) {
+    tl_tensor *given = &task->request.outputs[output];
+    if (task->request.outputs_given &&
+        (given->dtype != inferred->dtype || !tl_same_shape(given, inferred))) {
+        tl_refuse_output(task, output, inferred, problem);
+        return false;
+    }
+    *given = *inferred;
+    return true;
+}
 
 /* The same, for an output that is one of the inputs, written in place. */
 bool tl_resolve_in_place(tl_task *task, int output, int input, tl_problem *problem);

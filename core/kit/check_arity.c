@@ -44,34 +44,64 @@ static bool check_list(const tl_task *task, const tl_side *tensors, int index,
     return true;
 }
 
-static bool check_presence(const tl_task *task, const tl_side *tensors, tl_problem *problem) {
-    for (int i = 0; i < tensors->count; i++) {
-        if (tensors->at[i].member_count > 0 && !check_list(task, tensors, i, problem)) {
+/* From 1 to 2^31 - 1 elements, as nearly every tensor has. No shared rule refuses that. */
+static inline bool is_modest(const int64_t *dims, int rank) {
+    if (rank < 0 || rank > TL_MAX_RANK) {
+        return false;
+    }
+    uint64_t elements = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        elements *= (uint64_t)dims[axis];
+        if ((((uint64_t)dims[axis] - 1) | elements) > INT32_MAX) {
             return false;
-        }
-        if (!tl_is_present(&tensors->at[i]) && !tensors->ports[i].optional) {
-            return TL_REFUSE(problem, &tl_bad_arity, tl_place_on(tensors, i, NULL),
-                             "{} is null, but {} needs a tensor there", tensors->ports[i].name,
-                             task->request.op->name);
         }
     }
     return true;
 }
 
-static bool check_side(const tl_task *task, tl_side tensors, tl_tensor *slots,
-                       tl_problem *problem) {
-    if (!check_count(task, &tensors, problem)) {
+TL_COLD static bool check_unusual(tl_task *task, tl_side tensors, tl_tensor *slot,
+                                  tl_problem *problem) {
+    int index = (int)(slot - tensors.at);
+    task->is_modest = task->is_modest && slot->member_count == 0 && !tl_is_present(slot);
+    tl_unwrap_lists(slot, 1);
+    if (slot->member_count > 0 && !check_list(task, &tensors, index, problem)) {
         return false;
     }
-    tl_unwrap_lists(slots, tensors.count);
+    return tl_is_present(slot) || tensors.ports[index].optional ||
+           TL_REFUSE(problem, &tl_bad_arity, tl_place_on(&tensors, index, NULL),
+                     "{} is null, but {} needs a tensor there", tensors.ports[index].name,
+                     task->request.op->name);
+}
+
+static inline bool is_usual(const tl_tensor *tensor, const tl_port *port) {
+    if (tensor->member_count != 0 || !tl_is_present(tensor)) {
+        return tensor->member_count == 0 && port->optional;
+    }
+    return is_modest(tensor->shape, tensor->rank) &&
+           (tensor->ori_shape == NULL || is_modest(tensor->ori_shape, tensor->ori_rank));
+}
+
+/* One pass, which also tells the later checks whether they have anything to look for. */
+static inline bool check_side(tl_task *task, tl_side tensors, tl_tensor *slots,
+                              tl_problem *problem) {
+    if (tensors.count != tensors.port_count && !check_count(task, &tensors, problem)) {
+        return false;
+    }
+    for (int i = 0; i < tensors.count; i++) {
+        if (!is_usual(&slots[i], &tensors.ports[i]) &&
+            !check_unusual(task, tensors, &slots[i], problem)) {
+            return false;
+        }
+    }
     for (int i = tensors.count; i < tensors.port_count; i++) {
         slots[i] = (tl_tensor){.dtype = TL_ABSENT};
     }
-    return check_presence(task, &tensors, problem);
+    return true;
 }
 
 bool tl_check_arity(tl_task *task, tl_problem *problem) {
     tl_request *request = &task->request;
+    task->is_modest = true;
     return check_side(task, tl_inputs_of(task), request->inputs, problem) &&
            (!request->outputs_given ||
             check_side(task, tl_outputs_of(task), request->outputs, problem));

@@ -121,61 +121,31 @@ static bool check_rule_by_rule(const tl_task *task, shape_demands demands, tl_pr
     return true;
 }
 
-static bool is_modest(const int64_t *dims, int rank) {
-    uint64_t elements = 1;
-    if (rank < 0 || rank > TL_MAX_RANK) {
-        return false;
-    }
-    for (int axis = 0; axis < rank; axis++) {
-        elements *= (uint64_t)dims[axis];
-        if ((((uint64_t)dims[axis] - 1) | elements) > INT32_MAX) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Nearly every tensor has from 1 to 2^31 - 1 elements, and so meets all rules. */
-static bool are_modest(const tl_tensor *tensors, int count) {
-    for (const tl_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
-        if (tensor->member_count > 0 || !is_modest(tensor->shape, tensor->rank) ||
-            (tensor->ori_shape != NULL && !is_modest(tensor->ori_shape, tensor->ori_rank))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool check_shapes(const tl_task *task, shape_demands demands, tl_problem *problem) {
-    const tl_request *request = &task->request;
-    return (are_modest(request->inputs, request->input_count) &&
-            are_modest(request->outputs, request->output_count)) ||
-           check_rule_by_rule(task, demands, problem);
-}
-
 bool tl_check_shapes(const tl_task *task, tl_problem *problem) {
-    return check_shapes(task, (shape_demands){.outputs = true, .sizes = true}, problem);
+    return task->is_modest ||
+           check_rule_by_rule(task, (shape_demands){.outputs = true, .sizes = true}, problem);
 }
 
 bool tl_check_input_shapes(const tl_task *task, tl_problem *problem) {
-    return check_shapes(task, (shape_demands){.sizes = true}, problem);
+    return task->is_modest || check_rule_by_rule(task, (shape_demands){.sizes = true}, problem);
 }
 
 bool tl_check_dims(const tl_task *task, tl_problem *problem) {
-    return check_shapes(task, (shape_demands){.outputs = true, .ori_shapes = true}, problem);
+    return task->is_modest ||
+           check_rule_by_rule(task, (shape_demands){.outputs = true, .ori_shapes = true}, problem);
 }
 
 bool tl_check_shapes_below(const tl_task *task, int bits, tl_problem *problem) {
     assert(bits >= 31 && bits <= 48);
-    return check_shapes(task, (shape_demands){.outputs = true, .sizes = true, .limit_bits = bits},
-                        problem);
+    return task->is_modest ||
+           check_rule_by_rule(
+               task, (shape_demands){.outputs = true, .sizes = true, .limit_bits = bits}, problem);
 }
 
-bool tl_check_shape_is(const tl_task *task, int input, const tl_tensor *wanted, const char *form,
-                       tl_problem *problem) {
+void tl_refuse_input_shape(const tl_task *task, int input, const tl_tensor *wanted,
+                           const char *form, tl_problem *problem) {
     const tl_tensor *tensor = &task->request.inputs[input];
-    return !tl_is_present(tensor) || tl_same_shape(tensor, wanted) ||
-           TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(input, "shape"),
-                     "{} is {}, but it must be {}, which here is {}",
-                     task->request.op->inputs[input].name, tensor, form, wanted);
+    TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(input, "shape"),
+              "{} is {}, but it must be {}, which here is {}", task->request.op->inputs[input].name,
+              tensor, form, wanted);
 }

@@ -1,10 +1,7 @@
 /* Whether an operator has a tiling on the request's chip. */
 #include "core/kit/check.h"
 
-bool tl_check_support(const tl_task *task, tl_problem *problem) {
-    if (tl_is_covered(task->info.support)) {
-        return true;
-    }
+void tl_refuse_platform(const tl_task *task, tl_problem *problem) {
     const tl_op *op = task->request.op;
     const tl_platform *platform = &task->request.target->platform;
     bool has_kernel = task->info.support != NULL;
@@ -21,7 +18,6 @@ bool tl_check_support(const tl_task *task, tl_problem *problem) {
             separator = ", ";
         }
     }
-    return false;
 }
 
 bool tl_check_own_memories(const tl_task *task, const tl_rule *rule, tl_problem *problem) {

@@ -9,12 +9,9 @@ static void add_family(const tl_task *task, tl_problem *problem) {
     }
 }
 
-bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem) {
+void tl_refuse_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_problem *problem) {
     const tl_op *op = task->request.op;
     const tl_tensor *tensor = &task->request.inputs[input];
-    if (!tl_is_present(tensor) || (accepted & TL_DTYPE(tensor->dtype))) {
-        return true;
-    }
     TL_REFUSE(problem, &tl_unsupported_dtype, tl_at_input(input, "dtype"),
               "{} is {}, but {} takes {}", op->inputs[input].name, tl_show_dtype(tensor), op->name,
               tl_show_dtypes(accepted));
@@ -22,17 +19,14 @@ bool tl_check_dtype(const tl_task *task, int input, tl_dtype_set accepted, tl_pr
     if (tensor->dtype == TL_OTHER_DTYPE && tensor->other_dtype != NULL) {
         tl_suggest_dtype(tensor->other_dtype, accepted, problem);
     }
-    return false;
 }
 
-bool tl_check_same_dtype(const tl_task *task, int input, int model, tl_problem *problem) {
+void tl_refuse_other_dtype(const tl_task *task, int input, int model, tl_problem *problem) {
     const tl_port *ports = task->request.op->inputs;
     const tl_tensor *tensors = task->request.inputs;
-    return !tl_is_present(&tensors[input]) || tensors[input].dtype == tensors[model].dtype ||
-           TL_REFUSE(problem, &tl_unsupported_dtype, tl_at_input(input, "dtype"),
-                     "{} is {}, but it must have the dtype of {}, {}", ports[input].name,
-                     tl_show_dtype(&tensors[input]), ports[model].name,
-                     tl_show_dtype(&tensors[model]));
+    TL_REFUSE(problem, &tl_unsupported_dtype, tl_at_input(input, "dtype"),
+              "{} is {}, but it must have the dtype of {}, {}", ports[input].name,
+              tl_show_dtype(&tensors[input]), ports[model].name, tl_show_dtype(&tensors[model]));
 }
 
 static bool refuse_format(const tl_task *task, const tl_side *tensors, int index,
@@ -54,34 +48,30 @@ static bool refuse_format(const tl_task *task, const tl_side *tensors, int index
     return false;
 }
 
-static inline bool check_format(const tl_task *task, const tl_side *tensors, int index,
-                                tl_format_set accepted, tl_problem *problem) {
-    const tl_tensor *tensor = &tensors->at[index];
-    return !tl_is_present(tensor) || (accepted & TL_FORMAT(tensor->format)) ||
-           refuse_format(task, tensors, index, accepted, problem);
+void tl_refuse_input_format(const tl_task *task, int input, tl_format_set accepted,
+                            tl_problem *problem) {
+    tl_side inputs = tl_inputs_of(task);
+    refuse_format(task, &inputs, input, accepted, problem);
 }
 
-static bool check_formats(const tl_task *task, tl_side tensors, tl_format_set accepted,
-                          tl_problem *problem) {
-    for (int i = 0; i < tensors.count; i++) {
-        if (!check_format(task, &tensors, i, accepted, problem)) {
+bool tl_check_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem) {
+    for (int i = 0; i < task->request.input_count; i++) {
+        if (!tl_check_format(task, i, accepted, problem)) {
             return false;
         }
     }
     return true;
 }
 
-bool tl_check_format(const tl_task *task, int input, tl_format_set accepted, tl_problem *problem) {
-    tl_side inputs = tl_inputs_of(task);
-    return check_format(task, &inputs, input, accepted, problem);
-}
-
-bool tl_check_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem) {
-    return check_formats(task, tl_inputs_of(task), accepted, problem);
-}
-
 bool tl_check_output_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem) {
-    return check_formats(task, tl_outputs_of(task), accepted, problem);
+    for (int i = 0; i < task->request.output_count; i++) {
+        const tl_tensor *tensor = &task->request.outputs[i];
+        if (tl_is_present(tensor) && !(accepted & TL_FORMAT(tensor->format))) {
+            tl_side outputs = tl_outputs_of(task);
+            return refuse_format(task, &outputs, i, accepted, problem);
+        }
+    }
+    return true;
 }
 
 bool tl_check_port_dtypes(const tl_task *task, tl_problem *problem) {
@@ -95,9 +85,8 @@ bool tl_check_port_dtypes(const tl_task *task, tl_problem *problem) {
 }
 
 bool tl_check_port_formats(const tl_task *task, tl_problem *problem) {
-    tl_side inputs = tl_inputs_of(task);
-    for (int i = 0; i < inputs.count; i++) {
-        if (!check_format(task, &inputs, i, tl_port_formats(&inputs.ports[i]), problem)) {
+    for (int i = 0; i < task->request.input_count; i++) {
+        if (!tl_check_format(task, i, tl_port_formats(&task->request.op->inputs[i]), problem)) {
             return false;
         }
     }
@@ -118,21 +107,17 @@ bool tl_check_no_views(const tl_task *task, tl_problem *problem) {
     return true;
 }
 
-bool tl_check_not_empty(const tl_task *task, int input, tl_problem *problem) {
+void tl_refuse_empty_input(const tl_task *task, int input, tl_problem *problem) {
     const tl_op *op = task->request.op;
     const tl_tensor *tensor = &task->request.inputs[input];
-    if (!tl_is_present(tensor) || tl_element_count(tensor) > 0) {
-        return true;
-    }
     TL_REFUSE(problem, &tl_empty_tensor, tl_at_input(input, "shape"),
               "{} {} has no elements, but {} needs every dim to be at least 1",
               op->inputs[input].name, tensor, op->name);
     add_family(task, problem);
-    return false;
 }
 
 bool tl_check_none_empty(const tl_task *task, tl_problem *problem) {
-    for (int i = 0; i < task->request.input_count; i++) {
+    for (int i = 0; i < task->request.input_count && !task->is_modest; i++) {
         if (!tl_check_not_empty(task, i, problem)) {
             return false;
         }
@@ -140,21 +125,16 @@ bool tl_check_none_empty(const tl_task *task, tl_problem *problem) {
     return true;
 }
 
-bool tl_resolve_output(tl_task *task, int output, const tl_tensor *inferred, tl_problem *problem) {
-    tl_tensor *given = &task->request.outputs[output];
-    if (task->request.outputs_given) {
-        bool same_shape = tl_same_shape(given, inferred);
-        if (!same_shape || given->dtype != inferred->dtype) {
-            bool unknown_name = same_shape && given->dtype == TL_OTHER_DTYPE;
-            return TL_REFUSE(problem, unknown_name ? &tl_unsupported_dtype : &tl_output_mismatch,
-                             tl_at_output(output, same_shape ? "dtype" : "shape"),
-                             "{} is given as {} {}, but this request makes it {} {}",
-                             task->request.op->outputs[output].name, tl_show_dtype(given), given,
-                             tl_show_dtype(inferred), inferred);
-        }
-    }
-    *given = *inferred;
-    return true;
+void tl_refuse_output(const tl_task *task, int output, const tl_tensor *inferred,
+                      tl_problem *problem) {
+    const tl_tensor *given = &task->request.outputs[output];
+    bool same_shape = tl_same_shape(given, inferred);
+    bool unknown_name = same_shape && given->dtype == TL_OTHER_DTYPE;
+    TL_REFUSE(problem, unknown_name ? &tl_unsupported_dtype : &tl_output_mismatch,
+              tl_at_output(output, same_shape ? "dtype" : "shape"),
+              "{} is given as {} {}, but this request makes it {} {}",
+              task->request.op->outputs[output].name, tl_show_dtype(given), given,
+              tl_show_dtype(inferred), inferred);
 }
 
 bool tl_resolve_in_place(tl_task *task, int output, int input, tl_problem *problem) {

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Reports a finding. If several rules lead to one finding, the first gives its message. */
 #define TL_REPORT(audit, rule, ...) tl_report(audit, rule, TL_ARGS(__VA_ARGS__))
-void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args);
+TL_COLD void tl_report(tl_audit *audit, const tl_rule *rule, const tl_arg *args);
 
 /* The audit of an operator whose kernels were examined, and found sound for every plan. */
 void tl_no_known_faults(const tl_task *task, const tl_plan *plan, tl_audit *audit);

@@ -52,6 +52,8 @@ static bool is_one_word(const char *name) {
 
 static void check_attr_names(const tl_op *op, const tl_attr *attr) {
     cr_assert(is_one_word(attr->name), "%s", attr->name);
+    cr_assert(attr->default_value.kind == TL_UNSET || attr->default_value.kind == attr->type,
+              "%s of %s", attr->name, op->name);
     for (int i = 0; i < op->input_count; i++) {
         cr_assert_str_neq(attr->name, op->inputs[i].name, "%s", op->name);
     }
