@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 static const unsigned STATUSES[] = {200, 304, 400, 401, 403, 404, 405, 413, 422, 503};
 static const uint64_t BUCKET_MICROSECONDS[] = {25,   50,    100,    250,     1000,
@@ -36,6 +37,7 @@ typedef struct {
 } id_counters;
 
 struct metrics {
+    struct timespec started;
     id_counters refusals, findings, repaired;
     counter repairs, timeouts;
     route_counters routes[]; /* and one more, for paths without a route */
@@ -84,6 +86,7 @@ metrics *metrics_new(void) {
     if (counters == NULL) {
         return NULL;
     }
+    clock_gettime(CLOCK_REALTIME, &counters->started);
     for (int i = 0; tl_service_rule_at(i) != NULL; i++) {
         add_id(&counters->refusals, tl_service_rule_at(i)->id);
     }
@@ -236,6 +239,9 @@ static void write_cache(cache_stats stats, tl_buffer *out) {
 void metrics_write(metrics *counters, const gauges *now, tl_buffer *out) {
     write_heading(out, "build_info", "gauge", "The daemon's version.");
     tl_putf(out, "tilingd_build_info{version=\"%s\"} 1\n", tl_version());
+    write_heading(out, "start_time_seconds", "gauge", "When the daemon started, since 1970.");
+    tl_putf(out, "tilingd_start_time_seconds %.3f\n",
+            (double)counters->started.tv_sec + (double)counters->started.tv_nsec / 1e9);
     write_requests(counters, out);
     write_durations(counters, out);
     write_ids(&counters->refusals, "refusals_total", "code", "Problems, those of batch items too.",

@@ -41,8 +41,8 @@ static bool continue_scan(walk_state *state, tl_buffer *out) {
 
 /* A misspelt id would match nothing, which reads as good news. */
 static bool check_finding(const char *sent, tl_problem *problem) {
-    bool known =
-        strcmp(sent, "any") == 0 || strcmp(sent, "none") == 0 || strcmp(sent, "repaired") == 0;
+    bool known = strcmp(sent, "any") == 0 || strcmp(sent, "none") == 0 ||
+                 strcmp(sent, "incomplete") == 0 || strcmp(sent, "repaired") == 0;
     tl_nearest nearest = {.sent = sent};
     for (int i = 0; tl_op_at(i) != NULL && !known; i++) {
         for (const tl_rule *const *rule = tl_op_at(i)->findings; rule != NULL && *rule != NULL;
@@ -54,7 +54,8 @@ static bool check_finding(const char *sent, tl_problem *problem) {
     if (!known) {
         TL_REFUSE(
             problem, &tl_bad_request, tl_at(NULL),
-            "the parameter finding is {}, but it must be any, none, repaired or a finding's id",
+            "the parameter finding is {}, but it must be any, none, incomplete, repaired or a "
+            "finding's id",
             tl_show_quoted(sent));
         tl_suggest(&nearest, problem);
     }
@@ -71,7 +72,6 @@ static bool read_filters(const tl_api_call *call, cache_query *query, tl_problem
         return false;
     }
     query->chip = target == NULL ? NULL : target->platform.name;
-    query->text = tl_parameter(call, "q");
     query->finding = tl_parameter(call, "finding");
     return query->finding == NULL || check_finding(query->finding, problem);
 }
@@ -96,11 +96,13 @@ static bool read_order(const tl_api_call *call, cache_query *query, tl_problem *
 static bool handle_list(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
     exchange *current = exchange_of(call);
     walk_state *state = call->state;
+    const char *words = tl_parameter(call, "q");
     state->to_write = DEFAULT_LIMIT;
     if (!read_filters(call, &state->walk.query, problem) ||
         !read_order(call, &state->walk.query, problem) ||
         !tl_integer_parameter(call, "limit", LARGEST_LIMIT, &state->to_write, problem) ||
-        !tl_integer_parameter(call, "offset", INT32_MAX, &state->to_skip, problem)) {
+        !tl_integer_parameter(call, "offset", INT32_MAX, &state->to_skip, problem) ||
+        (words != NULL && !search_read(words, &state->walk.query.search, problem))) {
         return false;
     }
     cache_stats stats = cache_walk_begin(&state->walk, current->shared->cache);

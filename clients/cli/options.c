@@ -39,7 +39,7 @@ static const struct {
     [FLAG_DTYPE] = {"dtype", "DTYPE", "bfloat16 or float16 [the config's]"},
     [FLAG_EAGER] = {"eager", "", "as the server's --enforce-eager: no fusions"},
     [FLAG_OP] = {"op", "OP", "list only this operator's entries"},
-    [FLAG_SEARCH] = {"search", "TEXT", "list only entries with this text in their signature"},
+    [FLAG_SEARCH] = {"search", "TEXT", "list only entries that have all these words"},
     [FLAG_FINDING] = {"finding", "ID", "list only entries with this finding"},
     [FLAG_SORT] = {"sort", "KEY", "recent, hits, cores, findings, bytes, op, platform or strategy"},
     [FLAG_LIMIT] = {"limit", "N", "list at most N cache entries [100] or kernels [30]"},

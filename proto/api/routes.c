@@ -123,9 +123,12 @@ static bool refuse_name(tl_problem *problem) {
 }
 
 static bool handle_ops(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
-    (void)call;
-    (void)problem;
-    tl_write_ops(out);
+    static const char *const ANSWERS[] = {"false", "true", NULL};
+    int with_schemas = false;
+    if (!tl_word_parameter(call, "schemas", ANSWERS, &with_schemas, problem)) {
+        return false;
+    }
+    tl_write_ops(out, with_schemas);
     return true;
 }
 
@@ -156,6 +159,7 @@ static bool handle_platform(tl_api_call *call, tl_buffer *out, tl_problem *probl
 TL_DEFINE_REPORT_STREAM(MODEL_STREAM, tl_model_reader);
 
 static const char *const FIELDS[] = {"fields", NULL};
+static const char *const SCHEMAS[] = {"schemas", NULL};
 
 const tl_route tl_routes[] = {
     [TL_TILE_ROUTE] = {"POST", "/v1/tile", handle_tile, .parameters = FIELDS,
@@ -169,7 +173,7 @@ const tl_route tl_routes[] = {
      .example = tl_write_model_example, .example_query = "?platform=910B3"},
     {"POST", "/v1/profile", tl_handle_report, &PROFILE_STREAM, .body_limit = TL_MAX_REPORT_BYTES,
      .parameters = tl_profile_options, .example = tl_write_profile_example},
-    {"GET", "/v1/ops", .handle = handle_ops},
+    {"GET", "/v1/ops", .handle = handle_ops, .parameters = SCHEMAS},
     {"GET", "/v1/ops/*", .handle = handle_op},
     {"GET", "/v1/platforms", .handle = handle_platforms},
     {"GET", "/v1/platforms/*", .handle = handle_platform},

@@ -33,13 +33,17 @@ static const tl_op *op_after(const tl_op *last) {
     return next;
 }
 
-void tl_write_ops(tl_buffer *out) {
+void tl_write_ops(tl_buffer *out, bool with_schemas) {
     tl_json_object(out, NULL);
     tl_json_list(out, "ops");
     for (const tl_op *op = op_after(NULL); op != NULL; op = op_after(op)) {
-        tl_json_object(out, NULL);
-        write_op_heading(out, op);
-        tl_json_end_object(out);
+        if (with_schemas) {
+            tl_write_op(out, op);
+        } else {
+            tl_json_object(out, NULL);
+            write_op_heading(out, op);
+            tl_json_end_object(out);
+        }
     }
     tl_json_end_list(out);
     tl_json_end_object(out);
@@ -188,6 +192,9 @@ void tl_write_op(tl_buffer *out, const tl_op *op) {
     write_rules(out, "findings", op->findings);
     if (op->audit_limit != NULL) {
         tl_json_text(out, "audit_limit", op->audit_limit);
+    }
+    if (op->work_meaning != NULL) {
+        tl_json_text(out, "work_meaning", op->work_meaning);
     }
     tl_write_example(out, "example", op);
     tl_json_end_object(out);

@@ -6,7 +6,7 @@
 #include "proto/wire/catalog.h"
 
 /* {"ops":[...]}, and one operator's whole schema. */
-void tl_write_ops(tl_buffer *out);
+void tl_write_ops(tl_buffer *out, bool with_schemas);
 void tl_write_op(tl_buffer *out, const tl_op *op);
 
 /* {"platforms":[...]}, and one chip with its compile info for each operator. */

@@ -1,21 +1,10 @@
 #include "server/cache/cache_walk.h"
 
-#include "proto/wire/spelling.h"
-
-static bool has_text(tl_span signature, const char *text) {
-    size_t length = strlen(text);
-    for (size_t at = 0; at + length <= signature.size; at++) {
-        if (length == 0 || (tl_may_be_same_letter(signature.data[at], text[0]) &&
-                            strncasecmp(signature.data + at, text, length) == 0)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool has_finding(const answer_summary *summary, const char *wanted) {
     tl_findings findings = list_findings(summary->op, summary->findings);
-    bool found = strcmp(wanted, findings.count > 0 ? "any" : "none") == 0 ||
+    bool found = (findings.count > 0 && strcmp(wanted, "any") == 0) ||
+                 (findings.count == 0 && summary->audit_complete && strcmp(wanted, "none") == 0) ||
+                 (!summary->audit_complete && strcmp(wanted, "incomplete") == 0) ||
                  (summary->is_repair && strcmp(wanted, "repaired") == 0);
     for (int i = 0; i < findings.count; i++) {
         found = found || strcmp(findings.rules[i]->id, wanted) == 0;
@@ -29,7 +18,7 @@ static bool matches(const cache_query *query, const cache_entry *entry) {
            (query->chip == NULL ||
             (summary->chip != NULL && strcmp(query->chip, summary->chip) == 0)) &&
            (query->finding == NULL || has_finding(summary, query->finding)) &&
-           (query->text == NULL || has_text(cache_signature(entry), query->text));
+           search_matches(&query->search, cache_signature(entry), summary);
 }
 
 static walk_item item_of(cache_sort sort, const cache_entry *entry) {
@@ -126,6 +115,7 @@ bool cache_walk_next(cache_walk *walk, walk_item *first) {
 
 void cache_walk_end(cache_walk *walk) {
     cache_end_scan(walk->store, &walk->scan);
+    search_free(&walk->query.search);
     tl_free_buffer(&walk->heap);
     tl_free_buffer(&walk->copies);
 }

@@ -7,6 +7,7 @@
 #define SERVER_CACHE_CACHE_WALK_H
 
 #include "server/cache/cache.h"
+#include "server/cache/search.h"
 
 typedef enum {
     SORT_RECENT,
@@ -27,8 +28,8 @@ static inline bool sorts_by_name(cache_sort sort) {
 typedef struct {
     const tl_op *op;
     const char *chip;
-    const char *text;    /* in the signature, in any letter case */
-    const char *finding; /* an id, "any", "none" or "repaired" */
+    cache_search search; /* the walk frees it */
+    const char *finding; /* an id, "any", "none", "incomplete" or "repaired" */
     cache_sort sort;
     bool ascending;
 } cache_query;

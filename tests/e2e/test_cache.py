@@ -106,6 +106,11 @@ def filled():
     ("op=aclnnanglev2", [0]),
     ("platform=910b2", [300, 7]),
     ("q=FLOAT16%5B300,", [300]),
+    ("q=fp16%5B300,+quantv2+910b2", [300]),
+    ("q=x%3Dfloat16%5B7,5120%5D:ND+double_cut", [7]),
+    ("q=division_by_zero", [0]),
+    ("q=bf16", []),
+    ("finding=incomplete", []),
     ("finding=any", [0]),
     ("finding=division_by_zero", [0]),
     ("finding=out_of_bounds", []),
@@ -128,7 +133,7 @@ def test_a_page_says_how_many_match(filled):
 
 @pytest.mark.parametrize("query, status", [
     ("limit=1001", 400), ("limit=-1", 400), ("offset=x", 400), ("sort=age", 400), ("op=Foo", 422),
-    ("ops=AngleV2", 400), ("finding=ub_overfow", 400),
+    ("ops=AngleV2", 400), ("finding=ub_overfow", 400), ("q=" + "a+" * 101, 400),
 ])
 def test_a_wrong_parameter_is_refused(filled, query, status):
     assert filled.call("GET", f"/v1/cache?{query}").status == status
