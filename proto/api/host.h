@@ -1,4 +1,4 @@
-/* What a route is given by the program that runs it. */
+/* What a route and the program that runs it know of each other. */
 #ifndef PROTO_API_HOST_H
 #define PROTO_API_HOST_H
 
@@ -27,5 +27,21 @@ struct tl_api_call {
     tl_span body;
     void *state; /* for a streamed answer: zeroed memory of its state_size */
 };
+
+/*
+ * A long answer, written in short steps. The daemon takes them only as fast as the client reads,
+ * and stops when the client leaves. So it holds up nobody, and is never whole in memory.
+ */
+typedef struct {
+    size_t state_size;
+    /* The host keeps no body: `receive` gets each piece once, and at least one, which may be empty.
+     */
+    bool consumes_body;
+    /* Optional: the body has grown. The host calls it for the last time with the whole body. */
+    void (*receive)(tl_api_call *call);
+    /* Takes one step and appends what that adds. False once the answer is whole. */
+    bool (*advance)(tl_api_call *call, tl_buffer *out);
+    void (*release)(void *state); /* optional: frees what the state points to */
+} tl_stream_methods;
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PROTO_API_REPORT_ROUTE_H
 #define PROTO_API_REPORT_ROUTE_H
 
-#include "proto/api/routes.h"
+#include "proto/api/host.h"
 #include "proto/reports/reader.h"
 
 void tl_receive_report(tl_api_call *call, const tl_reader *reader);

@@ -3,9 +3,11 @@
 import json
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 from harness import ROOT
+from operator_table import INDEX, index_of
 
 pytestmark = pytest.mark.once
 
@@ -25,19 +27,22 @@ def test_every_link_leads_somewhere_and_the_readme_to_every_page():
             target = (page.parent / path).resolve() if path else page
             assert target.exists(), (page, path)
             assert not anchor or anchor in anchors(target), (page, anchor)
-            reached |= {target} if page == README else set()
+            reached |= {target} if page in (README, INDEX) else set()
     assert reached >= set(PAGES)
 
 
-def test_the_readmes_table_has_each_operators_families(daemon):
-    table = re.search(r"^\| operator .*?\n\n", README.read_text(), re.M | re.S).group()
-    heading, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]]
-                         for line in table.strip().splitlines())
-    shown = {}
-    for name, *marks, others in rows:
-        families = {family for family, mark in zip(heading[1:], marks) if mark}
-        shown[re.match(r"\[(\w+)", name).group(1)] = families | {*re.findall(r"[A-Z]\w+", others)}
-    assert shown == {op["name"]: set(op["families"]) for op in daemon.get("/v1/ops")["ops"]}
+def test_the_table_of_operators_is_up_to_date(daemon):
+    assert INDEX.read_text() == index_of(daemon), "run tests/e2e/operator_table.py"
+
+
+def test_the_readme_counts_each_group_and_the_chips_with_kernels(daemon):
+    ops = daemon.get("/v1/ops")["ops"]
+    rows = re.findall(r"^\| \[(\w+)\]\(docs/operators.md#\1\) \| (\d+) ", README.read_text(), re.M)
+    assert {group: int(count) for group, count in rows} == Counter(op["group"] for op in ops)
+    kernels = {op["name"] for op in ops if op["launches_kernel"]}
+    chips = daemon.get("/v1/platforms")["platforms"]
+    with_kernels = sum(not kernels.isdisjoint(chip["ops"]) for chip in chips)
+    assert f"{with_kernels} of the {len(chips)} built-in chips" in README.read_text()
 
 
 def test_every_curl_line_is_answered(daemon):
