@@ -2,6 +2,7 @@
 
 #include "core/base/refuse.h"
 #include "core/engine/pipeline.h"
+#include "core/engine/request.h"
 
 bool tl_plan_row(const tl_step *step, const tl_step_row *row, tl_workbench *bench) {
     return tl_plan_for_report(tl_request_for_row(step, row, &bench->room), &bench->outcome);
