@@ -27,16 +27,27 @@ if(TILINGD_CORE_ONLY)
   return()
 endif()
 
-set_target_properties(tiling_client PROPERTIES EXPORT_NAME client)
-# tiling-config.cmake defines this target, under a name that cannot clash with the user's own.
-target_link_libraries(tiling_proto INTERFACE $<INSTALL_INTERFACE:PkgConfig::TILING_CLIENT_LIBRARIES>)
-install_library(tiling-client tiling-client clients/c/include tiling_client tiling_proto)
-install(TARGETS tilingd tilingctl)
-install(FILES tilingd.1 ../clients/cli/tilingctl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+if(TILINGD_CLIENTS)
+  set_target_properties(tiling_client PROPERTIES EXPORT_NAME client)
+  # tiling-config.cmake defines this target, under a name that cannot clash with the user's own.
+  target_link_libraries(tiling_proto
+                        INTERFACE $<INSTALL_INTERFACE:PkgConfig::TILING_CLIENT_LIBRARIES>)
+  install_library(tiling-client tiling-client clients/c/include tiling_client tiling_proto)
+  install(TARGETS tilingctl)
+  install(FILES ../clients/cli/tilingctl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+install(TARGETS tilingd)
+install(FILES tilingd.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES tilingd.service DESTINATION lib/systemd/system)
 install(DIRECTORY prometheus DESTINATION ${CMAKE_INSTALL_DATADIR}/tilingd)
 install(FILES haproxy.cfg DESTINATION ${CMAKE_INSTALL_DATADIR}/tilingd)
-install(DIRECTORY ../docs/ TYPE DOC)
+
+# The manual, and the files that it links to, lie as they do in the source tree.
+install(FILES ../README.md ../CHANGELOG.md TYPE DOC)
+install(DIRECTORY ../docs TYPE DOC)
+install(DIRECTORY ../clients/c/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/clients/c)
+install(DIRECTORY prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
+install(FILES haproxy.cfg DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)

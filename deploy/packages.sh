@@ -1,9 +1,11 @@
 # shellcheck shell=bash
-# Installs Debian packages for the scripts that source this file, and only those that are missing.
+# Installs packages for the scripts that source this file, and only those that are missing.
 
-# shellcheck disable=SC2034 # used by the scripts that source this file
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libcjson-dev libinih-dev libmicrohttpd-dev
     libcsv-dev libcurl4-openssl-dev libuv1-dev libxxhash-dev curl)
+# The same for dnf. Distributions name packages differently, but each says which modules it provides.
+RPM_BUILD_PACKAGES=(gcc glibc-devel cmake ninja-build pkgconfig libcsv-devel curl
+    'pkgconfig('{inih,libcjson,libcurl,libmicrohttpd,libuv,libxxhash}')')
 
 as_root() {
     if [[ $EUID -eq 0 ]]; then
@@ -49,6 +51,25 @@ install_packages() {
         echo "Installing ${missing[*]}" >&2
         refresh_package_lists
         install_without_services "${missing[@]}" >&2
+    fi
+}
+
+install_rpm_packages() {
+    local package missing=()
+    for package; do
+        rpm --query --quiet --whatprovides "$package" || missing+=("$package")
+    done
+    if ((${#missing[@]} > 0)); then
+        echo "Installing ${missing[*]}" >&2
+        as_root dnf install -y -q --setopt=install_weak_deps=False "${missing[@]}" >&2
+    fi
+}
+
+install_build_packages() {
+    if command -v dnf >/dev/null && ! command -v apt-get >/dev/null; then
+        install_rpm_packages "${RPM_BUILD_PACKAGES[@]}"
+    else
+        install_packages "${BUILD_PACKAGES[@]}"
     fi
 }
 

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=deploy/packages.sh
 source "$root/deploy/packages.sh"
 
-install_packages "${BUILD_PACKAGES[@]}"
+install_build_packages
 build=$root/build/release
 cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING >/dev/null
 cmake --build "$build" >&2

@@ -1,6 +1,6 @@
-pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET GLOBAL libcjson)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET GLOBAL libcjson>=1.7.14)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8.0)
 # libcsv has no pkg-config file. Like inih, it serves only files that the C client never links in.
 find_library(CSV_LIBRARY csv REQUIRED)
 

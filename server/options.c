@@ -4,11 +4,11 @@
 #include "server/log.h"
 #include <ctype.h>
 #include <getopt.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <uv.h>
 
 #define MIB (INT64_C(1) << 20)
 
@@ -136,10 +136,18 @@ static bool check_together(const options *parsed) {
            FAIL("--token-file and --no-auth contradict each other; give one");
 }
 
+static int64_t default_threads(void) {
+    enum { MOST = 8 };
+    cpu_set_t usable;
+    /* This fails on a machine with more CPUs than the set's 1024. */
+    return sched_getaffinity(0, sizeof usable, &usable) == 0 ? tl_min(CPU_COUNT(&usable), MOST)
+                                                             : MOST;
+}
+
 bool parse_options(int argc, char **argv, options *parsed) {
     *parsed = (options){
         .listen = "127.0.0.1:8470",
-        .threads = tl_min(uv_available_parallelism(), 8),
+        .threads = default_threads(),
         .cache_entries = 65536,
         .cache_bytes = 256 * MIB,
         .timeout_seconds = 30,

@@ -9,7 +9,8 @@ add_test(NAME unit COMMAND unit_tests)
 # Criterion succeeds when it finds no test.
 set_tests_properties(unit PROPERTIES FAIL_REGULAR_EXPRESSION "Tested: 0 " TIMEOUT 300)
 
-add_subdirectory(bench)
-
-add_executable(client_driver programs/client_driver.c)
-target_link_libraries(client_driver PRIVATE tiling_client tiling_proto)
+if(TILINGD_CLIENTS)
+  add_subdirectory(bench)
+  add_executable(client_driver programs/client_driver.c)
+  target_link_libraries(client_driver PRIVATE tiling_client tiling_proto)
+endif()

@@ -1,4 +1,4 @@
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl>=7.85)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl>=7.79)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(tiling_client STATIC ${sources})

@@ -6,6 +6,7 @@
 #include "proto/json/json_parse.h"
 #include "proto/wire/problem.h"
 #include <ctype.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <threads.h>
 
@@ -90,6 +91,15 @@ static bool set_transfer(tl_client *client, const tl_client_options *options) {
            set_trust(curl, or_variable(options->ca_file, "SSL_CERT_FILE", NULL));
 }
 
+/* The first handle also starts libcurl, which before 7.84 only one thread at a time may do. */
+static CURL *new_handle(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    CURL *handle = curl_easy_init();
+    pthread_mutex_unlock(&lock);
+    return handle;
+}
+
 static bool configure(tl_client *client, const tl_client_options *options, tl_problem *problem) {
     if (options->connect_timeout_ms < 0 || options->timeout_ms < 0 || options->attempts < 0) {
         return TL_REFUSE(problem, &tl_client_bad_options, tl_at(NULL),
@@ -97,7 +107,7 @@ static bool configure(tl_client *client, const tl_client_options *options, tl_pr
                          "may be negative",
                          options->connect_timeout_ms, options->timeout_ms, options->attempts);
     }
-    client->curl = curl_easy_init();
+    client->curl = new_handle();
     if (client->curl == NULL || !set_transfer(client, options)) {
         return tl_refuse_for_memory(problem);
     }

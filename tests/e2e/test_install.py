@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, Daemon, quant_request, unpacked
@@ -68,6 +70,15 @@ def test_the_package_names_its_libraries_upgrades_and_leaves_nothing(package, tm
     assert not (tmp_path / "usr").exists()
 
 
+def test_the_package_has_the_whole_manual_and_all_that_it_links_to(root):
+    manual = root / "usr/share/doc/tilingd"
+    pages = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.md")]
+    for page in (manual / source.relative_to(ROOT) for source in pages):
+        for path in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text()):
+            target = (page.parent / path).resolve()
+            assert target.exists() and manual in target.parents, (page, path)
+
+
 def test_the_man_page_has_every_flag_and_its_default(root):
     page = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=999n", "-rHY=0",
                root / "usr/share/man/man1/tilingd.1")
@@ -85,6 +96,42 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(root):
     assert run(analyze, "verify", f"--root={root}", "--man=no", "--recursive-errors=no",
                "tilingd.service") == ""
     run(analyze, "security", f"--root={root}", "--offline=yes", "--threshold=15", "tilingd.service")
+
+
+def test_systemd_accepts_the_token_recipe_of_the_manual(root, tmp_path):
+    manual = (ROOT / "docs" / "operations.md").read_text()
+    (recipe,) = re.findall(r"^\[Service\]\n[^`]*", manual, re.M)
+    assert "%d" not in recipe  # systemd 249 lacks it
+    shutil.copytree(root, tmp_path, dirs_exist_ok=True)
+    overrides = tmp_path / "etc/systemd/system/tilingd.service.d"
+    overrides.mkdir(parents=True)
+    (overrides / "override.conf").write_text(recipe)
+    assert run(unpacked("usr/bin/systemd-analyze"), "verify", f"--root={tmp_path}", "--man=no",
+               "--recursive-errors=no", "tilingd.service") == ""
+
+
+def test_run_sh_asks_dnf_for_what_is_missing(tmp_path):
+    """On a PATH with no apt, whose programs are stand-ins. The script ends at cmake."""
+    stand_ins = {"rpm": '[[ $* != *libuv* && $* != *csv* ]]', "dnf": 'echo "dnf $*"',
+                 "sudo": '"$@"', "cmake": "exit 1"}
+    for name, script in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    for name in ("bash", "dirname"):
+        (tmp_path / name).symlink_to(shutil.which(name))
+    with pytest.raises(AssertionError, match=r"dnf install( -\S+)+ libcsv-devel pkgconfig.libuv.\n"):
+        run(ROOT / "deploy" / "run.sh", PATH=str(tmp_path))
+
+
+def test_the_daemon_alone_needs_no_libcurl(tmp_path):
+    for directory in run("pkg-config", "--variable=pc_path", "pkg-config").strip().split(":"):
+        for module in Path(directory).glob("*.pc"):
+            if module.stem != "libcurl":
+                shutil.copy(module, tmp_path)
+    configure = ["cmake", "-S", ROOT, "-B", tmp_path / "build", "-DCMAKE_BUILD_TYPE=Debug"]
+    with pytest.raises(AssertionError, match="libcurl"):
+        run(*configure, PKG_CONFIG_LIBDIR=str(tmp_path))
+    run(*configure, "-DTILINGD_CLIENTS=OFF", PKG_CONFIG_LIBDIR=str(tmp_path))
 
 
 def build_project(directory, lines, *flags, **environment):
