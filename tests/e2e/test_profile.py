@@ -289,6 +289,12 @@ def test_what_is_no_profile_is_refused_with_the_cause(daemon, text, cause):
     assert cause in problem["detail"]
 
 
+def test_a_launch_without_a_duration_counts_and_is_told(daemon):
+    answer = report(daemon, as_csv([NORM, {**NORM, "Duration(us)": "N/A"}]))
+    assert (answer["launches"], answer["time_us"], answer["damaged"]) == (2, 30.25, [])
+    assert answer["conclusion"].endswith("; the file has no duration for 1 launch.")
+
+
 def test_wrong_options_are_refused(daemon):
     for query, code in ("platform=910X", "unknown_platform"), ("limit=-1", "bad_option"):
         assert daemon.problem(as_csv(ROWS), f"/v1/profile?{query}")["code"] == code

@@ -63,6 +63,7 @@ static bool take_row(void *context, const tl_row *row, tl_problem *problem) {
         note_damage(report, row->line);
     } else if (kind != TL_NO_AI_CORE) {
         tl_note_cores(&report->cores, row, kind);
+        report->tally.untimed_launches += tl_is_blank_cell(row->cells[TL_DURATION_COLUMN].data);
     } else {
         report->has_row_without_core |= tl_is_blank_cell(row->cells[TL_CORE_COLUMN].data);
     }

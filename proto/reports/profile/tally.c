@@ -132,6 +132,9 @@ static void put_coverage(tl_buffer *text, const tl_tally *tally) {
         TL_PUT(text, ", and the rows suggest a chip with the cores of {}",
                tally->likely_chip->platform.name);
     }
+    if (tally->untimed_launches > 0) {
+        TL_PUT(text, "; the file has no duration for {}", launches(tally->untimed_launches));
+    }
     if (tally->damaged_rows > 0) {
         TL_PUT(text, "; {} could not be read", tl_show_count(tally->damaged_rows, "damaged line"));
     }

@@ -24,7 +24,7 @@ typedef struct {
     const tl_target *chip;
     const tl_target *likely_chip; /* going by the block dims; NULL if the catalog lacks it */
     bool is_chip_assumed;
-    int64_t rows, damaged_rows;
+    int64_t rows, damaged_rows, untimed_launches;
     /* From the kernels, which come most time first. */
     tl_subtotal all, planned, unplanned, faulty, partly_audited, underused;
     tl_core_load first_underused;
