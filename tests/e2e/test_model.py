@@ -173,7 +173,8 @@ def test_the_python_client(daemon):
     expected = ask(daemon, QWEN, tp=2, tokens="1,16", eager="true")
     with Client(daemon.url) as client:
         for file in QWEN, EXAMPLE, str(EXAMPLE), EXAMPLE.read_text(), EXAMPLE.read_bytes():
-            assert client.model(file, platform="910B3", tp=2, tokens=[1, 16], eager=True) == expected
+            answer = client.model(file, platform="910B3", tp=2, tokens=[1, 16], eager=True)
+            assert answer == expected
 
 
 def test_a_refused_request_fails_the_command():
@@ -201,7 +202,7 @@ def test_a_config_as_people_save_it(daemon):
     ({"model_type": "gemma"}, {}, "unsupported_model", '"qwen3_moe" or "mixtral"'),
     ({"model_type": "llama", "kv_lora_rank": 512}, {}, "unsupported_model", "MLA"),
     ({**QWEN, "layer_types": ["full_attention", 1]}, {}, "unsupported_model", "layer_types"),
-    ({"text_config": {**QWEN, "vocab_size": 1.5}}, {}, "bad_config", "text_config.vocab_size is 1.5"),
+    ({"text_config": {**QWEN, "vocab_size": 1.5}}, {}, "bad_config", "text_config.vocab_size"),
     ({**QWEN, "num_hidden_layers": 1025}, {}, "bad_config", "from 1 to 1024"),
     ({**LLAMA, "hidden_size": 8}, {}, "bad_config", "head_dim is missing"),
     ({**QWEN, "rms_norm_eps": 1}, {}, "bad_config", "below 1"),

@@ -73,7 +73,7 @@ static bool refuse_value(const config *file, const char *key, const cJSON *value
 }
 
 static bool is_text(const cJSON *value, const char *text) {
-    return cJSON_IsString(value) && strcmp(value->valuestring, text) == 0;
+    return value != NULL && cJSON_IsString(value) && strcmp(value->valuestring, text) == 0;
 }
 
 static bool is_whole(const cJSON *value, int64_t least, int64_t most, int64_t *number) {
