@@ -1,4 +1,4 @@
-/* One line on standard error for each event. Patterns are those of core/text.h. */
+/* One line on standard error for each event. Patterns are those of core/base/text.h. */
 #ifndef SERVER_LOG_H
 #define SERVER_LOG_H
 
@@ -15,5 +15,15 @@ static inline bool log_failure(const tl_arg *args) {
     log_line(args);
     return false;
 }
+
+/*
+ * Standard error may be a pipe that nobody reads. So between these two calls a thread of the log's
+ * own writes the lines, and those that find its queue full are dropped. Stopping waits a moment for
+ * the queue to empty.
+ */
+bool log_start_writer(void);
+void log_stop_writer(void);
+
+int64_t log_dropped_lines(void);
 
 #endif

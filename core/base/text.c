@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 
+#include "core/base/utf8.h"
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -109,26 +110,57 @@ void tl_name_range(tl_text *text, const char *noun, tl_range range) {
     TL_PRINT(text, "{}{} {}", noun, range.count == 1 ? "" : "s", range);
 }
 
-static void print_quoted(tl_text *text, const tl_arg *arg) {
-    const unsigned char *sent = arg->object;
-    size_t length = 0;
-    while (length < MAX_QUOTED_BYTES && sent[length] != '\0') {
-        length++;
+/* Spells out each byte of what is not printable, and of `reserved`. Stops at a NUL or the limit. */
+static const char *put_escaped(tl_text *text, const char *sent, size_t limit,
+                               const char *reserved) {
+    while (*sent != '\0') {
+        size_t printable =
+            strchr(reserved, *sent) != NULL ? 0 : tl_printable_length((const unsigned char *)sent);
+        size_t taken = printable > 0 ? printable : 1;
+        if (taken > limit) {
+            break;
+        }
+        if (printable > 0) {
+            put_bytes(text, sent, printable);
+        } else {
+            char escape[TL_ESCAPE_BYTES + 1];
+            snprintf(escape, sizeof escape, "\\x%02x", (unsigned char)*sent);
+            put(text, escape);
+        }
+        sent += taken;
+        limit -= taken;
     }
-    while (length > 0 && (sent[length] & 0xC0) == 0x80) {
-        length--; /* not through the middle of a UTF-8 character */
-    }
+    return sent;
+}
+
+static void put_in_quotes(tl_text *text, const char *sent, const char *reserved) {
     put(text, "\"");
-    for (size_t i = 0; i < length; i++) {
-        char shown[8];
-        snprintf(shown, sizeof shown, sent[i] < ' ' || sent[i] == 0x7F ? "\\x%02x" : "%c", sent[i]);
-        put(text, shown);
-    }
-    put(text, sent[length] == '\0' ? "\"" : "\"...");
+    const char *rest = put_escaped(text, sent, MAX_QUOTED_BYTES, reserved);
+    put(text, *rest == '\0' ? "\"" : "\"...");
+}
+
+static void print_quoted(tl_text *text, const tl_arg *arg) {
+    put_in_quotes(text, arg->object, "\"\\");
 }
 
 tl_arg tl_show_quoted(const char *sent) {
     return (tl_arg){.print = print_quoted, .object = sent == NULL ? "" : sent};
+}
+
+static void print_excerpt(tl_text *text, const tl_arg *arg) {
+    put_in_quotes(text, arg->object, "");
+}
+
+tl_arg tl_show_excerpt(const char *sent) {
+    return (tl_arg){.print = print_excerpt, .object = sent};
+}
+
+static void print_printable(tl_text *text, const tl_arg *arg) {
+    put_escaped(text, arg->object, SIZE_MAX, "");
+}
+
+tl_arg tl_show_printable(const char *sent) {
+    return (tl_arg){.print = print_printable, .object = sent};
 }
 
 static void print_count(tl_text *text, const tl_arg *arg) {

@@ -44,8 +44,13 @@ tl_arg tl_show_word(const char *word);
 tl_arg tl_show_shape(const tl_tensor *tensor);
 tl_arg tl_show_range(tl_range range);
 
-/* Users' text in quotes: at most 64 bytes of it, with control characters spelt out. */
+/* Text of any length, with each byte of what is not printable spelt out, as \x1b. */
+enum { TL_ESCAPE_BYTES = 4 };
+tl_arg tl_show_printable(const char *sent);
+/* Users' text in quotes: at most 64 bytes of it, with its quotes and backslashes spelt out too. */
 tl_arg tl_show_quoted(const char *sent);
+/* Likewise for a piece of JSON, which keeps its quotes and backslashes. */
+tl_arg tl_show_excerpt(const char *sent);
 /* "1 core", "2 cores", "2 passes", "2 launches". */
 tl_arg tl_show_count(int64_t count, const char *noun);
 /* "[1,0,2]". */

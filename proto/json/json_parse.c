@@ -115,7 +115,7 @@ bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_probl
     near[strcspn(near, "\r\n")] = '\0';
     refuse_at(line, column, problem);
     if (near[0] != '\0') {
-        TL_ADD_DETAIL(problem, ", near {}", tl_show_quoted(near));
+        TL_ADD_DETAIL(problem, ", near {}", tl_show_excerpt(near));
     }
     TL_ADD_DETAIL(problem, ": {}", reason);
     return false;

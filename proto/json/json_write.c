@@ -1,25 +1,10 @@
 #include "proto/json/json_write.h"
 
+#include "core/base/utf8.h"
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The length of the well-formed UTF-8 sequence at `at` (RFC 3629, section 4), or 0. */
-static size_t sequence_length(const unsigned char *at) {
-    if (at[0] < 0xC2 || at[0] > 0xF4) {
-        return 0;
-    }
-    size_t length = 2U + (at[0] >= 0xE0) + (at[0] >= 0xF0);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-    }
-    bool overlong = (at[0] == 0xE0 && at[1] < 0xA0) || (at[0] == 0xF0 && at[1] < 0x90);
-    bool no_character = (at[0] == 0xED && at[1] > 0x9F) || (at[0] == 0xF4 && at[1] > 0x8F);
-    return overlong || no_character ? 0 : length;
-}
 
 static bool is_plain(unsigned char byte) {
     return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
@@ -37,7 +22,7 @@ static size_t put_special(tl_buffer *out, const unsigned char *at) {
         tl_put_hex(out, at, 1);
         return 1;
     }
-    size_t length = sequence_length(at);
+    size_t length = tl_utf8_length(at);
     if (length == 0) {
         tl_put(out, "\\ufffd");
         return 1;

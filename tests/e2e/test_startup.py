@@ -193,7 +193,7 @@ def test_a_file_may_lack_what_few_operators_read_and_repeat_a_section_in_vain(tm
     (["--listen", "unix:/no/such/folder/socket"], "No such file"),
     (["--listen", "0.0.0.0:0"], "not a loopback address"),
     (["--listen", "[::]:0"], "not a loopback address"),
-    (["--warm", "/no/such\nfile"], "cannot read --warm /no/such?file: No such file"),
+    (["--warm", "/no/such\nfile"], "cannot read --warm /no/such\\x0afile: No such file"),
     (["--warm", "/"], "Is a directory"),
     (["--platform-dir", "/no/such/folder"], "cannot read --platform-dir"),
     (["--token-file", "/dev/null"], "must hold one token"),
