@@ -3,7 +3,8 @@
  * parsing them again would be most of the cost of a hit. The same bytes under the same defaults are
  * checked alike, so this changes no answer.
  *
- * Each text has one slot, which a later text may take. No call waits for another thread.
+ * Each text has one slot, which a later text may take. No call waits for another thread, and
+ * recalling writes nothing that threads share.
  */
 #ifndef SERVER_CACHE_MEMO_H
 #define SERVER_CACHE_MEMO_H
