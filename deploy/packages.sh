@@ -2,10 +2,10 @@
 # Installs packages for the scripts that source this file, and only those that are missing.
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkgconf libcjson-dev libinih-dev libmicrohttpd-dev
-    libcsv-dev libcurl4-openssl-dev libuv1-dev libxxhash-dev curl)
+    libcsv-dev libcurl4-openssl-dev libgnutls28-dev libuv1-dev libxxhash-dev curl)
 # The same for dnf. Distributions name packages differently, but each says which modules it provides.
 RPM_BUILD_PACKAGES=(gcc glibc-devel cmake ninja-build pkgconfig libcsv-devel curl
-    'pkgconfig('{inih,libcjson,libcurl,libmicrohttpd,libuv,libxxhash}')')
+    'pkgconfig('{gnutls,inih,libcjson,libcurl,libmicrohttpd,libuv,libxxhash}')')
 
 as_root() {
     if [[ $EUID -eq 0 ]]; then

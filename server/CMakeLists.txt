@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL
-                  libmicrohttpd>=0.9.75 libuv>=1.42)
+                  gnutls libmicrohttpd>=0.9.75 libuv>=1.42)
 
 # All but main(), so that unit tests can link it.
 file(GLOB sources CONFIGURE_DEPENDS *.c cache/*.c http/*.c)

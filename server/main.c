@@ -24,7 +24,7 @@ static void share_one_heap(void) {
 
 /* Out of descriptors, the HTTP library would spin on accept, so the limit must come first. */
 static bool fit_descriptor_limit(options *chosen) {
-    const int64_t for_each_worker = MOST_LINGERING_SOCKETS + 8;
+    const int64_t for_each_worker = MOST_LINGERING_SOCKETS + 9;
     int64_t reserved = SPARE_CONNECTIONS + 16 + chosen->threads * for_each_worker;
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -81,7 +81,10 @@ static bool serve(service *shared, listener *where) {
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL); /* the workers inherit this */
+    pthread_sigmask(SIG_BLOCK, &signals, NULL); /* the other threads inherit this */
+    if (!log_start_writer()) {
+        return false;
+    }
 
     int started = 0;
     for (; started < shared->options.threads; started++) {
@@ -102,6 +105,7 @@ static bool serve(service *shared, listener *where) {
     for (int i = 0; i < started; i++) {
         worker_join(&workers[i]);
     }
+    log_stop_writer();
     return running;
 }
 

@@ -1,6 +1,7 @@
 #include "server/metrics.h"
 
 #include "proto/wire/problem.h"
+#include "server/log.h"
 #include "server/route_table.h"
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -254,12 +255,13 @@ void metrics_write(metrics *counters, const gauges *now, tl_buffer *out) {
               "Findings of the vendor's plans that those repairs replace.", out);
     write_cache(now->cache, out);
     write_single(out, "connections", "Open connections.", now->connections);
-    write_single(out, "jobs", "Batches, sweeps, reports and cache listings in progress.",
-                 now->jobs);
+    write_single(out, "jobs", "Batches, sweeps and reports in progress.", now->jobs);
     write_single(out, "buffered_bytes", "Memory that counts against --max-buffered-bytes.",
                  now->buffered_bytes);
     write_single(out, "timeouts_total",
                  "Connections closed in the middle of a request as too slow.",
                  (int64_t)counters->timeouts);
+    write_single(out, "log_lines_dropped_total", "Lines that standard error did not take in time.",
+                 log_dropped_lines());
     write_single(out, "draining", "1 once the daemon is about to stop.", now->draining);
 }

@@ -52,7 +52,7 @@ static const flag FLAGS[] = {
     {"max-connections", NUMBER, AT(max_connections), "N", 1, 1000000,
      "most open connections [2048]"},
     {"max-jobs", NUMBER, AT(max_jobs), "N", 1, 4096,
-     "most batches, sweeps, reports and cache listings at once [32]"},
+     "most batches, sweeps and reports at once [32]"},
     {"max-buffered-bytes", BYTES, AT(max_buffered_bytes), "N", 32 * MIB, MIB * MIB,
      "most memory for large bodies and answers in flight [256M]"},
     {"access-log", SWITCH, AT(access_log), "", 0, 0, "log a line for each request"},

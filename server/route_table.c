@@ -22,3 +22,7 @@ int route_index(const tl_route *row) {
     }
     return index;
 }
+
+bool route_is_job(const tl_route *row) {
+    return row->stream != NULL && route_index(row) < tl_route_count;
+}

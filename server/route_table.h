@@ -19,4 +19,8 @@ extern const tl_route ROUTE_HEALTH, ROUTE_METRICS, ROUTE_OPENAPI;
 /* routes_dashboard.c */
 extern const tl_route ROUTE_DASHBOARD, ROUTE_DASHBOARD_FILE;
 
+/* A job is a batch, a sweep or a report: it counts against --max-jobs. The cache's routes are none.
+ */
+bool route_is_job(const tl_route *row);
+
 #endif

@@ -11,16 +11,34 @@
 
 enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000, SKIPS_AT_A_TIME = 128 };
 
+/* They are no jobs, and have a limit of their own, since each slows every eviction down. */
+enum { MOST_WALKS = 32 };
+
 /* The state of a listing or an export. */
 typedef struct {
     cache_walk walk;
+    service *counted_in; /* NULL until it counts against MOST_WALKS */
     bool scanned;
     int64_t to_skip, to_write, skipped, written;
     tl_buffer *out; /* during a visit */
 } walk_state;
 
-static void release_walk(void *state) {
-    cache_walk_end(&((walk_state *)state)->walk);
+static bool count_walk(tl_api_call *call, tl_problem *problem) {
+    walk_state *state = call->state;
+    state->counted_in = exchange_of(call)->shared;
+    return atomic_fetch_add(&state->counted_in->cache_walks, 1) < MOST_WALKS ||
+           TL_REFUSE(
+               problem, &tl_overloaded, tl_at(NULL),
+               "{} cache listings and exports are in progress; send the request again shortly",
+               MOST_WALKS);
+}
+
+static void release_walk(void *context) {
+    walk_state *state = context;
+    cache_walk_end(&state->walk);
+    if (state->counted_in != NULL) {
+        atomic_fetch_sub(&state->counted_in->cache_walks, 1);
+    }
 }
 
 static bool hold_items(exchange *current, cache_stats stats, tl_problem *problem) {
@@ -102,7 +120,8 @@ static bool handle_list(tl_api_call *call, tl_buffer *out, tl_problem *problem) 
         !read_order(call, &state->walk.query, problem) ||
         !tl_integer_parameter(call, "limit", LARGEST_LIMIT, &state->to_write, problem) ||
         !tl_integer_parameter(call, "offset", INT32_MAX, &state->to_skip, problem) ||
-        (words != NULL && !search_read(words, &state->walk.query.search, problem))) {
+        (words != NULL && !search_read(words, &state->walk.query.search, problem)) ||
+        !count_walk(call, problem)) {
         return false;
     }
     cache_stats stats = cache_walk_begin(&state->walk, current->shared->cache);
@@ -199,7 +218,7 @@ static bool handle_export(tl_api_call *call, tl_buffer *out, tl_problem *problem
     exchange *current = exchange_of(call);
     cache_walk *walk = &((walk_state *)call->state)->walk;
     cache_stats stats = cache_read_stats(current->shared->cache);
-    if (!hold_items(current, stats, problem)) {
+    if (!count_walk(call, problem) || !hold_items(current, stats, problem)) {
         return false;
     }
     walk->query = (cache_query){.sort = SORT_RECENT, .ascending = true};
@@ -269,12 +288,39 @@ static bool handle_entry(tl_api_call *call, tl_buffer *out, tl_problem *problem)
 
 const tl_route ROUTE_CACHE_ENTRY = {"GET", "/v1/cache/*", .handle = handle_entry};
 
+typedef struct {
+    cache *store; /* NULL unless the clearing is in progress */
+    cache_clearing clearing;
+} clear_state;
+
 static bool handle_clear(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
+    (void)out;
     (void)problem;
-    tl_json_object(out, NULL);
-    tl_json_int(out, "dropped", cache_clear(exchange_of(call)->shared->cache));
-    tl_json_end_object(out);
+    ((clear_state *)call->state)->store = exchange_of(call)->shared->cache;
     return true;
 }
 
-const tl_route ROUTE_CACHE_CLEAR = {"DELETE", "/v1/cache", .handle = handle_clear};
+static bool advance_clear(tl_api_call *call, tl_buffer *out) {
+    clear_state *state = call->state;
+    if (cache_continue_clearing(state->store, &state->clearing)) {
+        return true;
+    }
+    state->store = NULL;
+    tl_json_object(out, NULL);
+    tl_json_int(out, "dropped", state->clearing.dropped);
+    tl_put(out, "}\n");
+    return false;
+}
+
+/* A client that leaves does not leave the cache half cleared. */
+static void finish_clear(void *context) {
+    clear_state *state = context;
+    for (bool more = state->store != NULL; more;) {
+        more = cache_continue_clearing(state->store, &state->clearing);
+    }
+}
+
+static const tl_stream_methods CLEAR_STREAM = {
+    .state_size = sizeof(clear_state), .advance = advance_clear, .release = finish_clear};
+
+const tl_route ROUTE_CACHE_CLEAR = {"DELETE", "/v1/cache", handle_clear, .stream = &CLEAR_STREAM};

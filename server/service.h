@@ -18,7 +18,7 @@ typedef struct {
     const struct listener *listener;
 
     atomic_bool draining; /* /healthz gives 503 */
-    atomic_int_least64_t connections, jobs, buffered_bytes;
+    atomic_int_least64_t connections, jobs, cache_walks, buffered_bytes;
 } service;
 
 /* Reads every file that the options name, and warms the cache. Logs the reason if it is false. */

@@ -1,7 +1,10 @@
 #include "server/cache/cache.h"
 
 #include "core/base/arith.h"
+#include "server/cache/use_log.h"
 #include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -12,7 +15,18 @@ enum {
     BUCKETS_PER_ENTRY = 4,
     MOST_BUCKET_BITS = 26,
     BUCKETS_AT_A_TIME = 512,
+    READER_COUNT = 64, /* further threads share them */
+    CACHE_LINE_BYTES = 128,
 };
+
+/* A thread's way into the cache. While it is admitted, the chains do not change. */
+typedef struct reader {
+    alignas(CACHE_LINE_BYTES) pthread_mutex_t lock; /* taken after the cache's, where both are */
+    bool is_admitted;
+    int64_t misses;
+    use_log *log;
+    SLIST_ENTRY(reader) links; /* under the cache's lock */
+} reader;
 
 struct cache {
     /* Fixed. The table has its final size from the start: untouched pages cost nothing, no request
@@ -20,9 +34,13 @@ struct cache {
     int bucket_bits;
     uint64_t multiplier; /* random, so that no client can aim its requests at one bucket */
     cache_entry **buckets;
+    use_log *logs; /* one for each reader */
+
+    reader readers[READER_COUNT];
 
     /* Guards the chains and the rest. It spins first, being held for less than a sleep takes. */
     pthread_mutex_t lock;
+    SLIST_HEAD(, reader) admitted;
     cache_entry *newest, *oldest;
     uint64_t clock;
     cache_stats stats;
@@ -38,7 +56,7 @@ static cache_entry **bucket_of(const cache *store, uint64_t id) {
 }
 
 cache *cache_new(int64_t most_entries, int64_t most_bytes) {
-    cache *store = malloc(sizeof *store);
+    cache *store = aligned_alloc(alignof(cache), sizeof *store);
     if (store == NULL) {
         return NULL;
     }
@@ -52,11 +70,16 @@ cache *cache_new(int64_t most_entries, int64_t most_bytes) {
     if (getentropy(&store->multiplier, sizeof store->multiplier) == 0) {
         store->buckets = calloc(bucket_count(store), sizeof(cache_entry *));
     }
-    if (store->buckets == NULL) {
-        free(store);
+    store->logs = calloc(READER_COUNT, sizeof(use_log));
+    if (store->buckets == NULL || store->logs == NULL) {
+        cache_free(store);
         return NULL;
     }
     store->multiplier |= 1;
+    for (int i = 0; i < READER_COUNT; i++) {
+        store->readers[i] =
+            (reader){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .log = &store->logs[i]};
+    }
     return store;
 }
 
@@ -72,6 +95,7 @@ void cache_free(cache *store) {
     if (store != NULL) {
         free_entries(store->oldest);
         free(store->buckets);
+        free(store->logs);
         free(store);
     }
 }
@@ -87,6 +111,63 @@ static void link_as_newest(cache *store, cache_entry *entry) {
     *(store->newest != NULL ? &store->newest->newer : &store->oldest) = entry;
     store->newest = entry;
     entry->last_use = ++store->clock;
+}
+
+/* Needs the cache's lock and the reader's. Other readers may go on: they never look at the order.
+ */
+static void apply_log(cache *store, reader *self) {
+    for (int i = 0; i < self->log->count; i++) {
+        cache_use use = self->log->uses[i];
+        if (use.entry != NULL) {
+            store->stats.hits += (int64_t)use.hits;
+            use.entry->hits += use.hits;
+            unlink_from_order(store, use.entry);
+            link_as_newest(store, use.entry);
+        }
+    }
+    store->stats.misses += self->misses;
+    self->log->count = 0;
+    self->misses = 0;
+}
+
+/* Takes the cache's lock. Only the readers that have looked up since the last time cost anything.
+ */
+static void lock_out_readers(cache *store) {
+    pthread_mutex_lock(&store->lock);
+    while (!SLIST_EMPTY(&store->admitted)) {
+        reader *first = SLIST_FIRST(&store->admitted);
+        SLIST_REMOVE_HEAD(&store->admitted, links);
+        pthread_mutex_lock(&first->lock);
+        apply_log(store, first);
+        first->is_admitted = false;
+        pthread_mutex_unlock(&first->lock);
+    }
+}
+
+static reader *reader_of_this_thread(cache *store) {
+    static atomic_uint threads_seen;
+    static _Thread_local unsigned number;
+    if (number == 0) {
+        number = ++threads_seen;
+    }
+    return &store->readers[number % READER_COUNT];
+}
+
+/* Takes the reader's lock, with the reader admitted and room in its log. */
+static void lock_for_lookup(cache *store, reader *self) {
+    pthread_mutex_lock(&self->lock);
+    if (self->is_admitted && !use_log_is_full(self->log)) {
+        return;
+    }
+    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&store->lock);
+    pthread_mutex_lock(&self->lock);
+    apply_log(store, self);
+    if (!self->is_admitted) {
+        self->is_admitted = true;
+        SLIST_INSERT_HEAD(&store->admitted, self, links);
+    }
+    pthread_mutex_unlock(&store->lock);
 }
 
 static bool has_bytes(const char *bytes, size_t size, tl_span wanted) {
@@ -110,20 +191,18 @@ static cache_entry **look_up(const cache *store, const cache_key *key) {
 
 bool cache_find(cache *store, const cache_key *key, tl_buffer *out, tl_answer_map *map,
                 answer_summary *summary) {
-    pthread_mutex_lock(&store->lock);
+    reader *self = reader_of_this_thread(store);
+    lock_for_lookup(store, self);
     cache_entry *entry = *look_up(store, key);
     if (entry == NULL) {
-        store->stats.misses++;
+        self->misses++;
     } else {
-        store->stats.hits++;
-        entry->hits++;
-        unlink_from_order(store, entry);
-        link_as_newest(store, entry);
+        use_log_add(self->log, entry, key->id);
         tl_put_bytes(out, entry->text, entry->map.size);
         *map = entry->map;
         *summary = entry->summary;
     }
-    pthread_mutex_unlock(&store->lock);
+    pthread_mutex_unlock(&self->lock);
     return entry != NULL;
 }
 
@@ -195,7 +274,7 @@ void cache_keep(cache *store, const cache_key *key, tl_span request, const char 
         end = mempcpy(end, key->constants.data, key->constants.size);
     }
     memcpy(end, request.data, request.size);
-    pthread_mutex_lock(&store->lock);
+    lock_out_readers(store);
     cache_entry *unwanted = insert(store, key, entry);
     pthread_mutex_unlock(&store->lock);
     free_entries(unwanted);
@@ -206,37 +285,36 @@ static size_t end_of_step(const cache *store, size_t first_bucket) {
     return (size_t)tl_min((int64_t)first_bucket + BUCKETS_AT_A_TIME, (int64_t)bucket_count(store));
 }
 
-int64_t cache_clear(cache *store) {
-    int64_t count = 0;
-    for (size_t bucket = 0; bucket < bucket_count(store);) {
-        cache_entry *removed = NULL;
-        pthread_mutex_lock(&store->lock);
-        for (size_t end = end_of_step(store, bucket); bucket < end; bucket++) {
-            for (; store->buckets[bucket] != NULL; count++) {
-                remove_entry(store, store->buckets[bucket], &removed);
-            }
+bool cache_continue_clearing(cache *store, cache_clearing *clearing) {
+    size_t end = end_of_step(store, clearing->next_bucket);
+    cache_entry *removed = NULL;
+    lock_out_readers(store);
+    for (; clearing->next_bucket < end; clearing->next_bucket++) {
+        for (; store->buckets[clearing->next_bucket] != NULL; clearing->dropped++) {
+            remove_entry(store, store->buckets[clearing->next_bucket], &removed);
         }
-        pthread_mutex_unlock(&store->lock);
-        free_entries(removed);
     }
-    return count;
+    bool more = end < bucket_count(store) && store->stats.entries > 0;
+    pthread_mutex_unlock(&store->lock);
+    free_entries(removed);
+    return more;
 }
 
 void cache_reset_counters(cache *store) {
-    pthread_mutex_lock(&store->lock);
+    lock_out_readers(store);
     store->stats.hits = store->stats.misses = store->stats.evictions = 0;
     pthread_mutex_unlock(&store->lock);
 }
 
 cache_stats cache_read_stats(cache *store) {
-    pthread_mutex_lock(&store->lock);
+    lock_out_readers(store);
     cache_stats stats = store->stats;
     pthread_mutex_unlock(&store->lock);
     return stats;
 }
 
 bool cache_visit(cache *store, uint64_t id, cache_visitor *visit, void *context) {
-    pthread_mutex_lock(&store->lock);
+    lock_out_readers(store);
     const cache_entry *entry = *bucket_of(store, id);
     while (entry != NULL && entry->map.id != id) {
         entry = entry->next_in_bucket;
@@ -249,7 +327,7 @@ bool cache_visit(cache *store, uint64_t id, cache_visitor *visit, void *context)
 }
 
 cache_stats cache_begin_scan(cache *store, cache_scan *scan, cache_visitor *visit, void *context) {
-    pthread_mutex_lock(&store->lock);
+    lock_out_readers(store);
     *scan = (cache_scan){.visit = visit, .context = context, .began = store->clock};
     LIST_INSERT_HEAD(&store->scans, scan, links);
     cache_stats stats = store->stats;
@@ -259,7 +337,7 @@ cache_stats cache_begin_scan(cache *store, cache_scan *scan, cache_visitor *visi
 
 bool cache_continue_scan(cache *store, cache_scan *scan) {
     size_t end = end_of_step(store, scan->next_bucket);
-    pthread_mutex_lock(&store->lock);
+    lock_out_readers(store);
     for (; scan->next_bucket < end; scan->next_bucket++) {
         for (const cache_entry *entry = store->buckets[scan->next_bucket]; entry != NULL;
              entry = entry->next_in_bucket) {
@@ -275,7 +353,7 @@ bool cache_continue_scan(cache *store, cache_scan *scan) {
 
 void cache_end_scan(cache *store, cache_scan *scan) {
     if (scan->visit != NULL) {
-        pthread_mutex_lock(&store->lock);
+        lock_out_readers(store);
         LIST_REMOVE(scan, links);
         scan->visit = NULL;
         pthread_mutex_unlock(&store->lock);

@@ -1,8 +1,11 @@
 /*
  * One LRU of answers for all threads, bounded in entries and bytes.
  *
- * A single lock guards all entries. None is seen outside it: a hit is copied out, which costs
- * less than counting references would, so eviction never has to ask who is still reading.
+ * Hits write nothing that threads share. Each thread looks up under a lock of its own, copies the
+ * answer out, and notes the use in a log of its own. All else takes the cache's lock, waits for the
+ * lookups in progress, and first applies the logs. So the counts are always exact, and so is the
+ * order among one thread's uses; among several threads, recent hits count thread by thread.
+ *
  * The id only finds the bucket; the whole key decides a hit. If an allocation fails, the answer is
  * just not kept.
  */
@@ -53,8 +56,14 @@ bool cache_find(cache *store, const cache_key *key, tl_buffer *out, tl_answer_ma
 void cache_keep(cache *store, const cache_key *key, tl_span request, const char *answer,
                 const tl_answer_map *map, const answer_summary *summary);
 
-/* Returns the number of entries dropped. The counters go on. */
-int64_t cache_clear(cache *store);
+/* Starts zeroed. */
+typedef struct {
+    size_t next_bucket;
+    int64_t dropped;
+} cache_clearing;
+
+/* Drops the next few entries. False once it has been through all. The counters go on. */
+bool cache_continue_clearing(cache *store, cache_clearing *clearing);
 
 /* Sets hits, misses and evictions to 0. */
 void cache_reset_counters(cache *store);

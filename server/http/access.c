@@ -12,6 +12,9 @@ static enum MHD_Result take_header(void *context, enum MHD_ValueKind kind, const
     (void)kind;
     (void)value_size;
     request_headers *headers = context;
+    /* Before 1.0 the library joins a folded line to a copy of the name, which lies after the value.
+     */
+    headers->folded = headers->folded || (uintptr_t)value <= (uintptr_t)name + name_size;
     const struct {
         const char *name;
         const char **value;
@@ -31,14 +34,44 @@ static enum MHD_Result take_header(void *context, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
+/* Before 1.0 the library leaves the blanks after a value, which are no part of it (RFC 9110, 5.5).
+ */
+static tl_span trimmed(const char *value) {
+    size_t size = value == NULL ? 0 : strlen(value);
+    while (size > 0 && isblank((unsigned char)value[size - 1])) {
+        size--;
+    }
+    return (tl_span){value, size};
+}
+
+static const char *skip_scheme(const char *url) {
+    const char *rest = tl_skip_prefix(url, "http://");
+    return rest != url ? rest : tl_skip_prefix(url, "https://");
+}
+
 request_headers read_headers(struct MHD_Connection *http) {
     request_headers headers = {0};
     MHD_get_connection_values_n(http, MHD_HEADER_KIND, take_header, &headers);
+    headers.authority = trimmed(headers.host);
     return headers;
+}
+
+const char *read_target(const char *target, request_headers *headers) {
+    const char *authority = target[0] == '/' ? target : skip_scheme(target);
+    if (authority == target) {
+        return target;
+    }
+    const char *path = strchrnul(authority, '/');
+    headers->authority = (tl_span){authority, (size_t)(path - authority)};
+    return *path == '\0' ? "/" : path;
 }
 
 bool check_framing(const request_headers *headers, const char *version, tl_problem *problem) {
     const tl_place none = tl_at(NULL);
+    if (headers->folded) {
+        return TL_REFUSE(problem, &tl_bad_request, none,
+                         "a header is folded over several lines; give each on one line");
+    }
     if (headers->repeated != NULL) {
         return TL_REFUSE(problem, &tl_bad_request, none,
                          "the header {} is given twice; give it once", headers->repeated);
@@ -80,30 +113,29 @@ static bool is_loopback_name(const char *authority) {
                                                    : strcasecmp(name, "localhost") == 0;
 }
 
-static bool refuse_host(const char *header, const char *value, tl_problem *problem) {
-    return TL_REFUSE(problem, &tl_forbidden_host, tl_at(NULL),
+static bool check_name(const char *header, tl_span value, tl_problem *problem) {
+    char name[128]; /* far more than any loopback name needs */
+    size_t size = value.size < sizeof name ? value.size : sizeof name - 1;
+    *(char *)mempcpy(name, value.data, size) = '\0';
+    bool is_url = strcmp(header, "Origin") == 0;
+    return (size == value.size && is_loopback_name(is_url ? skip_scheme(name) : name)) ||
+           TL_REFUSE(problem, &tl_forbidden_host, tl_at(NULL),
                      "{} is {}, but without --token-file or --no-auth it must name localhost, "
                      "127.0.0.1 or [::1]",
-                     header, tl_show_quoted(value));
+                     header, tl_show_quoted(name));
 }
 
 /* Keeps out web pages, which can reach a loopback port directly or by rebinding their own name. */
 static bool check_names(const request_headers *headers, tl_problem *problem) {
-    if (headers->host != NULL && !is_loopback_name(headers->host)) {
-        return refuse_host("Host", headers->host, problem);
-    }
-    const char *origin = headers->origin;
-    return origin == NULL ||
-           is_loopback_name(tl_skip_prefix(tl_skip_prefix(origin, "http://"), "https://")) ||
-           refuse_host("Origin", origin, problem);
+    return (headers->authority.data == NULL || check_name("Host", headers->authority, problem)) &&
+           (headers->origin == NULL || check_name("Origin", trimmed(headers->origin), problem));
 }
 
 /* Its time depends on the length of what was sent, and not on how much of that is right. */
-static bool is_token(tl_span token, const char *sent) {
-    size_t size = strlen(sent);
-    volatile unsigned char difference = size != token.size;
-    for (size_t i = 0; i < size; i++) {
-        difference |= (unsigned char)(sent[i] ^ token.data[i % token.size]);
+static bool is_token(tl_span token, tl_span sent) {
+    volatile unsigned char difference = sent.size != token.size;
+    for (size_t i = 0; i < sent.size; i++) {
+        difference |= (unsigned char)(sent.data[i] ^ token.data[i % token.size]);
     }
     return difference == 0;
 }
@@ -114,7 +146,7 @@ static bool check_token(tl_span token, const char *authorization, tl_problem *pr
         return TL_REFUSE(problem, &tl_unauthorized, tl_at(NULL),
                          "this daemon needs the header \"Authorization: Bearer TOKEN\"");
     }
-    return is_token(token, sent + strspn(sent, " ")) ||
+    return is_token(token, trimmed(sent + strspn(sent, " "))) ||
            TL_REFUSE(problem, &tl_unauthorized, tl_at(NULL),
                      "the bearer token is not the one in this daemon's --token-file");
 }

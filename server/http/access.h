@@ -10,9 +10,14 @@ typedef struct {
     const char *host, *origin, *authorization;
     const char *content_length, *transfer_encoding;
     const char *repeated; /* the name of one of these that came twice */
+    bool folded;          /* a header goes on in the next line, and the library has garbled it */
+    tl_span authority;    /* the name that the request is addressed to; NULL data if it has none */
 } request_headers;
 
 request_headers read_headers(struct MHD_Connection *http);
+
+/* Returns the path. A target such as http://localhost/healthz overrides Host (RFC 9112, 3.2.2). */
+const char *read_target(const char *target, request_headers *headers);
 
 /* bad_request, for framings that libmicrohttpd accepts although proxies may read them otherwise. */
 bool check_framing(const request_headers *headers, const char *version, tl_problem *problem);

@@ -34,6 +34,10 @@ void connection_extend_deadline(connection *client, size_t bytes) {
     client->deadline = earned < latest ? earned : latest;
 }
 
+void connection_allow_for_answer(connection *client, size_t bytes) {
+    client->deadline = now(client) + longest_wait(client) + bytes / USEFUL_BYTES_PER_MS;
+}
+
 bool connection_is_half_closed(const connection *client) {
     return poll(&(struct pollfd){.fd = client->socket, .events = POLLRDHUP}, 1, 0) > 0;
 }
@@ -94,6 +98,9 @@ static connection *open_connection(connection_set *set, struct MHD_Connection *h
     client->current = exchange_for(shared, http);
     connection_renew_deadline(client);
     LIST_INSERT_HEAD(&set->connections, client, links);
+    if (shared->options.tls_cert != NULL) {
+        handshake_begin(&set->handshakes, &client->tls, http, socket);
+    }
     if (!uv_is_active((uv_handle_t *)&set->deadline_timer)) {
         uv_timer_start(&set->deadline_timer, on_deadline_timer, DEADLINE_CHECK_MS,
                        DEADLINE_CHECK_MS);
@@ -107,6 +114,7 @@ static void close_connection(connection *client) {
     }
     atomic_fetch_sub(&client->set->shared->connections, 1);
     LIST_REMOVE(client, links);
+    handshake_end(&client->tls);
     tl_free_buffer(&client->current.body);
     tl_free_buffer(&client->out);
     free(client);

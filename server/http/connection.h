@@ -8,21 +8,13 @@
 #define SERVER_HTTP_CONNECTION_H
 
 #include "server/http/exchange.h"
+#include "server/http/handshake.h"
 #include "server/http/linger.h"
+#include "server/http/time_share.h"
 #include <microhttpd.h>
 
 /* Beyond --max-connections, this many more are accepted just to be told 503. */
 enum { SPARE_CONNECTIONS = 64 };
-
-/*
- * Jobs share a fixed time in each turn of the loop, so others wait no longer however many there
- * are. They take it in rounds, which may span several turns: no job runs twice while another waits.
- */
-typedef struct {
-    uint64_t round;
-    uint64_t spent_ns;   /* in this turn */
-    bool job_is_waiting; /* it found this turn's time used up */
-} time_share;
 
 /* The connections of one loop, and what they share. */
 typedef struct {
@@ -31,9 +23,10 @@ typedef struct {
     uv_timer_t deadline_timer; /* runs only while there is a socket to watch */
     LIST_HEAD(, connection) connections;
     linger_list lingering;
+    handshake_set handshakes;
     uint64_t stop_deadline; /* 0 until the daemon stops */
-    time_share job_time;
-    tl_buffer job_output; /* where each job writes its slice, so that none needs its own */
+    time_share long_work;
+    tl_buffer slice; /* where each streamed answer is written, so that none needs its own */
 } connection_set;
 
 typedef struct connection {
@@ -41,6 +34,8 @@ typedef struct connection {
     connection_set *set;
     int socket;
     uint64_t deadline; /* on the loop's clock */
+    handshake tls;
+    uint64_t last_round; /* see time_share */
     bool over_limit;
     bool left_unread; /* it was answered before its body was read */
 
@@ -56,12 +51,11 @@ typedef struct connection {
     tl_problem problem;
     bool written; /* `out` is whole, and waits to be queued */
     bool answered;
-    tl_buffer out; /* the answer, which the library borrows; of a job, the part not yet sent */
+    tl_buffer out; /* the answer, which the library borrows; of a stream, the part not yet sent */
 
-    /* The answer of a job. */
+    /* A streamed answer. */
+    bool is_streaming, stream_ended;
     bool runs_job; /* it counts against --max-jobs */
-    bool job_done;
-    uint64_t last_round; /* see time_share */
 } connection;
 
 /* The HTTP library's callbacks; their context is the connection_set. */
@@ -74,6 +68,9 @@ void connection_renew_deadline(connection *client);
 
 /* Bytes have moved. */
 void connection_extend_deadline(connection *client, size_t bytes);
+
+/* The library will send this much without telling how far it is, so its time is granted now. */
+void connection_allow_for_answer(connection *client, size_t bytes);
 
 bool connection_is_half_closed(const connection *client);
 

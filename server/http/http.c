@@ -64,10 +64,11 @@ static bool allocate_stream_state(exchange *current, tl_problem *problem) {
 }
 
 /* A refusal waits for the body, which keeps the connection usable, unless reading it is unwise. */
-static enum MHD_Result take_headers(connection *client, const char *version) {
+static enum MHD_Result take_headers(connection *client, const char *target, const char *version) {
     exchange *current = &client->current;
     tl_problem *problem = &client->problem;
     request_headers headers = read_headers(current->http);
+    client->path = read_target(target, &headers);
     bool routed = find_route(current, client->method, client->path, headers.host, problem);
     bool is_public = current->route != NULL && current->route->is_public;
     bool admitted = check_access(current->shared, &headers, is_public, problem) && routed;
@@ -152,17 +153,16 @@ static enum MHD_Result take_upload(connection *client, const char *upload, size_
                                                                                    : MHD_NO;
 }
 
-static void begin_request(connection *client, const char *method, const char *path) {
+static void begin_request(connection *client, const char *method) {
     client->in_request = true;
     client->started = uv_hrtime();
     client->method = method;
-    client->path = path;
     client->received = client->body_room = 0;
     client->answered = false;
     connection_renew_deadline(client);
 }
 
-enum MHD_Result http_on_request(void *context, struct MHD_Connection *http, const char *path,
+enum MHD_Result http_on_request(void *context, struct MHD_Connection *http, const char *target,
                                 const char *method, const char *version, const char *upload,
                                 size_t *upload_size, void **request) {
     (void)context;
@@ -173,8 +173,8 @@ enum MHD_Result http_on_request(void *context, struct MHD_Connection *http, cons
             return MHD_NO;
         }
         *request = client;
-        begin_request(client, method, path);
-        return take_headers(client, version);
+        begin_request(client, method);
+        return take_headers(client, target, version);
     }
     size_t size = *upload_size;
     *upload_size = 0;
@@ -183,6 +183,13 @@ enum MHD_Result http_on_request(void *context, struct MHD_Connection *http, cons
     }
     connection_renew_deadline(client);
     return client->refused ? reply_with_problem(client) : reply_by_route(client);
+}
+
+/* A NUL would cut a path or a parameter short. Left as it was sent, the text matches nothing. */
+size_t http_unescape(void *context, struct MHD_Connection *http, char *text) {
+    (void)context;
+    (void)http;
+    return strstr(text, "%00") != NULL ? strlen(text) : MHD_http_unescape(text);
 }
 
 /* The query and the headers are left out: they are where a careless client puts its token. */

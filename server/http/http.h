@@ -5,10 +5,11 @@
 #include <microhttpd.h>
 
 /* The HTTP library's callbacks. */
-enum MHD_Result http_on_request(void *context, struct MHD_Connection *http, const char *path,
+enum MHD_Result http_on_request(void *context, struct MHD_Connection *http, const char *target,
                                 const char *method, const char *version, const char *upload,
                                 size_t *upload_size, void **request);
 void http_on_completed(void *context, struct MHD_Connection *http, void **request,
                        enum MHD_RequestTerminationCode how);
+size_t http_unescape(void *context, struct MHD_Connection *http, char *text);
 
 #endif

@@ -7,9 +7,10 @@
 
 enum {
     KEPT_ANSWER_BYTES = 16384, /* an answer, with the room that its writers reserve */
-    JOB_BLOCK_BYTES = 16384,
-    KEPT_SLICE_BYTES = 4 * JOB_BLOCK_BYTES,
-    TURN_NANOSECONDS = 1000000,
+    STREAM_BLOCK_BYTES = 16384,
+    KEPT_SLICE_BYTES = 4 * STREAM_BLOCK_BYTES,
+    MOST_UNSENT_BYTES = 128 << 10,
+    SMALL_BODY_BYTES = 8192,
 };
 
 static const char JSON[] = "application/json";
@@ -71,29 +72,20 @@ enum MHD_Result reply_with_problem(connection *client) {
 }
 
 static bool take_turn(connection *client) {
-    time_share *share = &client->set->job_time;
-    if (client->last_round == share->round) {
-        return false;
-    }
-    if (share->spent_ns >= TURN_NANOSECONDS) {
-        share->job_is_waiting = true;
-        return false;
-    }
-    client->last_round = share->round;
-    return true;
+    return time_share_take(&client->set->long_work, &client->last_round);
 }
 
-/* Advances the job until `out` has `wanted` bytes or the time is up. */
+/* Advances the stream until `out` has `wanted` bytes or the time is up. */
 static void run_slice(connection *client, tl_buffer *out, size_t wanted) {
-    time_share *share = &client->set->job_time;
+    time_share *share = &client->set->long_work;
     uint64_t origin = uv_hrtime() - share->spent_ns;
-    while (!client->job_done && !out->failed && out->size < wanted &&
-           share->spent_ns < TURN_NANOSECONDS) {
-        client->job_done = !client->current.route->stream->advance(&client->current.call, out);
+    while (!client->stream_ended && !out->failed && out->size < wanted &&
+           !time_share_is_spent(share)) {
+        client->stream_ended = !client->current.route->stream->advance(&client->current.call, out);
         share->spent_ns = uv_hrtime() - origin;
     }
     /* Only a write tells a client that has left from one that has just finished sending. */
-    if (out->size == 0 && !client->job_done && client->current.content_length < 0 &&
+    if (out->size == 0 && !client->stream_ended && client->current.content_length < 0 &&
         connection_is_half_closed(client)) {
         tl_put_char(out, ' ');
     }
@@ -102,7 +94,7 @@ static void run_slice(connection *client, tl_buffer *out, size_t wanted) {
 /* Returns the bytes that it has put into `block`. What does not fit stays in client->out. */
 static size_t fill_block(connection *client, char *block, size_t room) {
     tl_buffer *left_over = &client->out;
-    tl_buffer *slice = &client->set->job_output;
+    tl_buffer *slice = &client->set->slice;
     tl_reset_buffer(slice, KEPT_SLICE_BYTES);
     if (left_over->size > 0) {
         tl_put_bytes(slice, left_over->data, left_over->size);
@@ -119,11 +111,11 @@ static size_t fill_block(connection *client, char *block, size_t room) {
 }
 
 /* The library calls this only when the socket has room, and after a 0 again on the next turn. */
-static ssize_t read_job(void *context, uint64_t position, char *block, size_t room) {
+static ssize_t read_stream(void *context, uint64_t position, char *block, size_t room) {
     (void)position;
     connection *client = context;
-    /* With less than a block left over, the job waits for its turn to write more. */
-    bool waits = client->out.size < room && !client->job_done && !take_turn(client);
+    /* With less than a block left over, the stream waits for its turn to write more. */
+    bool waits = client->out.size < room && !client->stream_ended && !take_turn(client);
     size_t size = waits ? 0 : fill_block(client, block, room);
     if (client->out.failed) {
         return MHD_CONTENT_READER_END_WITH_ERROR;
@@ -133,48 +125,60 @@ static ssize_t read_job(void *context, uint64_t position, char *block, size_t ro
     } else {
         connection_extend_deadline(client, size);
     }
-    return size == 0 && client->job_done ? MHD_CONTENT_READER_END_OF_STREAM : (ssize_t)size;
+    return size == 0 && client->stream_ended ? MHD_CONTENT_READER_END_OF_STREAM : (ssize_t)size;
 }
 
 /*
- * The library writes a job's answer 16 KB at a time, and each write would wake the client. Corked,
- * the kernel sends only full segments, or after 200 ms. A Unix socket has no such option.
+ * The library writes a streamed answer 16 KB at a time, and each write would wake the client.
+ * Corked, the kernel sends only full segments, or after 200 ms. A Unix socket has no such option.
  */
 static void cork(const connection *client, int corked) {
     setsockopt(client->socket, IPPROTO_TCP, TCP_CORK, &corked, sizeof corked);
 }
 
+/*
+ * A socket takes megabytes, and asks for more only when a third of them has gone. A slow client
+ * would seem to stand still for that long. A Unix socket takes little anyway.
+ */
+static void limit_unsent_bytes(const connection *client) {
+    setsockopt(client->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES},
+               sizeof(int));
+}
+
 static bool take_job_slot(connection *client) {
     service *shared = client->current.shared;
     client->runs_job = true;
-    client->job_done = false;
     return atomic_fetch_add(&shared->jobs, 1) < shared->options.max_jobs ||
            TL_REFUSE(&client->problem, &tl_overloaded, tl_at(NULL),
-                     "--max-jobs ({}) batches, sweeps, reports and cache listings are in "
-                     "progress; send the request again shortly",
+                     "--max-jobs ({}) batches, sweeps and reports are in progress; send the "
+                     "request again shortly",
                      shared->options.max_jobs);
 }
 
 /* The library would send a last chunk even after HEAD, where the client takes it for a status. */
-static struct MHD_Response *response_from_job(connection *client) {
+static struct MHD_Response *response_from_stream(connection *client) {
     int64_t length = client->current.content_length;
-    struct MHD_Response *response = MHD_create_response_from_callback(
-        length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)length, JOB_BLOCK_BYTES, read_job, client, NULL);
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)length,
+                                          STREAM_BLOCK_BYTES, read_stream, client, NULL);
     if (response != NULL && length < 0 && strcmp(client->method, "HEAD") == 0) {
         MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
     }
     return response;
 }
 
-static enum MHD_Result reply_by_job(connection *client) {
+static enum MHD_Result reply_by_stream(connection *client) {
     exchange *current = &client->current;
     if (!current->route->handle(&current->call, &client->out, &client->problem) ||
-        !take_job_slot(client)) {
+        (route_is_job(current->route) && !take_job_slot(client))) {
         reply_end(client);
         return reply_with_problem(client);
     }
+    client->is_streaming = true;
+    client->stream_ended = false;
+    limit_unsent_bytes(client);
     cork(client, true);
-    return queue(client, response_from_job(client), current->headers);
+    return queue(client, response_from_stream(client), current->headers);
 }
 
 static bool write_answer(connection *client) {
@@ -188,33 +192,47 @@ static bool write_answer(connection *client) {
                        : exchange_hold(current, (int64_t)out->size, &client->problem);
 }
 
-/*
- * Given no answer, the library calls again once it has been round the other connections. So a turn
- * first writes all its answers and then sends them all, which wakes their clients less often.
- */
-enum MHD_Result reply_by_route(connection *client) {
+static enum MHD_Result run_handler(connection *client) {
     exchange *current = &client->current;
-    if (client->written) {
-        return queue(client, response_from(&client->out), current->headers);
-    }
     current->status = MHD_HTTP_OK;
     current->content_type = JSON;
     current->cache_status = NULL;
     current->headers = NULL;
     current->content_length = -1;
     if (current->route->stream != NULL) {
-        return reply_by_job(client);
+        return reply_by_stream(client);
     }
     client->written = write_answer(client);
     return client->written ? MHD_YES : reply_with_problem(client);
 }
 
+static enum MHD_Result run_handler_in_turn(connection *client) {
+    if (!take_turn(client)) {
+        return MHD_YES;
+    }
+    uint64_t start = uv_hrtime();
+    enum MHD_Result result = run_handler(client);
+    client->set->long_work.spent_ns += uv_hrtime() - start;
+    return result;
+}
+
+/* A turn first writes all its answers and then sends them all, which wakes their clients less
+ * often. */
+enum MHD_Result reply_by_route(connection *client) {
+    if (client->written) {
+        connection_allow_for_answer(client, client->out.size);
+        return queue(client, response_from(&client->out), client->current.headers);
+    }
+    return client->received <= SMALL_BODY_BYTES ? run_handler(client) : run_handler_in_turn(client);
+}
+
 void reply_end(connection *client) {
-    client->written = false;
-    if (client->runs_job) {
-        client->runs_job = false;
+    if (client->is_streaming) {
         cork(client, false);
+    }
+    if (client->runs_job) {
         atomic_fetch_sub(&client->current.shared->jobs, 1);
     }
+    client->written = client->is_streaming = client->runs_job = false;
     tl_reset_buffer(&client->out, KEPT_ANSWER_BYTES);
 }

@@ -1,13 +1,13 @@
-/*
- * Sends answers: whole ones, problems, and streamed ones, which are written as the client reads. A
- * "job", here and in --max-jobs, is a streamed answer in progress.
- */
+/* Sends answers: whole ones, problems, and streamed ones, which are written as the client reads. */
 #ifndef SERVER_HTTP_REPLY_H
 #define SERVER_HTTP_REPLY_H
 
 #include "server/http/connection.h"
 
-/* Runs the route's handler. Without memory even for a problem, MHD_NO closes the connection. */
+/*
+ * Runs the route's handler. Without memory even for a problem, MHD_NO closes the connection. Where
+ * it queues no answer yet, the library calls again once it has been round the other connections.
+ */
 enum MHD_Result reply_by_route(connection *client);
 
 /* Sends client->problem. */

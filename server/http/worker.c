@@ -2,8 +2,10 @@
 
 #include "server/http/http.h"
 #include "server/log.h"
+#include <errno.h>
 #include <microhttpd.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 enum {
@@ -24,9 +26,9 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 
 static void run_daemon(worker *self) {
     connection_set *clients = &self->clients;
-    time_share *share = &clients->job_time;
-    *share = (time_share){.round = share->round + !share->job_is_waiting};
+    time_share_begin_turn(&clients->long_work);
     MHD_run(self->daemon);
+    handshakes_suspend(&clients->handshakes);
     if (clients->stop_deadline != 0 && LIST_EMPTY(&clients->connections)) {
         linger_expire(&clients->lingering, UINT64_MAX);
         uv_walk(&self->loop, close_handle, NULL);
@@ -49,6 +51,12 @@ static void on_ready(uv_poll_t *handle, int status, int events) {
     (void)status;
     (void)events;
     run_daemon(handle->loop->data);
+}
+
+static void on_handshake_ready(uv_poll_t *handle, int status, int events) {
+    worker *self = handle->loop->data;
+    handshakes_resume(&self->clients.handshakes);
+    on_ready(handle, status, events);
 }
 
 /* Closing the listener would reset the clients that wait in it, and one run accepts only a few. */
@@ -85,17 +93,26 @@ static struct MHD_Daemon *start_daemon(connection_set *clients, const service *s
     };
     /* The library's limit would leave clients in the backlog, so connection_may_open has ours. */
     /* clang-format off */
-    return MHD_start_daemon(MHD_USE_EPOLL | (tls ? MHD_USE_TLS : 0), 0,
+    return MHD_start_daemon(MHD_USE_EPOLL | (tls ? MHD_USE_TLS | MHD_ALLOW_SUSPEND_RESUME : 0), 0,
                             connection_may_open, clients, http_on_request, NULL,
                             MHD_OPTION_LISTEN_SOCKET, listening_socket,
                             MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT32_MAX,
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_POOL_BYTES,
                             MHD_OPTION_NOTIFY_CONNECTION, connection_on_change, clients,
                             MHD_OPTION_NOTIFY_COMPLETED, http_on_completed, NULL,
+                            MHD_OPTION_UNESCAPE_CALLBACK, http_unescape, NULL,
                             MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
                             MHD_OPTION_ARRAY, tls_options,
                             MHD_OPTION_END);
     /* clang-format on */
+}
+
+static int watch_handshakes(worker *self) {
+    int sleepers = epoll_create1(EPOLL_CLOEXEC);
+    self->clients.handshakes.sleepers = sleepers;
+    int error = sleepers < 0 ? -errno : uv_poll_init(&self->loop, &self->handshake_ready, sleepers);
+    return error != 0 ? error
+                      : uv_poll_start(&self->handshake_ready, UV_READABLE, on_handshake_ready);
 }
 
 static int start_loop(worker *self, service *shared) {
@@ -107,6 +124,7 @@ static int start_loop(worker *self, service *shared) {
     error = error != 0 ? error : uv_async_init(&self->loop, &self->stop, on_stop);
     error = error != 0 ? error : uv_poll_init(&self->loop, &self->ready, events);
     error = error != 0 ? error : uv_poll_start(&self->ready, UV_READABLE, on_ready);
+    error = error != 0 ? error : watch_handshakes(self);
     return error != 0 ? error : -pthread_create(&self->thread, NULL, run_loop, self);
 }
 
@@ -137,5 +155,6 @@ void worker_join(worker *self) {
     pthread_join(self->thread, NULL);
     MHD_stop_daemon(self->daemon);
     uv_loop_close(&self->loop);
-    tl_free_buffer(&self->clients.job_output);
+    close(self->clients.handshakes.sleepers);
+    tl_free_buffer(&self->clients.slice);
 }

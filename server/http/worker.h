@@ -13,8 +13,9 @@ typedef struct {
     pthread_t thread;
     struct MHD_Daemon *daemon;
     uv_loop_t loop;
-    uv_poll_t ready; /* the daemon's sockets have events */
-    uv_idle_t busy;  /* the daemon has work that no event will announce */
+    uv_poll_t ready;           /* the daemon's sockets have events */
+    uv_poll_t handshake_ready; /* a suspended connection can go on */
+    uv_idle_t busy;            /* the daemon has work that no event will announce */
     uv_async_t stop;
     connection_set clients;
 } worker;

@@ -188,7 +188,7 @@ def test_an_export_has_every_entry_of_its_start(tmp_path, disturb):
         fill(daemon)
         export = paused(daemon, "/v1/cache/export")
         disturb(daemon)
-        assert metric(daemon, "jobs") == 1
+        assert metric(daemon, "buffered_bytes") > 0  # it is still in progress
         rows = [json.loads(line)["inputs"][0]["shape"][0] for line in export.read().splitlines()]
         assert rows == list(range(1, MANY + 1))
 
@@ -207,6 +207,27 @@ def test_an_export_without_room_for_copies_is_whole_or_breaks_off(tmp_path):
         clear(daemon)
         with pytest.raises(http.client.IncompleteRead):
             export.read()
+
+
+def test_listings_and_exports_have_a_limit_of_their_own(tmp_path):
+    with Daemon("--listen", f"unix:{tmp_path}/s", "--max-jobs", 1) as daemon:
+        fill(daemon)
+        exports = [paused(daemon, "/v1/cache/export") for _ in range(32)]
+        assert {export.status for export in exports} == {200}
+        assert "32 cache listings" in daemon.call("GET", "/v1/cache").json["detail"]
+        daemon.batch([quant_request()])
+        exports.pop().close()
+        wait_until(lambda: daemon.call("GET", "/v1/cache").status == 200)
+        for export in exports:
+            export.close()
+
+
+def test_a_clear_is_finished_even_if_its_client_leaves(tmp_path):
+    with Daemon("--listen", f"unix:{tmp_path}/s", "--cache-entries", 1000000) as daemon:
+        fill(daemon)
+        with send(daemon, b"DELETE /v1/cache HTTP/1.0\r\n\r\n") as client:
+            assert client.recv(12) == b"HTTP/1.1 200"
+        wait_until(lambda: metric(daemon, "cache_entries") == 0)
 
 
 def test_a_listing_during_a_clear_counts_only_what_it_can_show(tmp_path):

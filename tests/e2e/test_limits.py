@@ -1,6 +1,5 @@
 """Clients that are large, many, slow or rude, and stopping in their midst."""
 
-import http.client
 import json
 import resource
 import signal
@@ -9,38 +8,11 @@ from contextlib import ExitStack, suppress
 
 import pytest
 from harness import BUILD, Daemon, metric, quant_request, tensor, wait_until
+from raw_http import BODY, LONG_SWEEP, MIB, head, post, receive, runs_on_libmicrohttpd_1, send
 
-MIB = 1 << 20
-BODY = json.dumps(quant_request()).encode()
 SANITIZED = "TILINGD_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-# Every point needs a repair that fails, so it runs for many seconds and has nothing to send.
-LONG_SWEEP = json.dumps({
-    "op": "AscendQuantV2", "platform": {"base": "910B2", "ub_size": 1 << 24, "vector_cores": 1024},
-    "inputs": [tensor("float16", [-1, 7]), tensor("float16", [7])], "attrs": {"dst_type": 29},
-    "policy": "safe", "sweep": {"from": 1, "to": 1 << 20},
-}).encode()
 
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-
-
-def head(path, *headers):
-    return "\r\n".join([f"POST {path} HTTP/1.1", "Host: localhost", *headers, "", ""]).encode()
-
-
-def post(path, body):
-    return head(path, f"Content-Length: {len(body)}") + body
-
-
-def send(daemon, data=b""):
-    client = socket.create_connection(("127.0.0.1", daemon.port), timeout=60)
-    client.sendall(data)
-    return client
-
-
-def receive(client):
-    response = http.client.HTTPResponse(client)
-    response.begin()
-    return response, json.loads(response.read())
 
 
 def largest_batch():
@@ -126,7 +98,10 @@ def test_a_failed_allocation_costs_one_request():
 def test_ambiguous_framing_is_refused_and_ends_the_connection(daemon, data, words):
     with send(daemon, data) as client:
         response, problem = receive(client)
-        assert response.status == 400 and words in problem["detail"]
+        if isinstance(problem, bytes):  # the library has refused it before we could
+            assert response.status in (400, 501) and runs_on_libmicrohttpd_1(daemon)
+        else:
+            assert response.status == 400 and words in problem["detail"]
         assert client.recv(1) == b""
 
 
@@ -198,7 +173,7 @@ def test_connections_past_the_limit_get_503_and_later_ones_are_served():
 
 def test_the_connection_limit_stays_below_that_of_open_files():
     with Daemon(prefix=["prlimit", "--nofile=128"]) as daemon:
-        assert "--max-connections is lowered to 24" in daemon.log
+        assert "--max-connections is lowered to 23" in daemon.log
         with ExitStack() as stack:
             daemon.answer(BODY)
             for _ in range(300):
@@ -214,6 +189,9 @@ def test_jobs_are_bounded_hold_nobody_up_and_end_with_their_clients():
                 refused = daemon.post("/v1/batch", {"requests": []})
                 assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
                 daemon.answer(BODY)
+                assert daemon.get("/v1/cache")["entries"] == 1
+                assert daemon.call("GET", "/v1/cache/export").body.count(b"\n") == 1
+                assert daemon.call("DELETE", "/v1/cache").json == {"dropped": 1}
                 assert metric(daemon, "jobs") == 2
                 one.recv(MIB), other.recv(MIB)  # so that they leave without a reset
         wait_until(lambda: metric(daemon, "jobs") == 0)

@@ -14,6 +14,7 @@ import pytest
 import tilingd
 from harness import ROOT, Daemon, metric, quant_request, unpacked, wait_until, workload
 from load import Load
+from raw_http import LONG_SWEEP, MIB, post
 
 pytestmark = pytest.mark.once
 
@@ -26,9 +27,9 @@ def start_replica(tmp_path):
     (tmp_path / "tilingd.token").write_text(TOKEN + "\n")
     with ExitStack() as stack:
         # No client connects from this address, so none takes a port while its replica is down.
-        def start(address="127.0.0.2:0"):
+        def start(address="127.0.0.2:0", flags=()):
             replica = Daemon("--listen", address, "--token-file", tmp_path / "tilingd.token",
-                             "--drain-seconds", 3, token=TOKEN)
+                             "--drain-seconds", 3, *flags, token=TOKEN)
             stack.callback(replica.process.wait)
             stack.callback(replica.process.kill)
             return replica
@@ -80,6 +81,19 @@ def tile_without_retry(connection, request):
     connection.request("POST", "/v1/tile", json.dumps(request), headers)
     response = connection.getresponse()
     return response, json.loads(response.read())
+
+
+def test_jobs_end_when_their_clients_leave_the_proxy(start_replica, tmp_path):
+    replicas = [start_replica(flags=["--access-log"]) for _ in range(2)]
+    with haproxy(tmp_path, replicas) as address:
+        host, port = address.split(":")
+        with socket.create_connection((host, int(port)), timeout=60) as client:
+            client.sendall(post("/v1/sweep", LONG_SWEEP, f"Authorization: Bearer {TOKEN}"))
+            received = b""
+            while b'"segments":[' not in received:
+                received += client.recv(MIB)
+        wait_until(lambda: re.search('"/v1/sweep" 200 .* cut off', replicas[0].log + replicas[1].log))
+        wait_until(lambda: sum(metric(replica, "jobs") for replica in replicas) == 0)
 
 
 def test_no_request_is_lost_while_replicas_die_and_restart(start_replica, tmp_path, monkeypatch):

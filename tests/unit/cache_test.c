@@ -1,5 +1,6 @@
 #include "proto/wire/signature.h"
 #include "server/cache/cache.h"
+#include "server/cache/use_log.h"
 #include "support.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +28,9 @@ static bool finds(cache *store, cache_key key) {
     bool hit = cache_find(store, &key, &out, &map, &summary);
     bool right = !hit || strcmp(tl_buffer_text(&out), text) == 0;
     tl_free_buffer(&out);
-    cr_assert(right);
+    if (!right) {
+        cr_assert_fail("another answer than that of %s", text);
+    }
     return hit;
 }
 
@@ -76,6 +79,42 @@ static void use(cache *store, int64_t number) {
     }
 }
 
+typedef struct {
+    uint64_t hits, last_use;
+} usage;
+
+static void note_usage(const cache_entry *entry, void *context) {
+    ((usage *)context)[strtol(entry->text, NULL, 10)] = (usage){entry->hits, entry->last_use};
+}
+
+Test(cache, counts_and_order_are_exact_after_more_hits_than_a_log_holds) {
+    enum { COUNT = 500 }; /* enough for some to share a hint */
+    usage expected[COUNT] = {0};
+    usage seen[COUNT] = {0};
+    cache *store = cache_new(COUNT, 1 << 30);
+    const int uses = 5 * USE_LOG_LENGTH / 2;
+    for (int i = 0; i < COUNT + uses; i++) {
+        int64_t number = i < COUNT ? i : random_between(0, COUNT - 1);
+        use(store, number);
+        expected[number] = (usage){expected[number].hits + (i >= COUNT), (uint64_t)i};
+    }
+    cache_scan scan;
+    cr_assert_eq(cache_begin_scan(store, &scan, note_usage, seen).hits, uses);
+    for (bool more = true; more;) {
+        more = cache_continue_scan(store, &scan);
+    }
+    int wrong = 0;
+    for (int a = 0; a < COUNT; a++) {
+        wrong += seen[a].hits != expected[a].hits;
+        for (int b = 0; b < COUNT; b++) {
+            wrong += (seen[a].last_use < seen[b].last_use) !=
+                     (expected[a].last_use < expected[b].last_use);
+        }
+    }
+    cr_assert_eq(wrong, 0);
+    cache_free(store);
+}
+
 Test(cache, a_scan_meets_just_the_entries_of_its_start_through_uses_evictions_and_a_clear) {
     enum { CAPACITY = 2048, STEP_OF_CLEAR = 8 };
     int visits[2 * CAPACITY] = {0};
@@ -91,7 +130,11 @@ Test(cache, a_scan_meets_just_the_entries_of_its_start_through_uses_evictions_an
             use(store, random_between(0, 2 * CAPACITY - 1));
         }
         if (++steps == STEP_OF_CLEAR) {
-            cr_assert_eq(cache_clear(store), CAPACITY);
+            cache_clearing clearing = {0};
+            while (cache_continue_clearing(store, &clearing)) {
+                cr_assert_lt(clearing.dropped, CAPACITY);
+            }
+            cr_assert_eq(clearing.dropped, CAPACITY);
         }
     }
     cr_assert(steps > STEP_OF_CLEAR && cache_read_stats(store).evictions > 0);
