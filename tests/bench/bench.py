@@ -221,7 +221,7 @@ def start_and_stop():
 
 
 def usage_of(*command):
-    """CPU seconds and peak bytes. A child of ours would start with our own peak, so time(1) runs it."""
+    """CPU seconds and peak bytes. A child would inherit our own peak, so time(1) runs it."""
     done = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], check=True, text=True,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     user, system, kibibytes = map(float, done.stderr.split()[-3:])
@@ -231,7 +231,8 @@ def usage_of(*command):
 def profile(folder, options):
     path = folder / "kernel_details.csv"
     header, thousand = profiles.as_csv(
-        profiles.row("SwiGlu", [tensor("bfloat16", [rows, 6144])], [tensor("bfloat16", [rows, 3072])])
+        profiles.row("SwiGlu", [tensor("bfloat16", [rows, 6144])],
+                     [tensor("bfloat16", [rows, 3072])])
         for rows in range(1, 1001)).split("\n", 1)
     with path.open("w") as file:
         file.writelines([header + "\n", *[thousand] * 1000])

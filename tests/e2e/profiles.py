@@ -54,5 +54,6 @@ def row_of(request, answer, marks_absent=True):
         return None
     attrs = request.get("attrs")
     hf32 = "YES" if isinstance(attrs, dict) and attrs.get("opImplMode") == 64 else "NO"
-    return row(request["op"].removesuffix("Vllm"), [each for each in inputs if each or marks_absent],
-               answer["outputs"], answer["block_dim"], hf32=hf32)
+    listed = [each for each in inputs if each or marks_absent]
+    kind = request["op"].removesuffix("Vllm")
+    return row(kind, listed, answer["outputs"], answer["block_dim"], hf32=hf32)

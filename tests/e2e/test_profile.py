@@ -141,7 +141,7 @@ def vectors(daemon):
 
 
 @pytest.mark.parametrize("marks_absent", [True, False])
-def test_a_row_gives_its_launchs_plan_but_for_what_it_says_was_assumed(daemon, vectors, marks_absent):
+def test_a_row_gives_its_launchs_plan_but_for_what_was_assumed(daemon, vectors, marks_absent):
     planned, wrong = set(), []
     unplanned = {"FusedInferAttentionScore"} | (set() if marks_absent else {"GroupedMatmul"})
     for chip, launches in vectors.items():

@@ -182,7 +182,7 @@ class Client:
 
     def profile(self, file: File, *, platform: str | None = None,
                 limit: int | None = None) -> Answer:
-        """The kernels of a profiler's CSV file, given as bytes, text or a path, with their plans."""
+        """The kernels of a profiler's CSV file, as bytes, text or a path, with their plans."""
         return self._report("profile", file, platform=platform, limit=limit)
 
     def ops(self) -> list[Answer]:
