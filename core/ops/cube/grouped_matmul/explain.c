@@ -1,4 +1,5 @@
 /* A plan in words, its memories, and each core's tasks if the groups were of equal size. */
+#include "core/ops/cube/blocks.h"
 #include "grouped.h"
 
 enum { FIXED_AXIS_HEIGHT = 128, FIXED_AXIS_WIDTH = 256 };
@@ -20,51 +21,46 @@ static task_shape task_shape_of(const gmm_problem *gmm, const tl_plan *plan) {
 
 /* ---- One core's tasks ---- */
 
-/* Tasks are numbered row by row through all groups, and dealt to the cores in turn. */
-typedef struct {
-    int64_t core, cores;
-    tl_cut columns;
-} dealing;
-
-static int64_t tasks_before(const dealing *deal, int64_t end) {
-    return (end - deal->core + deal->cores - 1) / deal->cores;
-}
-
-/* The columns of y that the core takes, added up over some rows of tasks. */
-static int64_t columns_in(const dealing *deal, tl_range rows) {
-    int64_t per_row = deal->columns.count;
-    int64_t end = rows.first + rows.count;
-    int64_t tasks = tasks_before(deal, end * per_row) - tasks_before(deal, rows.first * per_row);
-    /* Who takes a row's last, narrower task repeats after as many rows as there are cores. */
-    int64_t narrow = 0;
-    for (int64_t row = rows.first; row < tl_min(end, rows.first + deal->cores); row++) {
-        if (((row + 1) * per_row - 1) % deal->cores == deal->core) {
-            narrow += tl_ceil_div(end - row, deal->cores);
-        }
+/*
+ * Tasks are numbered row by row through all groups, and dealt to the cores in turn. This takes the
+ * core's tasks of `groups` equal groups, numbered from `first`, and returns the next number.
+ */
+static int64_t take_groups(const cube_grid *tasks, int64_t groups, int64_t first, cube_seat seat,
+                           tl_core_work *work) {
+    int64_t per_row = tasks->columns.count;
+    int64_t per_group = cube_block_count(tasks);
+    if (per_group == 0) {
+        return first;
     }
-    return (tasks - narrow) * deal->columns.piece + narrow * deal->columns.last;
+    int64_t end = first + groups * per_group;
+    tl_range last_row = {first + per_group - per_row, per_row};
+    cube_hand hand = {
+        .blocks = cube_turns_before(seat, end) - cube_turns_before(seat, first),
+        .on_right = cube_turns(seat, first + per_row - 1, per_row, groups * tasks->rows.count),
+        .at_bottom = tl_cube_turns_in_runs(seat, last_row, per_group, groups),
+        .in_corner = cube_turns(seat, first + per_group - 1, per_group, groups),
+    };
+    work->passes += hand.blocks;
+    work->elements += cube_elements_in(tasks, hand);
+    return end;
 }
 
 void tl_gmm_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
                  tl_text *part) {
     gmm_problem gmm = tl_gmm_problem_of(task);
     task_shape shape = task_shape_of(&gmm, plan);
-    dealing deal = {core, plan->block_dim, tl_cut_by(gmm.n, shape.width)};
-    tl_deal groups = tl_deal_among(gmm.m, gmm.groups);
-    int64_t task_rows = 0;
-    int64_t missing = 0; /* from the last, lower row of tasks of each group */
-    for (int64_t group = 0; group < tl_min(gmm.groups, gmm.m); group++) {
-        tl_cut rows = tl_cut_by(tl_deal_range(groups, group).count, shape.height);
-        task_rows += rows.count;
-        missing += (rows.piece - rows.last) * columns_in(&deal, (tl_range){task_rows - 1, 1});
-    }
-    work->passes = tasks_before(&deal, task_rows * deal.columns.count);
-    work->elements = shape.height * columns_in(&deal, (tl_range){0, task_rows}) - missing;
+    cube_seat seat = {core, plan->block_dim};
+    tl_deal rows = tl_deal_among(gmm.m, gmm.groups);
+    tl_cut columns = tl_cut_by(gmm.n, shape.width);
+    cube_grid longer = {tl_cut_by(rows.longer, shape.height), columns};
+    cube_grid shorter = {tl_cut_by(rows.shorter, shape.height), columns};
+    int64_t next = take_groups(&longer, rows.long_runs, 0, seat, work);
+    take_groups(&shorter, gmm.groups - rows.long_runs, next, seat, work);
     if (work->passes == 1) {
         TL_PRINT(part, "task {}", core);
     } else if (work->passes > 1) {
         TL_PRINT(part, "tasks {} to {} in steps of {}", core,
-                 core + (work->passes - 1) * deal.cores, deal.cores);
+                 core + (work->passes - 1) * seat.cores, seat.cores);
     }
 }
 

@@ -1,4 +1,5 @@
 /* What the kernel does with a plan: each core's tiles, and the buffers. */
+#include "core/ops/cube/blocks.h"
 #include "qbmm.h"
 
 /* The elements of a region's first `tiles` tiles. */
@@ -16,53 +17,81 @@ static int64_t elements_before(const qbmm_grid *region, qbmm_order order, int64_
     return done * area.n + tl_min(tile.m, area.m - done) * (tiles % line_length) * tile.n;
 }
 
-/* The tiles that are left over go to the cores from `turn` on, round the end to core 0. */
-static tl_range run_of_core(int64_t tiles, int64_t cores, int64_t turn, int64_t core) {
-    int64_t spare = tiles % cores;
-    int64_t wrapped = tl_max(turn + spare - cores, 0);
-    int64_t spare_before = tl_min(core, wrapped) + tl_min(tl_max(core - turn, 0), spare);
-    bool gets_spare = core < wrapped || (core >= turn && core < turn + spare);
-    return (tl_range){core * (tiles / cores) + spare_before, tiles / cores + gets_spare};
+/* Those of `runs` that are longer go to the cores from `turn` on, round the end to core 0. */
+static tl_range run_of_core(tl_deal runs, int64_t turn, cube_seat seat) {
+    int64_t spare = runs.long_runs;
+    int64_t wrapped = tl_max(turn + spare - seat.cores, 0);
+    int64_t spare_before = tl_min(seat.core, wrapped) + tl_min(tl_max(seat.core - turn, 0), spare);
+    bool gets_spare = seat.core < wrapped || (seat.core >= turn && seat.core < turn + spare);
+    return (tl_range){seat.core * runs.shorter + spare_before, runs.shorter + gets_spare};
 }
 
-static void name_part(const qbmm_regions *regions, tl_range run, int64_t passes, tl_text *part) {
+typedef struct {
+    qbmm_size tile;
+    qbmm_order order;
+    cube_seat seat;
+} walk;
+
+/*
+ * The elements by which the core's tiles fall short of whole ones, in `count` regions of one area.
+ * `first` tiles come before the first region, and `step` more before each next.
+ */
+static int64_t shortfall(const walk *way, qbmm_size area, int64_t first, int64_t step,
+                         int64_t count) {
+    if (area.m % way->tile.m == 0 && area.n % way->tile.n == 0) {
+        return 0;
+    }
+    int64_t cores = way->seat.cores;
+    qbmm_grid region = qbmm_grid_of(area, way->tile, cores);
+    tl_deal runs = tl_deal_among(region.tiles, cores);
+    /* A region's spare tiles start at the turn where the last one's stopped, and turns repeat. */
+    tl_deal repeats = tl_deal_among(count, cores);
+    int64_t turn = first % cores;
+    int64_t missing = 0;
+    step %= cores;
+    for (int64_t i = 0; i < tl_min(count, cores); i++) {
+        int64_t wait = way->seat.core - turn + (way->seat.core < turn ? cores : 0);
+        if (runs.shorter > 0 || wait < runs.long_runs) {
+            tl_range run = run_of_core(runs, turn, way->seat);
+            int64_t elements = elements_before(&region, way->order, run.first + run.count) -
+                               elements_before(&region, way->order, run.first);
+            missing +=
+                tl_deal_range(repeats, i).count * (run.count * way->tile.m * way->tile.n - elements);
+        }
+        turn += step - (turn + step >= cores ? cores : 0);
+    }
+    return missing;
+}
+
+/* Tiles are cut short in the last region of each row of regions, and in all of the last row. */
+static int64_t shortfall_at_edges(const walk *way, tl_cut down, tl_cut across) {
+    int64_t region_width = across.piece / way->tile.n;
+    int64_t last_width = tl_ceil_div(across.last, way->tile.n);
+    int64_t before_last = (across.count - 1) * region_width;
+    int64_t height = down.piece / way->tile.m;
+    int64_t row_tiles = height * (before_last + last_width);
+    int64_t rows = down.count - 1;
+    /* Odd rows go backwards, so they start on the right. */
+    qbmm_size right = {down.piece, across.last};
+    int64_t on_right = shortfall(way, right, height * before_last, 2 * row_tiles, (rows + 1) / 2) +
+                       shortfall(way, right, row_tiles, 2 * row_tiles, rows / 2);
+
+    int64_t last_height = tl_ceil_div(down.last, way->tile.m);
+    int64_t corner = rows * row_tiles + (rows % 2 == 0 ? last_height * before_last : 0);
+    int64_t others = rows * row_tiles + (rows % 2 == 0 ? 0 : last_height * last_width);
+    return on_right + shortfall(way, (qbmm_size){down.last, across.last}, corner, 0, 1) +
+           shortfall(way, (qbmm_size){down.last, across.piece}, others, last_height * region_width,
+                     across.count - 1);
+}
+
+static void name_part(const qbmm_regions *regions, tl_range run, tl_text *part) {
     int64_t count = (int64_t)regions->mTileCntL2 * regions->nTileCntL2;
     if (count == 1) {
         tl_name_range(part, "tile", run);
         TL_PRINT(part, ", counted {}",
                  regions->calOrder == QBMM_COLUMN_ORDER ? "down the columns" : "along the rows");
-    } else if (passes > 0) {
-        TL_PRINT(part, "{} from {} regions", tl_show_count(passes, "tile"), count);
-    }
-}
-
-/* One core's way through the regions. */
-typedef struct {
-    qbmm_size tile;
-    qbmm_order order;
-    int64_t cores, core, turn;
-    tl_range run; /* in the latest region */
-    tl_core_work *work;
-} walk;
-
-static void take_region(walk *way, qbmm_size area) {
-    qbmm_grid region = qbmm_grid_of(area, way->tile, way->cores);
-    tl_range run = way->run = run_of_core(region.tiles, way->cores, way->turn, way->core);
-    if (run.count > 0) {
-        way->work->passes += run.count;
-        way->work->elements += elements_before(&region, way->order, run.first + run.count) -
-                               elements_before(&region, way->order, run.first);
-    }
-    way->turn = (way->turn + region.tiles) % way->cores;
-}
-
-/* Since spare tiles go round, regions of whole tiles give each core as much as their union would.
- */
-static void take_full_widths(walk *way, int64_t height, tl_cut across) {
-    int64_t regions = across.count - 1;
-    int64_t at_once = height % way->tile.m == 0 ? regions : 1;
-    for (int64_t taken = 0; taken < regions; taken += at_once) {
-        take_region(way, (qbmm_size){height, at_once * across.piece});
+    } else {
+        TL_PRINT(part, "{} from {} regions", tl_show_count(run.count, "tile"), count);
     }
 }
 
@@ -70,25 +99,17 @@ void tl_qbmm_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_cor
                   tl_text *part) {
     (void)task;
     qbmm_tiling tiling = qbmm_tiling_of(plan);
+    const tl_cube_tiling *cube = &tiling.matmulTiling;
     const qbmm_regions *regions = &tiling.tileL2cacheTiling;
-    walk way = {.tile = {tiling.matmulTiling.baseM, tiling.matmulTiling.baseN},
-                .order = (qbmm_order)regions->calOrder,
-                .cores = plan->block_dim,
-                .core = core,
-                .work = work};
-    tl_cut down = tl_cut_by(tiling.matmulTiling.M, regions->mTileBlock * way.tile.m);
-    tl_cut across = tl_cut_by(tiling.matmulTiling.N, regions->nTileBlock * way.tile.n);
-    for (int64_t row = 0; row < down.count; row++) {
-        int64_t height = tl_cut_range(down, row).count;
-        if (row % 2 == 0) {
-            take_full_widths(&way, height, across);
-            take_region(&way, (qbmm_size){height, across.last});
-        } else {
-            take_region(&way, (qbmm_size){height, across.last});
-            take_full_widths(&way, height, across);
-        }
-    }
-    name_part(regions, way.run, work->passes, part);
+    walk way = {{cube->baseM, cube->baseN}, (qbmm_order)regions->calOrder, {core, plan->block_dim}};
+    qbmm_grid all = qbmm_grid_of((qbmm_size){cube->M, cube->N}, way.tile, plan->block_dim);
+    /* Since spare tiles go round, a core has as many tiles as it would in a single region. */
+    tl_range run = tl_deal_range(tl_deal_among(all.tiles, plan->block_dim), core);
+    work->passes = run.count;
+    work->elements = run.count * way.tile.m * way.tile.n -
+                     shortfall_at_edges(&way, tl_cut_by(cube->M, regions->mTileBlock * way.tile.m),
+                                        tl_cut_by(cube->N, regions->nTileBlock * way.tile.n));
+    name_part(regions, run, part);
 }
 
 static void add_cube_memories(const tl_task *task, const qbmm_job *job, const tl_cube_tiling *cube,
