@@ -43,9 +43,6 @@ static inline bool tl_check_support(const tl_task *task, tl_problem *problem) {
     return false;
 }
 
-/* Refuses an override of L1, L0A, L0B or L0C with `rule`. */
-bool tl_check_own_memories(const tl_task *task, const tl_rule *rule, tl_problem *problem);
-
 /*
  * bad_attr, by the schema. After it, each attr has its declared type or is TL_UNSET, and a string's
  * `integer` is the number of its choice: TL_NO_CHOICE for an open attr's other strings.

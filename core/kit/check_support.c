@@ -19,18 +19,3 @@ void tl_refuse_platform(const tl_task *task, tl_problem *problem) {
         }
     }
 }
-
-bool tl_check_own_memories(const tl_task *task, const tl_rule *rule, tl_problem *problem) {
-    const tl_target *target = task->request.target;
-    for (int i = 0; tl_platform_keys[i].name != NULL && target->platform.overridden != 0; i++) {
-        const tl_platform_key *key = &tl_platform_keys[i];
-        if (key->offset >= offsetof(tl_platform, l1_size) &&
-            (target->platform.overridden >> i & 1)) {
-            return TL_REFUSE(problem, rule, tl_at_key("platform", key->name),
-                             "{} is overridden, but the vendor plans {} only for the chip's own "
-                             "L1, L0A, L0B and L0C",
-                             key->name, task->request.op->name);
-        }
-    }
-    return true;
-}

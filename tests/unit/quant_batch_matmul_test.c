@@ -226,3 +226,17 @@ Test(quant_batch_matmul, a_closed_shape_names_the_nearest_rows_that_are_covered)
     }
     cr_assert_gt(with_both, 0);
 }
+
+/* Its division of L1 is a constant, which would overflow a smaller one. */
+Test(quant_batch_matmul, a_chip_whose_file_gives_another_l1_is_refused) {
+    drawn job;
+    draw(&job, 20000);
+    tl_platform platform = job.chip.platform;
+    platform.l1_size /= 2;
+    tl_prepare(&platform, &job.chip);
+    tl_plan plan;
+    tl_problem problem;
+    cr_assert_not(tl_tile(&job.request, &plan, &problem));
+    cr_assert_str_eq(problem.rule->id, "platform_not_covered");
+    cr_assert_str_eq(problem.pointer, "/platform/l1_size");
+}

@@ -1,5 +1,10 @@
 #include "cube.h"
 
+#include "core/planners/matmul/matmul.h"
+
+const tl_cube_memories tl_cube_memories_910b = {524032, 65536, 65536, 131072};
+const tl_cube_memories tl_cube_memories_950 = {524288, 65536, 65536, 262144};
+
 static bool check_fractals(const tl_tensor *tensor, const char *name, int input,
                            tl_problem *problem) {
     int64_t width = tl_fractal_width(tensor->dtype);
@@ -44,6 +49,45 @@ bool tl_check_nz_matrix(tl_task *task, int input, tl_problem *problem) {
         tensor->ori_shape = NULL;
     }
     return true;
+}
+
+bool tl_check_same_k(const tl_task *task, bool x1_transposed, bool x2_transposed,
+                     tl_problem *problem) {
+    const tl_tensor *x1 = &task->request.inputs[0];
+    tl_matrix x2 = tl_matrix_of(&task->request.inputs[1]);
+    int64_t k = x1->shape[x1_transposed ? 0 : 1];
+    int64_t x2_k = x2_transposed ? x2.columns : x2.rows;
+    return k == x2_k ||
+           TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(1, "shape"),
+                     "x1 {} has K = {}, but x2 [{},{}] has K = {}, as transpose_x2 is {}{}", x1, k,
+                     x2.rows, x2.columns, x2_k, x2_transposed ? "true" : "false",
+                     k == x2.rows || k == x2.columns ? "; the opposite would make them agree" : "");
+}
+
+bool tl_check_output_count(int64_t m, int64_t n, int64_t k, tl_problem *problem) {
+    return !tl_matmul_has_too_many_outputs(m, n, k) ||
+           TL_REFUSE(problem, &tl_shape_too_large, tl_at_input(m > n ? 0 : 1, "shape"),
+                     "M and N are {} and {}, but with K = {} their product must be at most {}, "
+                     "where each counts as at least 4096",
+                     m, n, k, tl_matmul_most_outputs(k));
+}
+
+bool tl_check_assumed_size(const char *key, int64_t size, int64_t assumed, const tl_rule *rule,
+                           tl_problem *problem) {
+    return size == assumed ||
+           TL_REFUSE(problem, rule, tl_at_key("platform", key),
+                     "{} is {}, but only {} is covered: the vendor's code is open, but its "
+                     "thresholds assume that size",
+                     key, size, assumed);
+}
+
+bool tl_check_cube_memories(const tl_task *task, const tl_cube_memories *assumed,
+                            const tl_rule *rule, tl_problem *problem) {
+    const tl_platform *chip = &task->request.target->platform;
+    return tl_check_assumed_size("l1_size", chip->l1_size, assumed->l1_size, rule, problem) &&
+           tl_check_assumed_size("l0a_size", chip->l0a_size, assumed->l0a_size, rule, problem) &&
+           tl_check_assumed_size("l0b_size", chip->l0b_size, assumed->l0b_size, rule, problem) &&
+           tl_check_assumed_size("l0c_size", chip->l0c_size, assumed->l0c_size, rule, problem);
 }
 
 tl_memory *tl_add_cube_memories(const tl_task *task, int64_t l1_size, tl_cube_tile tile,

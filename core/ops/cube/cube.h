@@ -35,6 +35,29 @@ static inline tl_matrix tl_matrix_of(const tl_tensor *tensor) {
  */
 bool tl_check_nz_matrix(tl_task *task, int input, tl_problem *problem);
 
+/* shape_mismatch: the first two inputs, as matrices, differ in K. */
+bool tl_check_same_k(const tl_task *task, bool x1_transposed, bool x2_transposed,
+                     tl_problem *problem);
+
+/* shape_too_large: y is past the bound of the shared matmul planner. */
+bool tl_check_output_count(int64_t m, int64_t n, int64_t k, tl_problem *problem);
+
+/* The usable sizes of a cube core's memories. */
+typedef struct {
+    int64_t l1_size, l0a_size, l0b_size, l0c_size;
+} tl_cube_memories;
+
+extern const tl_cube_memories tl_cube_memories_910b, tl_cube_memories_950;
+
+/*
+ * The vendor's tiles and thresholds are constants that suit one design of core. These refuse, with
+ * `rule`, a platform that has another size, whether by an override or from its file.
+ */
+bool tl_check_assumed_size(const char *key, int64_t size, int64_t assumed, const tl_rule *rule,
+                           tl_problem *problem);
+bool tl_check_cube_memories(const tl_task *task, const tl_cube_memories *assumed,
+                            const tl_rule *rule, tl_problem *problem);
+
 /* A base tile. Its sums are 4 bytes each. */
 typedef struct {
     int64_t height, width, depth_bytes;

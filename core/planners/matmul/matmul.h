@@ -82,7 +82,7 @@ static inline int64_t tl_matmul_most_outputs(int64_t k) {
 }
 
 static inline bool tl_matmul_has_too_many_outputs(int64_t m, int64_t n, int64_t k) {
-    return (m > 4096 ? m : 4096) * (n > 4096 ? n : 4096) > tl_matmul_most_outputs(k);
+    return (m > 4096 ? m : 4096) > tl_matmul_most_outputs(k) / (n > 4096 ? n : 4096);
 }
 
 /* What stays whole in L1. */

@@ -73,23 +73,6 @@ static void drop_placeholders(tl_task *task) {
 
 /* ---- What is not covered ---- */
 
-static bool check_memory(const char *name, int64_t size, int64_t own, tl_problem *problem) {
-    return size == own ||
-           TL_REFUSE(problem, &tl_platform_not_covered, tl_at_key("platform", name),
-                     "{} is {}, but tilingd covers GroupedMatmul only with the {} that these chips "
-                     "have",
-                     name, size, own);
-}
-
-/* The tile and the division of L1 are constants that suit these sizes. */
-static bool check_memories(const tl_task *task, tl_problem *problem) {
-    const tl_platform *chip = &task->request.target->platform;
-    return check_memory("l1_size", chip->l1_size, 524032, problem) &&
-           check_memory("l0a_size", chip->l0a_size, 65536, problem) &&
-           check_memory("l0b_size", chip->l0b_size, 65536, problem) &&
-           check_memory("l0c_size", chip->l0c_size, 131072, problem);
-}
-
 #define NOT_COVERED(problem, place, sent, covered, ...)                                            \
     TL_REFUSE(problem, &tl_variant_not_covered, place,                                             \
               sent "; the vendor's code for that is open, but tilingd covers only " covered,       \
@@ -349,7 +332,7 @@ static bool check_hint_and_activation(const tl_task *task, const gmm_problem *gm
 
 static bool check_kind(tl_task *task, tl_problem *problem) {
     return tl_check_dims(task, problem) && tl_check_support(task, problem) &&
-           check_memories(task, problem) && tl_check_attrs(task, problem) &&
+           tl_check_cube_memories(task, &tl_cube_memories_910b, &tl_platform_not_covered, problem) && tl_check_attrs(task, problem) &&
            check_single_tensors(task, problem) && check_grouping(task, problem) &&
            check_quantisation(task, problem) && tl_check_port_formats(task, problem) &&
            tl_check_output_formats(task, TL_FORMAT(TL_ND), problem) &&

@@ -4,6 +4,7 @@
 
 enum { MODE_PARTIAL_SUMS = 4, MODE_HF32 = 64 };
 enum { LEAST_CORES = 4, LEAST_L2_BYTES = 16 << 20, A5_LONGEST_SIDE = 1 << 24 };
+enum { A2_UB_SIZE = 196352, A5_UB_SIZE = 253952 };
 
 #define OPEN_BUT_NOT_COVERED "The vendor's code for that is open, but tilingd does not cover it"
 
@@ -101,16 +102,10 @@ static bool check_rank(const tl_task *task, int input, tl_problem *problem) {
 static bool check_shapes_agree(tl_task *task, tl_problem *problem) {
     mmv3_operand a = operand_of(task, MMV3_X1, MMV3_TRANSPOSE_X1);
     mmv3_operand b = operand_of(task, MMV3_X2, MMV3_TRANSPOSE_X2);
-    int64_t k = a.transposed ? a.rows : a.columns;
-    int64_t b_k = b.transposed ? b.columns : b.rows;
-    int64_t n = b.transposed ? b.rows : b.columns;
-    if (k != b_k) {
-        return TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(MMV3_X2, "shape"),
-                         "x1 {} has K = {}, but x2 [{},{}] has K = {}, as transpose_x2 is {}{}",
-                         &task->request.inputs[MMV3_X1], k, b.rows, b.columns, b_k,
-                         b.transposed ? "true" : "false",
-                         k == n ? "; the opposite would make them agree" : "");
+    if (!tl_check_same_k(task, a.transposed, b.transposed, problem)) {
+        return false;
     }
+    int64_t n = b.transposed ? b.rows : b.columns;
     const tl_tensor *bias = &task->request.inputs[MMV3_BIAS];
     bool is_row = bias->rank == 1 || (bias->rank == 2 && bias->shape[0] == 1);
     if (tl_is_present(bias) && !(is_row && bias->shape[bias->rank - 1] == n)) {
@@ -136,13 +131,7 @@ static bool check_a2_size(const mmv3_job *job, tl_problem *problem) {
         return TL_REFUSE(problem, &tl_shape_too_large, tl_at_input(MMV3_X1, "shape"),
                          "K is {}, but at most {} is accepted", job->k, TL_MATMUL_MOST_K);
     }
-    int64_t most = tl_matmul_most_outputs(job->k);
-    return tl_max(job->m, 4096) <= most / tl_max(job->n, 4096) ||
-           TL_REFUSE(problem, &tl_shape_too_large,
-                     tl_at_input(job->m > job->n ? MMV3_X1 : MMV3_X2, "shape"),
-                     "M and N are {} and {}, but with K = {} their product must be at most {}, "
-                     "where each counts as at least 4096",
-                     job->m, job->n, job->k, most);
+    return tl_check_output_count(job->m, job->n, job->k, problem);
 }
 
 static bool check_a5_size(const mmv3_job *job, tl_problem *problem) {
@@ -176,20 +165,11 @@ static bool check_a5_uses_cube(const tl_task *task, const mmv3_job *job, tl_prob
     return false;
 }
 
-static bool check_memory(const char *key, int64_t size, int64_t assumed, tl_problem *problem) {
-    return size == assumed ||
-           TL_REFUSE(problem, &tl_variant_not_covered, tl_at_key("platform", key),
-                     "{} is {}, but only {} is covered: the vendor's code is open, but its "
-                     "thresholds assume that size",
-                     key, size, assumed);
-}
-
-static bool check_memories(const tl_platform *chip, bool a5, tl_problem *problem) {
-    return check_memory("ub_size", chip->ub_size, a5 ? 253952 : 196352, problem) &&
-           check_memory("l1_size", chip->l1_size, a5 ? MMV3_L1_BYTES : 524032, problem) &&
-           check_memory("l0a_size", chip->l0a_size, MMV3_L0_BYTES, problem) &&
-           check_memory("l0b_size", chip->l0b_size, MMV3_L0_BYTES, problem) &&
-           check_memory("l0c_size", chip->l0c_size, a5 ? 262144 : 131072, problem);
+static bool check_memories(const tl_task *task, int64_t ub_size, const tl_cube_memories *cube,
+                           tl_problem *problem) {
+    return tl_check_assumed_size("ub_size", task->request.target->platform.ub_size, ub_size,
+                                 &tl_variant_not_covered, problem) &&
+           tl_check_cube_memories(task, cube, &tl_variant_not_covered, problem);
 }
 
 static bool check_cores(const tl_platform *chip, int64_t most, tl_problem *problem) {
@@ -215,12 +195,12 @@ static bool check_job(const tl_task *task, tl_problem *problem) {
     mmv3_job job = tl_mmv3_job(task);
     if (!mmv3_is_a5(&task->info)) {
         return check_not_empty(task, &job, problem) && check_a2_size(&job, problem) &&
-               check_cores(chip, 24, problem) && check_memories(chip, false, problem) &&
+               check_cores(chip, 24, problem) && check_memories(task, A2_UB_SIZE, &tl_cube_memories_910b, problem) &&
                check_known(chip, "l2_size", chip->l2_size, LEAST_L2_BYTES, problem);
     }
     return check_not_empty(task, &job, problem) && check_a5_size(&job, problem) &&
            check_a5_uses_cube(task, &job, problem) && check_cores(chip, 64, problem) &&
-           check_memories(chip, true, problem) &&
+           check_memories(task, A5_UB_SIZE, &tl_cube_memories_950, problem) &&
            check_known(chip, "l2_size", chip->l2_size, 1, problem) &&
            check_known(chip, "ddr_rate", chip->ddr_rate, 1, problem) &&
            check_known(chip, "cube_freq", chip->cube_freq, 1, problem);

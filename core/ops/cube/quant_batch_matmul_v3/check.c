@@ -179,14 +179,10 @@ static bool check_shapes_agree(tl_task *task, tl_problem *problem) {
     const tl_tensor *scale = &task->request.inputs[QBMM_SCALE];
     tl_matrix x2 = tl_matrix_of(&task->request.inputs[QBMM_X2]);
     bool transposed = tl_attr_integer(task, QBMM_TRANSPOSE_X2) != 0;
-    int64_t k = transposed ? x2.columns : x2.rows;
-    int64_t n = transposed ? x2.rows : x2.columns;
-    if (k != x1->shape[1]) {
-        return TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(QBMM_X2, "shape"),
-                         "x1 {} has K = {}, but x2 [{},{}] has K = {}, as transpose_x2 is {}{}", x1,
-                         x1->shape[1], x2.rows, x2.columns, k, transposed ? "true" : "false",
-                         x1->shape[1] == n ? "; the opposite would make them agree" : "");
+    if (!tl_check_same_k(task, false, transposed, problem)) {
+        return false;
     }
+    int64_t n = transposed ? x2.rows : x2.columns;
     bool per_tensor = scale->rank == 1 && scale->shape[0] == 1;
     tl_tensor y = TL_TENSOR(y_dtype(task), x1->shape[0], n);
     /* The attr now says all that given outputs did. */
@@ -220,12 +216,7 @@ static bool check_most_sizes(const qbmm_job *job, tl_problem *problem) {
                          "accepted",
                          job->n, LONGEST_STRIDE);
     }
-    return qbmm_has_few_enough_outputs(job) ||
-           TL_REFUSE(problem, &tl_shape_too_large,
-                     tl_at_input(job->m > job->n ? QBMM_X1 : QBMM_X2, "shape"),
-                     "M and N are {} and {}, but with K = {} their product must be at most {}, "
-                     "where each counts as at least 4096",
-                     job->m, job->n, job->k, tl_matmul_most_outputs(job->k));
+    return tl_check_output_count(job->m, job->n, job->k, problem);
 }
 
 static bool check_job(const tl_task *task, tl_problem *problem) {
@@ -240,7 +231,7 @@ static bool check_job(const tl_task *task, tl_problem *problem) {
 bool tl_qbmm_check(tl_task *task, tl_problem *problem) {
     return tl_check_arity(task, problem) && tl_check_dims(task, problem) &&
            tl_check_support(task, problem) &&
-           tl_check_own_memories(task, &tl_platform_not_covered, problem) &&
+           tl_check_cube_memories(task, &tl_cube_memories_910b, &tl_platform_not_covered, problem) &&
            tl_check_attrs(task, problem) && check_y_is_named(task, problem) &&
            check_variant(task, problem) && tl_check_port_formats(task, problem) &&
            tl_check_output_formats(task, TL_FORMAT(TL_ND), problem) &&

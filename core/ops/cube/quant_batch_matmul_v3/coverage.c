@@ -124,7 +124,7 @@ static void try_rows(const qbmm_job *job, int64_t rows, neighbours *found) {
     }
     qbmm_job other = *job;
     other.m = rows;
-    if (closed_because(&other) == NULL && qbmm_has_few_enough_outputs(&other)) {
+    if (closed_because(&other) == NULL && !tl_matmul_has_too_many_outputs(rows, job->n, job->k)) {
         *(is_below ? &found->below : &found->above) = rows;
     }
 }

@@ -64,10 +64,6 @@ bool tl_qbmm_check(tl_task *task, tl_problem *problem);
 qbmm_job tl_qbmm_job(const tl_task *task);
 int64_t tl_qbmm_dtype_code(tl_dtype dtype);
 
-static inline bool qbmm_has_few_enough_outputs(const qbmm_job *job) {
-    return tl_max(job->m, 4096) <= tl_matmul_most_outputs(job->k) / tl_max(job->n, 4096);
-}
-
 /*
  * variant_not_covered, where the vendor turns to its closed planner. If it does not, `tiling` has
  * the fields that the shared matmul planner gives.
