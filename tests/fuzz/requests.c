@@ -105,6 +105,16 @@ static bool is_clean(const tl_plan *plan) {
     return plan->findings.count == 0 && plan->audit_complete;
 }
 
+/*
+ * The cores share out the first output. These two count by their first input: one writes only the
+ * tokens that it is given into a cache, and the other can have its first output switched off.
+ */
+static const tl_tensor *shared_tensor(const tl_request *request) {
+    bool by_input = strcmp(request->op->name, "ScatterPaKvCache") == 0 ||
+                    strcmp(request->op->name, "AddRmsNormDynamicQuant") == 0;
+    return by_input ? &request->inputs[0] : &request->outputs[0];
+}
+
 static void must_share_out_the_output(const tl_task *task, const tl_plan *plan) {
     int64_t elements = 0;
     for (int64_t core = 0; core < plan->block_dim; core++) {
@@ -113,7 +123,7 @@ static void must_share_out_the_output(const tl_task *task, const tl_plan *plan) 
         assert(work.elements >= 0 && work.passes >= 0);
         elements += work.elements;
     }
-    assert(!is_clean(plan) || elements == tl_element_count(&task->request.outputs[0]));
+    assert(!is_clean(plan) || elements == tl_element_count(shared_tensor(&task->request)));
 }
 
 static void must_explain(const tl_task *task, const tl_plan *plan) {
