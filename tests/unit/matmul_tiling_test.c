@@ -228,3 +228,47 @@ Test(matmul_tiling, the_faults_of_a_replay_are_the_findings_and_a_repair_has_non
     cr_assert_eq(reached, 0xfff, "the four strategies and eight findings, but only %x", reached);
     cr_assert_gt(repairs, 20);
 }
+
+static tl_request both_in_l1(const tl_target *target, int64_t m, int64_t n, int64_t k) {
+    tl_request request = {.op = tl_find_op("MatmulTiling"), .target = target};
+    request.policy = TL_REFERENCE;
+    tl_set_attr(&request, "m", tl_integer(m));
+    tl_set_attr(&request, "n", tl_integer(n));
+    tl_set_attr(&request, "k", tl_integer(k));
+    tl_set_attr(&request, "a_position", tl_string("l1"));
+    tl_set_attr(&request, "b_position", tl_string("l1"));
+    return request;
+}
+
+static void must_be_too_large(const tl_request *request) {
+    tl_plan plan;
+    tl_problem problem;
+    cr_assert_not(tl_tile(request, &plan, &problem));
+    cr_assert_str_eq(problem.rule->id, "shape_too_large", "%s", problem.detail);
+}
+
+Test(matmul_tiling, a_size_that_would_wrap_its_field_is_refused) {
+    tl_target target = chip("Ascend310P3", 0, 0);
+    tl_request request = both_in_l1(&target, 16384, 256, 32768);
+    tl_task task;
+    tl_plan plan;
+    must_plan(&request, &task, &plan);
+    cr_assert_eq(field(&plan, "transLength"), INT64_C(2) * 16384 * (32768 + 16));
+    tl_set_attr(&request, "m", tl_integer(32768));
+    must_be_too_large(&request);
+
+    /* 2^30 tiles of A, whose depthA1 the outer product doubles. */
+    target = chip("Ascend910B2", 0, 0);
+    request = both_in_l1(&target, 1 << 22, 1024, 32768);
+    tl_set_attr(&request, "a_dtype", tl_string("float32"));
+    tl_set_attr(&request, "b_transposed", tl_boolean(true));
+    tl_set_attr(&request, "base_m", tl_integer(16));
+    tl_set_attr(&request, "base_n", tl_integer(1024));
+    tl_set_attr(&request, "l0c_size", tl_integer(65536));
+    tl_set_attr(&request, "iterate_order", tl_string("n"));
+    tl_set_attr(&request, "template", tl_string("norm"));
+    must_plan(&request, &task, &plan);
+    cr_assert_eq(field(&plan, "depthA1"), 1 << 30);
+    tl_set_attr(&request, "schedule", tl_string("outer_product"));
+    must_be_too_large(&request);
+}

@@ -85,13 +85,17 @@ static void halve_for_outer_product(const mm_job *job, mm_block *blocks, tl_cube
     }
 }
 
-static void set_steps(const mm_block *blocks, int64_t tile_length, tl_cube_tiling *tiling) {
+/* False if a depth does not fit its field. */
+static bool set_steps(const mm_block *blocks, int64_t tile_length, tl_cube_tiling *tiling) {
     tiling->stepM = (int32_t)blocks[SIDE_A].width;
     tiling->stepN = (int32_t)blocks[SIDE_B].width;
     tiling->stepKa = (int32_t)tl_ceil_div(blocks[SIDE_A].length, tile_length);
     tiling->stepKb = (int32_t)tl_ceil_div(blocks[SIDE_B].length, tile_length);
-    tiling->depthA1 = (int32_t)(blocks[SIDE_A].copies * tiling->stepM * tiling->stepKa);
-    tiling->depthB1 = (int32_t)(blocks[SIDE_B].copies * tiling->stepN * tiling->stepKb);
+    int64_t a_depth = blocks[SIDE_A].copies * tiling->stepM * tiling->stepKa;
+    int64_t b_depth = blocks[SIDE_B].copies * tiling->stepN * tiling->stepKb;
+    tiling->depthA1 = (int32_t)a_depth;
+    tiling->depthB1 = (int32_t)b_depth;
+    return tl_max(a_depth, b_depth) <= INT32_MAX;
 }
 
 /*
@@ -145,7 +149,9 @@ tl_matmul_status tl_mm_fill_fields(const mm_job *job, const mm_share *share, con
         }
         halve_for_outer_product(job, blocks, tiling);
     }
-    set_steps(blocks, tile->length, tiling);
+    if (!set_steps(blocks, tile->length, tiling)) {
+        return TL_MATMUL_FIELD_OVERFLOW;
+    }
     if (job->bits == 32) {
         correct_for_float32(job, &blocks[SIDE_B], tile->length, tiling);
     }

@@ -110,6 +110,7 @@ typedef enum {
     TL_MATMUL_L1_EXCEEDED,      /* the blocks that it found take more than l1_size */
     TL_MATMUL_OUTPUT_UNALIGNED, /* arch 2002: C is in UB, and its rows are not whole blocks */
     TL_MATMUL_UB_TOO_SMALL,     /* arch 2002 */
+    TL_MATMUL_FIELD_OVERFLOW,   /* an operand of gigabytes is said to be in L1 */
 } tl_matmul_status;
 
 /* After a failure from TL_MATMUL_OUTER_PRODUCT_K on, `result` holds the plan that was rejected. */

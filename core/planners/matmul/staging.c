@@ -82,10 +82,14 @@ tl_matmul_status tl_mm_stage_in_ub(const mm_job *job, tl_cube_tiling *tiling) {
     if (problem->chip.arch != TL_ARCH_310P) {
         return TL_MATMUL_PLANNED;
     }
-    tiling->transLength = (int32_t)largest_transfer(job, tiling);
+    int64_t transfer = largest_transfer(job, tiling);
+    tiling->transLength = (int32_t)transfer;
     tiling->shareUbSize = (int32_t)ub_bytes(job, tiling);
     if (is_c_ragged(job, tiling) && problem->c.position == TL_MATMUL_IN_UB) {
         return TL_MATMUL_OUTPUT_UNALIGNED;
     }
-    return tiling->shareUbSize > problem->chip.ub_size ? TL_MATMUL_UB_TOO_SMALL : TL_MATMUL_PLANNED;
+    if (tiling->shareUbSize > problem->chip.ub_size) {
+        return TL_MATMUL_UB_TOO_SMALL;
+    }
+    return transfer > INT32_MAX ? TL_MATMUL_FIELD_OVERFLOW : TL_MATMUL_PLANNED;
 }

@@ -94,11 +94,12 @@ static bool plan_problem(const tl_task *task, const tl_matmul_problem *asked, tl
                          tl_problem *problem) {
     tl_matmul_result result;
     tl_matmul_status status = tl_plan_matmul(asked, &result);
+    bool vendor_has_plan = status == TL_MATMUL_PLANNED || status == TL_MATMUL_FIELD_OVERFLOW;
+    if (vendor_has_plan && !check_batch(task, asked, &result, problem)) {
+        return false;
+    }
     if (status != TL_MATMUL_PLANNED) {
         return tl_matmul_query_refuse(task, asked, status, &result, problem);
-    }
-    if (!check_batch(task, asked, &result, problem)) {
-        return false;
     }
     tl_cube_tiling *tiling = &result.tiling;
     if (query_is_batched(task)) {

@@ -83,6 +83,12 @@ bool tl_matmul_query_refuse(const tl_task *task, const tl_matmul_problem *asked,
                          "c_position is \"ub\", but one core's {} columns of {} are not a multiple "
                          "of 32 bytes; use c_format ND_ALIGN, or c_position gm",
                          tiling->singleCoreN, tl_dtype_name(asked->c_dtype));
+    case TL_MATMUL_FIELD_OVERFLOW:
+        return TL_REFUSE(problem, &tl_shape_too_large, tl_at("attrs"),
+                         "one core's M, N and K are {}, {} and {}, so an operand in l1 takes "
+                         "gigabytes, and its size overflows the tiling's 32-bit fields; give the "
+                         "shape of the part that is in L1 at a time, or keep the operand in gm",
+                         tiling->singleCoreM, tiling->singleCoreN, tiling->singleCoreK);
     default:
         return TL_REFUSE(problem, &tl_ub_too_small, tl_at_attr(task, QUERY_UB_SIZE),
                          "ub_size is {}, but this chip converts formats in UB, which takes {} "
