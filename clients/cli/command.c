@@ -31,7 +31,8 @@ cJSON *parse_reply(const invocation *run) {
 
 /* Another JSON service at the address must not pass for a plan without findings. */
 static bool is_answer_to(const cJSON *body, const cJSON *result) {
-    return body == NULL || is_problem(result) || tl_member(result, "op") != NULL;
+    return body == NULL || is_problem(result) || tl_member(result, "op") != NULL ||
+           tl_member(result, "struct_name") != NULL;
 }
 
 cJSON *ask(invocation *run, const char *method, const char *path, const cJSON *body) {

@@ -19,6 +19,7 @@ exit_status run_explain(invocation *run);
 exit_status run_compare(invocation *run);
 exit_status run_decode(invocation *run);
 exit_status run_sweep(invocation *run);
+exit_status run_log(invocation *run);
 exit_status run_batch(invocation *run);
 exit_status run_profile(invocation *run);
 exit_status run_ops(invocation *run);

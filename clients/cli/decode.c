@@ -6,25 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void show_differences(const cJSON *differences) {
-    if (differences->child == NULL) {
-        putchar('\n');
-        print_paragraph(GOOD, 0, "The dump is the plan for this request.");
-        return;
-    }
-    print_heading("Differences from the plan for this request");
-    table rows = {.align = "", .indent = 2};
-    add_titles(&rows, "FIELD|DUMPED|PLANNED");
-    for (const cJSON *each = differences->child; each != NULL; each = each->next) {
-        add_value(&rows, PLAIN, tl_member(each, "field"));
-        add_value(&rows, WARNING, tl_member(each, "dumped"));
-        add_value(&rows, PLAIN, tl_member(each, "planned"));
-        end_row(&rows);
-    }
-    print_table(&rows);
-}
-
-static void show_warnings(const cJSON *answer) {
+static void show_warnings(const invocation *run, const cJSON *answer) {
     if (tl_member(answer, "note") != NULL) {
         putchar('\n');
         print_paragraph(WARNING, 0, "Note: %s", text_at(answer, "note"));
@@ -33,21 +15,26 @@ static void show_warnings(const cJSON *answer) {
         putchar('\n');
         print_paragraph(WARNING, 0,
                         "%s bytes are left over, which is more than padding. Check --encoding "
-                        "(int32 or int64), --offset, --key and the release of CANN.",
-                        text_at(answer, "trailing_bytes"));
+                        "(int32 or int64), --offset, %s.",
+                        text_at(answer, "trailing_bytes"),
+                        has_flag(run, FLAG_STRUCT) ? "and --struct-name"
+                                                   : "--key and the release of CANN");
     }
 }
 
 static void show_decoded(const invocation *run, const cJSON *answer) {
-    (void)run;
-    show_op_and_chip(answer);
+    if (tl_member(answer, "struct_name") != NULL) {
+        print_paragraph(BOLD, 0, "%s", text_at(answer, "struct_name"));
+    } else {
+        show_op_and_chip(answer);
+    }
     table rows = {.align = "", .indent = 2};
     add_pair(&rows, "tiling key", tl_member(answer, "tiling_key"));
     add_pair(&rows, "trailing bytes", tl_member(answer, "trailing_bytes"));
     add_pair(&rows, "layout of", tl_member(answer, "reference"));
     print_table(&rows);
-    show_warnings(answer);
-    show_fields(answer, NULL);
+    show_warnings(run, answer);
+    show_fields(answer, tl_member(answer, "layout"));
     if (tl_member(answer, "differences") != NULL) {
         show_differences(tl_member(answer, "differences"));
     }
@@ -81,6 +68,21 @@ static cJSON *parse_key(const char *text) {
     return allocated(cJSON_CreateRaw(digits));
 }
 
+static cJSON *read_struct_request(const invocation *run) {
+    limit_words(run, 0, "--struct takes the place of the operator");
+    check_flags(&run->given,
+                ~(FLAG_BIT(PLATFORM) | FLAG_BIT(FILE) | FLAG_BIT(POLICY) | FLAG_BIT(KEY)),
+                "decode --struct");
+    tl_buffer header = read_header(run);
+    cJSON *body = allocated(cJSON_CreateObject());
+    set_member(body, "struct", cJSON_CreateString(text_of(&header)));
+    if (has_flag(run, FLAG_STRUCT_NAME)) {
+        set_member(body, "struct_name", cJSON_CreateString(value_of(run, FLAG_STRUCT_NAME)));
+    }
+    tl_free_buffer(&header);
+    return body;
+}
+
 exit_status run_decode(invocation *run) {
     bool has_data = has_flag(run, FLAG_DATA) || has_flag(run, FLAG_DATA_FILE);
     if (has_flag(run, FLAG_DATA) && has_flag(run, FLAG_DATA_FILE)) {
@@ -90,7 +92,7 @@ exit_status run_decode(invocation *run) {
         stop(EXIT_USAGE,
              "decode needs the dump as --data or --data-file, and a kernel's tiling key as --key");
     }
-    cJSON *body = read_request(run);
+    cJSON *body = wants_struct(run) ? read_struct_request(run) : read_request(run);
     if (has_flag(run, FLAG_KEY)) {
         set_member(body, "tiling_key", parse_key(value_of(run, FLAG_KEY)));
     }

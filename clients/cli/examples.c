@@ -49,6 +49,8 @@ static const example EXAMPLES[] = {
     {"compare", has_one_input, drop_platform, " -p 910B2,910B4,910B4:vector_cores=8"},
     {"sweep", has_one_input, make_dynamic, " --to 4096"},
     {"decode", has_one_input, drop_arguments, " --key 1 --data-file dump.hex"},
+    {"decode", NULL, NULL, " --struct my_tiling.h --data-file dump.hex"},
+    {"log", NULL, NULL, " plog-4160_debug.log plog-4160_run.log -p 910B4"},
     {"batch", NULL, NULL, " models.jsonl --strict"},
     {"model", NULL, NULL, " config.json -p 910B3 --tp 4 --quant w8a8 --tokens 1,16,4096"},
     {"profile", NULL, NULL, " kernel_details.csv -p 910B3"},

@@ -12,6 +12,7 @@ typedef struct {
 } command;
 
 #define REQUEST_FLAGS (FLAG_BIT(PLATFORM) | FLAG_BIT(FILE) | FLAG_BIT(POLICY) | FLAG_BIT(STRICT))
+#define STRUCT_FLAGS (FLAG_BIT(STRUCT) | FLAG_BIT(STRUCT_NAME))
 
 /* clang-format off */
 static const command COMMANDS[] = {
@@ -24,8 +25,10 @@ static const command COMMANDS[] = {
     {"sweep", run_sweep, REQUEST_FLAGS | FLAG_BIT(FROM) | FLAG_BIT(TO) | FLAG_BIT(STEP),
      "REQUEST", "how the plan changes along the dims that are -1"},
     {"decode", run_decode, REQUEST_FLAGS | FLAG_BIT(KEY) | FLAG_BIT(DATA) | FLAG_BIT(DATA_FILE) |
-                           FLAG_BIT(ENCODING) | FLAG_BIT(OFFSET),
+                           FLAG_BIT(ENCODING) | FLAG_BIT(OFFSET) | STRUCT_FLAGS,
      "REQUEST", "names a dump's numbers; with tensors, checks them too"},
+    {"log", run_log, REPORT_FLAGS | STRUCT_FLAGS,
+     "FILE...", "the failures in a traceback or plog files, beside their plans"},
     {"batch", run_batch, REQUEST_FLAGS,
      "FILE", "a plan for each request in it; - is standard input"},
     {"model", run_model, REPORT_FLAGS | FLAG_BIT(TP) | FLAG_BIT(QUANT) | FLAG_BIT(TOKENS) |

@@ -26,6 +26,8 @@ static const struct {
     [FLAG_DATA_FILE] = {"data-file", "FILE", "read the dump's text; - is standard input"},
     [FLAG_ENCODING] = {"encoding", "NAME", "hex, int32 or int64 [hex]"},
     [FLAG_OFFSET] = {"offset", "N", "skip N bytes of a dump, or N entries of the cache"},
+    [FLAG_STRUCT] = {"struct", "FILE", "name the numbers from this header, for any operator"},
+    [FLAG_STRUCT_NAME] = {"struct-name", "NAME", "the header's struct [the last one]"},
     [FLAG_FROM] = {"from", "N", "the first value of the dynamic dim [1]"},
     [FLAG_TO] = {"to", "N", "the last value"},
     [FLAG_STEP] = {"step", "N", "the distance between values [1]"},

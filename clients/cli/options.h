@@ -17,6 +17,8 @@ typedef enum {
     FLAG_DATA_FILE,
     FLAG_ENCODING,
     FLAG_OFFSET,
+    FLAG_STRUCT,
+    FLAG_STRUCT_NAME,
     FLAG_FROM,
     FLAG_TO,
     FLAG_STEP,

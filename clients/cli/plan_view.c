@@ -71,6 +71,14 @@ static void add_row(table *rows, const cJSON *answer, const char *key,
     }
 }
 
+void show_finding_messages(const cJSON *answer) {
+    for (const cJSON *found = first_at(answer, "findings"); found != NULL; found = found->next) {
+        putchar('\n');
+        print_paragraph(WARNING, 0, "Finding: %s", text_at(found, "id"));
+        print_paragraph(PLAIN, 2, "%s", text_at(found, "message"));
+    }
+}
+
 void show_overview(const cJSON *answer) {
     show_op_and_chip(answer);
     table rows = {.align = "", .indent = 2};
@@ -87,11 +95,7 @@ void show_overview(const cJSON *answer) {
     add_row(&rows, answer, "findings", add_findings);
     add_row(&rows, answer, "repaired", add_repaired);
     print_table(&rows);
-    for (const cJSON *found = first_at(answer, "findings"); found != NULL; found = found->next) {
-        putchar('\n');
-        print_paragraph(WARNING, 0, "Finding: %s", text_at(found, "id"));
-        print_paragraph(PLAIN, 2, "%s", text_at(found, "message"));
-    }
+    show_finding_messages(answer);
 }
 
 void show_fields(const cJSON *answer, const cJSON *layout) {
@@ -137,4 +141,22 @@ void show_plan(const invocation *run, const cJSON *answer) {
     if (*text_at(answer, "tiling_data") != '\0') {
         show_bytes(text_at(answer, "tiling_data"));
     }
+}
+
+void show_differences(const cJSON *differences) {
+    if (differences->child == NULL) {
+        putchar('\n');
+        print_paragraph(GOOD, 0, "The dump is the plan for this request.");
+        return;
+    }
+    print_heading("Differences from the plan for this request");
+    table rows = {.align = "", .indent = 2};
+    add_titles(&rows, "FIELD|DUMPED|PLANNED");
+    for (const cJSON *each = differences->child; each != NULL; each = each->next) {
+        add_value(&rows, PLAIN, tl_member(each, "field"));
+        add_value(&rows, WARNING, tl_member(each, "dumped"));
+        add_value(&rows, PLAIN, tl_member(each, "planned"));
+        end_row(&rows);
+    }
+    print_table(&rows);
 }

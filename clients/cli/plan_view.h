@@ -7,11 +7,17 @@
 /* "AngleV2 on Ascend910B2 (family Ascend910B)". */
 void show_op_and_chip(const cJSON *answer);
 
+/* Each finding's message. */
+void show_finding_messages(const cJSON *answer);
+
 /* The operator and chip, the launch and the findings. */
 void show_overview(const cJSON *answer);
 
 /* `layout` is that of an explanation, or NULL. */
 void show_fields(const cJSON *answer, const cJSON *layout);
+
+/* Of a dump from a plan, as /v1/decode lists them. */
+void show_differences(const cJSON *differences);
 
 /* All of the above, and the bytes. */
 void show_plan(const invocation *run, const cJSON *answer);

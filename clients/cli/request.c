@@ -3,6 +3,7 @@
 #include "clients/cli/typed_text.h"
 #include "proto/json/json_parse.h"
 #include "proto/json/json_read.h"
+#include "proto/json/json_write.h"
 #include "proto/wire/problem.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -203,4 +204,24 @@ void set_number(cJSON *object, const char *key, const invocation *run, flag whic
     if (has_flag(run, which)) {
         set_member(object, key, new_integer(number_of(&run->given, which, 0, TL_MAX_SIZE)));
     }
+}
+
+tl_buffer read_header(const invocation *run) {
+    const char *path = value_of(run, FLAG_STRUCT);
+    if (path == NULL) {
+        stop(EXIT_USAGE, "--struct-name needs the header, as --struct FILE");
+    }
+    tl_buffer text = read_small_file(path);
+    if (strlen(text_of(&text)) != text.size) {
+        stop(EXIT_USAGE, "%s has NUL bytes, as UTF-16 does; save the header as UTF-8", path);
+    }
+    /* Comments may be in GBK or Latin-1, which JSON cannot carry. */
+    tl_buffer json = {0};
+    tl_json_text(&json, NULL, text_of(&text));
+    cJSON *string = allocated(cJSON_Parse(text_of(&json)));
+    text.size = 0;
+    tl_put(&text, string->valuestring);
+    cJSON_Delete(string);
+    tl_free_buffer(&json);
+    return text;
 }

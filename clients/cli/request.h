@@ -33,4 +33,11 @@ int open_input(const char *path);
 /* All of a file, or as much as shows that it is too large for a request. */
 tl_buffer read_small_file(const char *path);
 
+static inline bool wants_struct(const invocation *run) {
+    return has_flag(run, FLAG_STRUCT) || has_flag(run, FLAG_STRUCT_NAME);
+}
+
+/* The text of the file that --struct names. */
+tl_buffer read_header(const invocation *run);
+
 #endif

@@ -1,4 +1,6 @@
 /* From the text of a dump to tiling data. The layout tables name the fields. */
+#include "core/engine/decode.h"
+
 #include "core/engine/target.h"
 #include "core/kit/op.h"
 #include <ctype.h>
@@ -13,13 +15,14 @@ static const char USE_WORDS[] = "for a list of numbers, set encoding to int32 or
 /* Keeps the bytes that the layout covers, and counts all. */
 typedef struct {
     tl_decoded *decoded;
+    unsigned char *data;
     size_t offset;
     size_t count;
 } byte_sink;
 
 static void put_byte(byte_sink *sink, uint64_t byte) {
     if (sink->count >= sink->offset && sink->count - sink->offset < sink->decoded->layout->size) {
-        sink->decoded->data[sink->count - sink->offset] = (unsigned char)byte;
+        sink->data[sink->count - sink->offset] = (unsigned char)byte;
     }
     sink->count++;
 }
@@ -165,14 +168,15 @@ static bool read_hex(const char *text, byte_sink *sink, tl_problem *problem) {
     return read_hex_digits(text, sink, problem);
 }
 
-static bool refuse_short_dump(const tl_dump *dump, const byte_sink *sink, tl_problem *problem) {
+static bool refuse_short_dump(const tl_dump *dump, const char *owner, const byte_sink *sink,
+                              tl_problem *problem) {
     TL_REFUSE(problem, &tl_bad_tiling_data, tl_at("tiling_data"), "the dump has {}, but ",
               tl_show_count((int64_t)sink->count, "byte"));
-    if (dump->op->launches_kernel) {
+    if (dump->op != NULL && dump->op->launches_kernel) {
         TL_ADD_DETAIL(problem, "key {} of ", dump->tiling_key);
     }
-    TL_ADD_DETAIL(problem, "{} takes {} after an offset of {}", dump->op->name,
-                  sink->decoded->layout->size, dump->offset);
+    TL_ADD_DETAIL(problem, "{} takes {} after an offset of {}", owner, sink->decoded->layout->size,
+                  dump->offset);
     if (dump->encoding != TL_INT64_WORDS) {
         TL_ADD_DETAIL(problem, "; {}",
                       dump->encoding == TL_HEX
@@ -225,13 +229,16 @@ static bool find_layout(const tl_dump *dump, tl_decoded *decoded, tl_problem *pr
     return decoded->layout != NULL || refuse_key(dump, &task.info, problem);
 }
 
-bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
+bool tl_find_dump_layout(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
     problem->terse = false;
-    if (!find_layout(dump, decoded, problem)) {
-        return tl_warn_of_misleading_name(dump->target, problem);
-    }
+    return find_layout(dump, decoded, problem) || tl_warn_of_misleading_name(dump->target, problem);
+}
+
+bool tl_read_dump(const tl_dump *dump, const char *owner, unsigned char *data, tl_decoded *decoded,
+                  tl_problem *problem) {
     decoded->note = NULL;
     byte_sink sink = {.decoded = decoded, .offset = dump->offset};
+    sink.data = data;
     bool read =
         dump->encoding == TL_HEX
             ? read_hex(dump->text, &sink, problem)
@@ -241,13 +248,18 @@ bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
     }
     size_t size = decoded->layout->size;
     if (sink.count < dump->offset || sink.count - dump->offset < size) {
-        return refuse_short_dump(dump, &sink, problem);
+        return refuse_short_dump(dump, owner, &sink, problem);
     }
     decoded->trailing_bytes = sink.count - dump->offset - size;
     /* Padding is less than a block. Words read at twice their size leave as much as they fill. */
     decoded->more_than_padding =
         decoded->trailing_bytes >= TL_BLOCK_BYTES || (size > 0 && decoded->trailing_bytes >= size);
     return true;
+}
+
+bool tl_decode(const tl_dump *dump, tl_decoded *decoded, tl_problem *problem) {
+    return tl_find_dump_layout(dump, decoded, problem) &&
+           tl_read_dump(dump, dump->op->name, decoded->data, decoded, problem);
 }
 
 bool tl_next_difference(const tl_decoded *decoded, const tl_plan *plan, tl_field_cursor *cursor) {

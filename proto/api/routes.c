@@ -2,11 +2,12 @@
 
 #include "proto/api/parameters.h"
 #include "proto/api/report_route.h"
+#include "proto/reports/decode.h"
+#include "proto/reports/log/log.h"
 #include "proto/reports/model/model.h"
 #include "proto/reports/profile/profile.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/batch.h"
-#include "proto/wire/decode.h"
 #include "proto/wire/describe.h"
 #include "proto/wire/examples.h"
 #include "proto/wire/op_names.h"
@@ -114,6 +115,7 @@ static const tl_stream_methods SWEEP_STREAM = {
     .state_size = sizeof(tl_sweep_answer), .advance = advance_sweep, .release = release_sweep};
 
 TL_DEFINE_REPORT_STREAM(PROFILE_STREAM, tl_profile_reader);
+TL_DEFINE_REPORT_STREAM(LOG_STREAM, tl_log_reader);
 
 /* In a URL, an unknown name is a missing resource. The detail still says what there is. */
 static bool refuse_name(tl_problem *problem) {
@@ -173,6 +175,8 @@ const tl_route tl_routes[] = {
      .example = tl_write_model_example, .example_query = "?platform=910B3"},
     {"POST", "/v1/profile", tl_handle_report, &PROFILE_STREAM, .body_limit = TL_MAX_REPORT_BYTES,
      .parameters = tl_profile_options, .example = tl_write_profile_example},
+    {"POST", "/v1/log", tl_handle_report, &LOG_STREAM, .body_limit = TL_MAX_REPORT_BYTES,
+     .parameters = tl_log_options, .example = tl_write_log_example},
     {"GET", "/v1/ops", .handle = handle_ops, .parameters = SCHEMAS},
     {"GET", "/v1/ops/*", .handle = handle_op},
     {"GET", "/v1/platforms", .handle = handle_platforms},

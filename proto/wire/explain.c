@@ -2,6 +2,7 @@
 #include "core/base/arith.h"
 #include "proto/json/json_write.h"
 #include "proto/wire/answer.h"
+#include "proto/wire/fields_write.h"
 #include <tiling/diagnose.h>
 
 static void write_cores(tl_buffer *out, const tl_task *task, const tl_plan *plan) {
@@ -38,19 +39,6 @@ static void write_memory(tl_buffer *out, const tl_memory *memory) {
     tl_json_end_object(out);
 }
 
-static void write_layout(tl_buffer *out, const char *key, const tl_layout *layout) {
-    tl_json_list(out, key);
-    for (tl_field_cursor cursor = {0}; tl_next_field(layout, &cursor);) {
-        tl_json_object(out, NULL);
-        tl_json_text(out, "name", cursor.path);
-        tl_json_uint(out, "offset", cursor.field.offset);
-        tl_json_text(out, "type", tl_field_type_name(cursor.field.type));
-        tl_json_int(out, "count", tl_max(cursor.field.count, 1));
-        tl_json_end_object(out);
-    }
-    tl_json_end_list(out);
-}
-
 void tl_add_explanation(tl_buffer *out, const tl_task *task, const tl_plan *plan) {
     tl_explanation explanation;
     tl_explain(task, plan, &explanation);
@@ -68,7 +56,7 @@ void tl_add_explanation(tl_buffer *out, const tl_task *task, const tl_plan *plan
         tl_json_double(out, "imbalance", explanation.imbalance);
         tl_json_double(out, "utilisation", explanation.utilisation);
         write_cores(out, task, plan);
-        write_layout(out, "layout", plan->layout);
+        tl_write_layout(out, "layout", plan->layout);
     }
     tl_json_end_object(out);
     tl_json_end_object(out);

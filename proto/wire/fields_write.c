@@ -76,3 +76,37 @@ void tl_write_fields(tl_buffer *out, const char *key, const tl_layout *layout, c
     }
     tl_json_end_object(out);
 }
+
+void tl_write_layout(tl_buffer *out, const char *key, const tl_layout *layout) {
+    tl_json_list(out, key);
+    for (tl_field_cursor cursor = {0}; tl_next_field(layout, &cursor);) {
+        tl_json_object(out, NULL);
+        tl_json_text(out, "name", cursor.path);
+        tl_json_uint(out, "offset", cursor.field.offset);
+        tl_json_text(out, "type", tl_field_type_name(cursor.field.type));
+        tl_json_int(out, "count", tl_max(cursor.field.count, 1));
+        tl_json_end_object(out);
+    }
+    tl_json_end_list(out);
+}
+
+void tl_write_differences(tl_buffer *out, uint64_t dumped_key, const tl_decoded *decoded,
+                          const tl_plan *plan) {
+    tl_json_list(out, "differences");
+    if (dumped_key != plan->tiling_key) {
+        tl_json_object(out, NULL);
+        tl_json_text(out, "field", "tiling_key");
+        tl_json_uint(out, "dumped", dumped_key);
+        tl_json_uint(out, "planned", plan->tiling_key);
+        tl_json_end_object(out);
+    } else {
+        for (tl_field_cursor cursor = {0}; tl_next_difference(decoded, plan, &cursor);) {
+            tl_json_object(out, NULL);
+            tl_json_text(out, "field", cursor.path);
+            tl_write_field(out, "dumped", &cursor.field, decoded->data);
+            tl_write_field(out, "planned", &cursor.field, plan->data);
+            tl_json_end_object(out);
+        }
+    }
+    tl_json_end_list(out);
+}

@@ -20,26 +20,46 @@ typedef struct {
 
 static const call_row ACLNN_CALLS[] = {
     {"Addmm", {"MatMulV2", "MatMulV3"}},
+    {"Adds", {"Add"}},
     {"AscendQuant", {"AscendQuantV2"}},
     {"AscendQuantV3", {"AscendQuantV2"}},
-    {"Div", {"Div", "RealDiv"}},
+    {"Divs", {"RealDiv"}},
     {"DynamicQuantV2", {"DynamicQuant"}},
     {"DynamicQuantV3", {"DynamicQuant"}},
     {"DynamicQuantV4", {"DynamicQuant"}},
+    {"InplaceMuls", {"Mul", "Muls"}},
+    {"InplaceRelu", {"Relu"}},
     {"Matmul", {"MatMul", "MatMulV2", "MatMulV3", "BatchMatMulV2"}},
     {"Mm", {"MatMulV2", "MatMulV3"}},
     {"Muls", {"Mul", "Muls"}},
     {"Permute", {"Transpose", "TransposeV2"}},
+    {"QuantMatmulWeightNz", {"QuantBatchMatmulV3"}},
     {0},
 };
 
 static const call_row TORCH_CALLS[] = {
-    {"dynamic_quant_asymmetric", {"DynamicQuantV2"}},
     {"moe_init_routing_v2", {"MoeInitRoutingV3"}},
-    {"quantize", {"AscendQuantV2", "Quantize"}},
-    {"transpose", {"Transpose", "TransposeV2"}},
     {0},
 };
+
+/* The calls that launch one operator and nothing else, on any chip. */
+static const call_row SOLE_CALLS[] = {
+    {"aclnnAddRmsNorm", {"AddRmsNorm"}},
+    {"aclnnAngleV2", {"AngleV2"}},
+    {"aclnnAscendQuant", {"AscendQuantV2"}},
+    {"aclnnAscendQuantV3", {"AscendQuantV2"}},
+    {"aclnnRmsNorm", {"RmsNorm"}},
+    {"aclnnSwiGlu", {"SwiGlu"}},
+    {0, {""}},
+};
+
+const char *tl_sole_op_of_call(const char *api) {
+    const call_row *call = SOLE_CALLS;
+    while (call->name != NULL && strcmp(call->name, api) != 0) {
+        call++;
+    }
+    return call->ops[0];
+}
 
 static const tl_op *find_op_by_letters(const char *name) {
     const tl_op *op = NULL;

@@ -16,6 +16,12 @@ typedef struct {
  */
 const tl_op *tl_op_launched_by(const char *name, tl_call_site site, tl_problem *problem);
 
+/*
+ * The operator that a failed call such as "aclnnSwiGlu" is known to have been about, or "". Most
+ * calls may launch several, such as a Cast before the operator of their own name.
+ */
+const char *tl_sole_op_of_call(const char *api);
+
 static inline const tl_op *tl_op_by_spelling(const char *name, tl_problem *problem) {
     return tl_op_launched_by(name, (tl_call_site){0}, problem);
 }

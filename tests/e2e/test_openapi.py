@@ -7,6 +7,7 @@ import signal
 import pytest
 from harness import ROOT, Daemon, read_lines
 from jsonschema import Draft202012Validator as Validator
+from logs import MACRO_HEADER, debug_file, failed_call, run_file
 from profiles import as_csv, row, row_of
 
 PARAMETER = re.compile(r"\{\w+\}")
@@ -110,6 +111,10 @@ def diagnose(contract, request, answer):
     if "wrong_scale" in str(answer) or request["op"] == "Transpose":
         rows = [row_of(request, answer), row("Other", [], [], "N/A")]
         assert contract.call("POST", "/v1/profile", as_csv(rows) + "cut").status == 200
+        log = failed_call("no") + debug_file(answer, [1]) + run_file(request["op"], [first])
+        assert contract.call("POST", "/v1/log", log, query="platform=910B3").status == 200
+        by_header = {"struct": MACRO_HEADER, "tiling_data": "00" * 300}
+        assert contract.call("POST", "/v1/decode", by_header).status == 200
 
 
 def test_every_route_answers_as_documented(contract):
@@ -163,7 +168,7 @@ def test_every_route_refuses_as_documented(contract):
     for method, path in contract.operations:
         foreign = {"Origin": "https://example.org"}
         statuses.add(contract.call(method, path, name="x", headers=foreign).status)
-        if method == "POST":
+        if method == "POST" and path != "/v1/log":  # any text is a log
             for body in "{", {"op": "Nothing"}, " " * (2**24 + 1 if "batch" in path else 2**20 + 1):
                 statuses.add(contract.call(method, path, body).status)
                 contract.daemon.connection.close()  # as the daemon does after a 413

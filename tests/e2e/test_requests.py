@@ -126,6 +126,8 @@ def launched(daemon, name, **request):
     "SwiGlu": ["aclnnSwiGlu", "npu_swiglu"],
     "DynamicQuant": ["aclnnDynamicQuant", "aclnnDynamicQuantV2", "npu_dynamic_quant"],
     "Transpose": ["aclnnMatmul_TransposeAiCore_Transpose", "aclnnPermute_3_TransposeAiCore"],
+    "RealDiv": ["aclnnDivs"],
+    "QuantBatchMatmulV3": ["aclnnQuantMatmulWeightNz"],
     "MoeInitRoutingV3": ["npu_moe_init_routing_v2"],
     "GatherV3": [f"GatherV3_{HASH}_high_performance_10330"],
 }.items())

@@ -1,4 +1,4 @@
-foreach(name bodies configs dumps profiles requests)
+foreach(name bodies configs dumps headers logs profiles requests)
   add_executable(fuzz_${name} ${name}.c reports.c support.c)
   target_link_libraries(fuzz_${name} PRIVATE tiling_proto)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -2,9 +2,9 @@
  * Any bytes, as the body of each POST route. The parser's arenas stay off, so that the sanitizer
  * sees a string that is used after its document has gone.
  */
+#include "proto/reports/decode.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/batch.h"
-#include "proto/wire/decode.h"
 #include "proto/wire/sweep.h"
 #include "support.h"
 

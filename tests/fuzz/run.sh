@@ -19,7 +19,7 @@ cmake --build $build
 # Inputs left by an earlier run would send the same seed another way.
 rm -rf $build/corpus
 PYTHONPATH=tests/e2e python3 tests/fuzz/seeds.py $build/corpus
-for target in ${TARGETS:-bodies configs dumps profiles requests}; do
+for target in ${TARGETS:-bodies configs dumps headers logs profiles requests}; do
     log=$build/$target.log
     if ! "$build/bin/fuzz_$target" -dict=tests/fuzz/json.dict -max_len=4096 -timeout=10 -reload=0 \
         -artifact_prefix="$build/$target-" "$@" "$build/corpus/$target" 2>"$log"; then

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+from logs import MACRO_HEADER, PLAIN_HEADER, debug_file, failed_call, run_file
 from profiles import COLUMNS, as_csv, row_of
 
 VECTORS = Path(__file__).resolve().parents[1] / "vectors"
@@ -53,6 +54,16 @@ def configs():
         yield {"text_config": config, "quantization_config": {}}
 
 
+def logs_from(vectors):
+    yield failed_call("Parameters a and b of Add have incorrect shapes [1] and [2, -3]. Reason: no")
+    yield "(Worker pid=3) Failed to execute operator A_1_B. Reason: Failed to execute tiling"
+    for vector in vectors:
+        op, expect = vector["request"]["op"], vector["expect"]
+        if "tiling_key" in expect:
+            inputs = [each for each in vector["request"]["inputs"] if isinstance(each, dict)]
+            yield run_file(op, inputs, "[1], [round]") + debug_file({**expect, "op": op}, [1, 0])
+
+
 def write(directory, inputs):
     directory.mkdir(parents=True, exist_ok=True)
     for number, each in enumerate(inputs):
@@ -66,6 +77,8 @@ def main(corpus):
     write(corpus / "requests", [vector["request"] for vector in vectors])
     write(corpus / "bodies", [body for vector in vectors[::10] for body in bodies_from(vector)])
     write(corpus / "configs", configs())
+    write(corpus / "headers", [MACRO_HEADER, PLAIN_HEADER])
+    write(corpus / "logs", logs_from(vectors[::20]))
     write(corpus / "profiles", profiles_from(vectors[::3]))
     headers = [f"{chr(layout)}{chr(encoding)}\0" for layout in range(32) for encoding in range(3)]
     write(corpus / "dumps", [header + text for header in headers for text in DUMP_TEXTS])

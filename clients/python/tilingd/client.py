@@ -34,6 +34,10 @@ def _bytes_of(file: File) -> bytes:
     return Path(file).read_bytes()
 
 
+def _text_of(file: File) -> str:
+    return _bytes_of(file).decode(errors="replace")
+
+
 def _batch_body(defaults: Request, items: list[bytes]) -> bytes:
     empty = encode({**defaults, "requests": []})
     return empty.removesuffix(b"]}") + b",".join(items) + b"]}"
@@ -156,8 +160,13 @@ class Client:
         return self._ask("/v1/explain", request)
 
     def decode(self, request: Request) -> Answer:
-        """The fields of a dump. Its "tiling_data" may be `bytes`."""
-        return self._ask("/v1/decode", request)
+        """The fields of a dump. Its "tiling_data" may be `bytes`.
+
+        For any operator, "struct" is the header that defines the data, as bytes, text or a path.
+        """
+        if request.get("struct") is not None:
+            request = {**request, "struct": _text_of(request["struct"])}
+        return self._transport.call("/v1/decode", encode(request), expect="fields")
 
     def sweep(self, request: Request) -> Answer:
         """The outcomes as the dims of -1 run through the request's "sweep".
@@ -184,6 +193,13 @@ class Client:
                 limit: int | None = None) -> Answer:
         """The kernels of a profiler's CSV file, as bytes, text or a path, with their plans."""
         return self._report("profile", file, platform=platform, limit=limit)
+
+    def log(self, *files: File, platform: str | None = None, struct: File | None = None,
+            struct_name: str | None = None) -> Answer:
+        """The failures in a traceback or in plog files, each given as bytes, text or a path."""
+        parts = (part.removesuffix(b"\n") + b"\n" for part in map(_bytes_of, files) if part)
+        return self._report("log", b"".join(parts), platform=platform, struct_name=struct_name,
+                            struct=None if struct is None else _text_of(struct))
 
     def ops(self) -> list[Answer]:
         return self._list("ops")

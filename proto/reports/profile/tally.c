@@ -1,7 +1,7 @@
 #include "proto/reports/profile/tally.h"
 
 #include "proto/json/json_write.h"
-#include "proto/reports/profile/remedy.h"
+#include "proto/reports/remedy.h"
 #include <math.h>
 
 static void add(tl_subtotal *total, const tl_kernel *kernel) {

@@ -1,6 +1,6 @@
 /* The body of /v1/decode, and its answer. */
-#ifndef PROTO_WIRE_DECODE_H
-#define PROTO_WIRE_DECODE_H
+#ifndef PROTO_REPORTS_DECODE_H
+#define PROTO_REPORTS_DECODE_H
 
 #include "proto/wire/request_read.h"
 

@@ -1,6 +1,6 @@
 /* What someone on torch_npu can do about a finding. They choose sizes, but not plans. */
-#ifndef PROTO_REPORTS_PROFILE_REMEDY_H
-#define PROTO_REPORTS_PROFILE_REMEDY_H
+#ifndef PROTO_REPORTS_REMEDY_H
+#define PROTO_REPORTS_REMEDY_H
 
 #include "proto/reports/reporter.h"
 

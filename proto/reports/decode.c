@@ -1,8 +1,10 @@
-#include "proto/wire/decode.h"
+#include "proto/reports/decode.h"
 
+#include "core/engine/decode.h"
 #include "proto/json/json_parse.h"
 #include "proto/json/json_read.h"
 #include "proto/json/json_write.h"
+#include "proto/reports/header/header.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/fields_write.h"
 #include "proto/wire/problem.h"
@@ -11,9 +13,17 @@
 #include <stdlib.h>
 #include <tiling/diagnose.h>
 
-static const char *const KEYS[] = {TL_REQUEST_KEYS, "tiling_key", "tiling_data",
-                                   "encoding",      "offset",     NULL};
-enum { TILING_KEY = TL_REQUEST_KEY_COUNT, TILING_DATA, ENCODING, OFFSET, KEY_COUNT };
+static const char *const KEYS[] = {TL_REQUEST_KEYS, "tiling_key", "tiling_data", "encoding",
+                                   "offset",        "struct",     "struct_name", NULL};
+enum {
+    TILING_KEY = TL_REQUEST_KEY_COUNT,
+    TILING_DATA,
+    ENCODING,
+    OFFSET,
+    STRUCT,
+    STRUCT_NAME,
+    KEY_COUNT
+};
 
 /* Logs print a key in decimal or in hex, and a string gets all its 64 bits through any client. */
 static bool parse_key(const char *text, uint64_t *key) {
@@ -83,47 +93,90 @@ static bool read_text(const cJSON *value, tl_dump *dump, tl_buffer *words, tl_pr
     return read;
 }
 
+/* `words` holds the dump's text if that was sent as a list. */
+static bool read_dump(const cJSON *const *members, tl_dump *dump, tl_buffer *words,
+                      tl_problem *problem) {
+    uint64_t offset = 0;
+    bool read = read_offset(members[OFFSET], &offset, problem) &&
+                read_encoding(members[ENCODING], &dump->encoding, problem) &&
+                read_text(members[TILING_DATA], dump, words, problem);
+    dump->offset = offset;
+    return read;
+}
+
 static bool decode_dump(const cJSON *const *members, tl_dump *dump, tl_decoded *decoded,
                         tl_problem *problem) {
     tl_buffer words = {0};
-    uint64_t offset = 0;
-    bool read =
+    bool done =
         (!dump->op->launches_kernel || read_key(members[TILING_KEY], &dump->tiling_key, problem)) &&
-        read_offset(members[OFFSET], &offset, problem) &&
-        read_encoding(members[ENCODING], &dump->encoding, problem) &&
-        read_text(members[TILING_DATA], dump, &words, problem);
-    dump->offset = offset;
-    bool done = read && tl_decode(dump, decoded, problem);
+        read_dump(members, dump, &words, problem) && tl_decode(dump, decoded, problem);
     tl_free_buffer(&words);
     return done;
 }
 
-static void write_differences(tl_buffer *out, const tl_dump *dump, const tl_decoded *decoded,
-                              const tl_plan *plan) {
-    tl_json_list(out, "differences");
-    if (dump->tiling_key != plan->tiling_key) {
-        tl_json_object(out, NULL);
-        tl_json_text(out, "field", "tiling_key");
-        tl_json_uint(out, "dumped", dump->tiling_key);
-        tl_json_uint(out, "planned", plan->tiling_key);
-        tl_json_end_object(out);
-    } else {
-        for (tl_field_cursor cursor = {0}; tl_next_difference(decoded, plan, &cursor);) {
-            tl_json_object(out, NULL);
-            tl_json_text(out, "field", cursor.path);
-            tl_write_field(out, "dumped", &cursor.field, decoded->data);
-            tl_write_field(out, "planned", &cursor.field, plan->data);
-            tl_json_end_object(out);
+static void write_remarks(tl_buffer *out, const tl_decoded *decoded) {
+    tl_json_uint(out, "trailing_bytes", decoded->trailing_bytes);
+    if (decoded->more_than_padding) {
+        tl_json_bool(out, "more_than_padding", true);
+    }
+    if (decoded->note != NULL) {
+        tl_json_text(out, "note", decoded->note);
+    }
+}
+
+static bool read_struct(const cJSON *const *members, tl_struct *found, tl_problem *problem) {
+    const cJSON *name = members[STRUCT_NAME];
+    for (int key = 0; key <= TILING_KEY; key++) {
+        if (members[key] != NULL && key != TL_KEY_NAME) {
+            return TL_REFUSE(problem, &tl_bad_request, tl_at(KEYS[key]),
+                             "{} does not go with a struct, which alone lays the dump out; leave "
+                             "one of them out",
+                             KEYS[key]);
         }
     }
-    tl_json_end_list(out);
+    if (!cJSON_IsString(members[STRUCT])) {
+        return tl_refuse_type(members[STRUCT], tl_at("struct"), "the text of a header", problem);
+    }
+    return (name == NULL || cJSON_IsString(name) ||
+            tl_refuse_type(name, tl_at("struct_name"), "a string", problem)) &&
+           tl_read_struct(members[STRUCT]->valuestring, cJSON_GetStringValue(name), found, problem);
+}
+
+static bool answer_by_struct(const cJSON *const *members, tl_buffer *out, tl_problem *problem) {
+    tl_struct found = {0};
+    tl_dump dump = {0};
+    tl_decoded decoded;
+    tl_buffer words = {0};
+    tl_buffer bytes = {0};
+    bool done = read_struct(members, &found, problem) &&
+                read_dump(members, &dump, &words, problem) &&
+                (tl_reserve(&bytes, found.layout->size) || tl_refuse_for_memory(problem));
+    decoded.layout = found.layout;
+    done = done && tl_read_dump(&dump, found.name, (unsigned char *)bytes.data, &decoded, problem);
+    if (done) {
+        tl_json_object(out, NULL);
+        tl_json_text(out, "struct_name", found.name);
+        tl_write_fields(out, "fields", found.layout, bytes.data);
+        write_remarks(out, &decoded);
+        tl_write_layout(out, "layout", found.layout);
+        tl_json_end_object(out);
+    }
+    tl_free_buffer(&bytes);
+    tl_free_buffer(&words);
+    tl_free_struct(&found);
+    return done;
 }
 
 static bool answer(const cJSON *root, const tl_context *context, tl_call *call, tl_buffer *out,
                    tl_problem *problem) {
     const cJSON *members[KEY_COUNT];
-    if (!tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem) ||
-        !tl_read_op_and_chip(members, context, call, problem)) {
+    if (!tl_read_members(root, tl_at(NULL), KEYS, TL_REFUSE_OTHERS, members, problem)) {
+        return false;
+    }
+    if (members[STRUCT] != NULL || members[STRUCT_NAME] != NULL) {
+        return answer_by_struct(members, out, problem);
+    }
+    if (!tl_read_op_and_chip(members, context, call, problem)) {
         return false;
     }
     tl_dump dump = {.op = call->task.request.op, .target = call->task.request.target};
@@ -141,16 +194,10 @@ static bool answer(const cJSON *root, const tl_context *context, tl_call *call, 
         tl_json_uint(out, "tiling_key", dump.tiling_key);
     }
     tl_write_fields(out, "fields", decoded.layout, decoded.data);
-    tl_json_uint(out, "trailing_bytes", decoded.trailing_bytes);
-    if (decoded.more_than_padding) {
-        tl_json_bool(out, "more_than_padding", true);
-    }
-    if (decoded.note != NULL) {
-        tl_json_text(out, "note", decoded.note);
-    }
+    write_remarks(out, &decoded);
     tl_json_text(out, "reference", tl_reference());
     if (compares) {
-        write_differences(out, &dump, &decoded, &plan);
+        tl_write_differences(out, dump.tiling_key, &decoded, &plan);
     }
     tl_json_end_object(out);
     return true;

@@ -1,4 +1,4 @@
-#include "proto/reports/profile/remedy.h"
+#include "proto/reports/remedy.h"
 
 #include "core/base/tensor.h"
 
