@@ -22,8 +22,8 @@ import rig
 import tilingd.cann
 from harness import BUILD, Daemon, quant_request, tensor
 from requests_pool import (
-    WORKLOAD_FILE, batch_of, batches, compact, distinct_bodies, fill, relabelled_bodies,
-    workload_bodies,
+    QWEN3_32B, WORKLOAD_FILE, batch_of, batches, compact, distinct_bodies, fill,
+    other_workload_bodies, relabelled_bodies, workload_bodies,
 )
 
 MEGABYTE = 1e6
@@ -35,10 +35,11 @@ def table(*headings):
     print(f"\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)
 
 
-def row(name, value, target=None, *more, digits=2):
-    if target is not None and value > target:
+def row(name, value, target=None, *more, digits=2, at_least=False):
+    bound = "" if target is None else f"{'≥' if at_least else '≤'} {target:,}"
+    if target is not None and (value < target if at_least else value > target):
         missed.append(name)
-    bound = "" if target is None else f"≤ {target:,}" + (" **missed**" if value > target else "")
+        bound += " **missed**"
     print(f"| {' | '.join([name, f'{value:,.{digits}f}', bound, *more])} |", flush=True)
 
 
@@ -49,6 +50,13 @@ def alternate(loads, options):
     rounds = [{name: load.round(options.seconds) for name, load in loads.items()}
               for _ in range(options.rounds)]
     return {name: [each[name] for each in rounds] for name in loads}
+
+
+def measure(cases, folder, options):
+    return alternate({
+        name: rig.Load(server, path, bodies, folder / f"{index}.jsonl", expect)
+        for index, (name, _, server, path, bodies, expect) in enumerate(cases)
+    }, options)
 
 
 def ratio(rounds, baseline):
@@ -76,10 +84,7 @@ def against_nginx(folder, options):
             ("batch, per hit, new text", None, warm, "/v1/batch", batches(relabelled, 1000),
              "hits"),
         ]
-        results = alternate({
-            name: rig.Load(server, path, bodies, folder / f"{index}.jsonl", expect)
-            for index, (name, _, server, path, bodies, expect) in enumerate(cases)
-        }, options)
+        results = measure(cases, folder, options)
     table("work", "CPU, × nginx", "target", "CPU, µs", "per second", "p50, µs", "p99, µs")
     baseline = results[cases[0][0]]
     bars = [(name, ratio(results[name], baseline), target) for name, target, *_ in cases]
@@ -89,6 +94,29 @@ def against_nginx(folder, options):
         row(name, value, target, f"{cpu:.1f}", f"{rate:,.0f}", f"{p50:,.0f}", f"{p99:,.0f}")
     if options.chart:
         options.chart.write_text(chart.draw(bars))
+
+
+def whole_models(folder, options):
+    """The workloads of all operators beyond those in models.jsonl, and a report."""
+    with ExitStack() as stack:
+        floor = stack.enter_context(rig.nginx(folder))
+        warm = stack.enter_context(rig.pinned_daemon())
+        cold = stack.enter_context(rig.pinned_daemon("--cache-entries", 0))
+        bodies = other_workload_bodies()
+        fill(warm, bodies)
+        step = "/v1/model?platform=910B3&tp=4&tokens=16&quant="
+        cases = [
+            ("nginx", None, floor, "/v1/tile", bodies, None),
+            ("the other workloads, cached", None, warm, "/v1/tile", bodies, "hits"),
+            ("the same without a cache", None, cold, "/v1/tile", bodies, None),
+            *((f"one step of Qwen3-32B, `{quant}`", 40, warm, step + quant, [QWEN3_32B], None)
+              for quant in ("none", "w8a8", "w8a8_dynamic")),
+        ]
+        results = measure(cases, folder, options)
+    table("work", "CPU, × nginx", "target", "CPU, µs")
+    for name, target, *_ in cases[1:]:
+        cpu = median(each["cpu"] for each in results[name])
+        row(name, ratio(results[name], results["nginx"]), target, f"{cpu:.1f}")
 
 
 def memory(folder, options):
@@ -175,7 +203,8 @@ def core(folder, options):
     table("the core, linked in", "measured", "target")
     row("check, plan and audit: median instructions", median(counts), 3000, digits=0)
     row("the same, at worst", max(counts), digits=0)
-    row("instructions over the vendor's, geometric mean", 1 / fewer, 0.125, digits=3)
+    row("times fewer than the vendor's, geometric mean", fewer, 8, at_least=True)
+    row("attention with 4,096 sequences, × with 400", core_cost.attention_growth(folder), 12)
     table("operator", "instructions", "the vendor's, which is the target", "times fewer")
     for op, ours, theirs in costs:
         row(op, ours, theirs, f"{theirs / ours:.1f}", digits=0)
@@ -209,9 +238,11 @@ def clients(folder, options):
             1e3 * seconds_of(lambda: probe("tilingctl", *words), 50))
     row("daemon: start to first answer to exit, ms", 1e3 * seconds_of(start_and_stop, 20))
     os.sched_setaffinity(0, {rig.SERVER_CORE, rig.CLIENT_CORE})
-    for threads in (1, 2):
-        row(f"cached requests a second in process, {threads} thread{'s' * (threads - 1)}",
-            float(probe("bench_threads", WORKLOAD_FILE, threads)), digits=0)
+    rates = [[float(probe("bench_threads", WORKLOAD_FILE, threads)) for threads in (1, 2)]
+             for _ in range(5)]
+    row("cached requests a second in process, one thread", median(one for one, _ in rates),
+        digits=0)
+    row("two threads over one", median(two / one for one, two in rates), 1.6, at_least=True)
     os.sched_setaffinity(0, {rig.CLIENT_CORE})
 
 
@@ -246,7 +277,7 @@ def profile(folder, options):
 
 
 GROUPS = {group.__name__: group
-          for group in (against_nginx, core, memory, long_work, clients, profile)}
+          for group in (against_nginx, whole_models, core, memory, long_work, clients, profile)}
 
 
 def main():

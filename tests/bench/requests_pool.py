@@ -8,6 +8,11 @@ from harness import ROOT, read_lines
 
 WORKLOAD_FILE = ROOT / "tests" / "workloads" / "models.jsonl"
 WORKLOAD = read_lines(WORKLOAD_FILE)
+QWEN3_32B = json.dumps({
+    "model_type": "qwen3", "dtype": "bfloat16", "num_hidden_layers": 64, "hidden_size": 5120,
+    "intermediate_size": 25600, "num_attention_heads": 64, "num_key_value_heads": 8,
+    "head_dim": 128, "vocab_size": 151936, "max_position_embeddings": 40960,
+})
 
 
 def compact(value):
@@ -24,6 +29,11 @@ def batches(bodies, size):
 
 def workload_bodies(count=len(WORKLOAD)):
     return [compact(request) for request in itertools.islice(itertools.cycle(WORKLOAD), count)]
+
+
+def other_workload_bodies():
+    files = sorted(set(WORKLOAD_FILE.parent.glob("*.jsonl")) - {WORKLOAD_FILE})
+    return [compact(request) for file in files for request in read_lines(file)]
 
 
 def relabelled_bodies(count):
