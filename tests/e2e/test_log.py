@@ -113,6 +113,7 @@ def test_the_kind_and_operator_of_a_call(daemon, text, kind, op):
 @pytest.mark.parametrize("saved", [
     lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     lambda text: text.encode("utf-16"),
+    lambda text: text.replace(" ", "\xa0"),
     lambda text: text.replace("\n", " [repeated 2x across cluster]\n").replace(
         "[task", "\xff[task").encode("latin-1"),
     lambda text: text.replace("blk:", "\x1b[1;31mblk:^[[0m").replace("DT_", "DT_[0m").rstrip()])

@@ -338,6 +338,17 @@ static void skip_template_parameters(tl_cursor *cursor) {
     } while (angles > 0 && cursor->at < cursor->end);
 }
 
+static void read_template(tl_cursor *cursor, const tl_token *keyword) {
+    tl_header *header = cursor->header;
+    const tl_symbol *before = header->last_struct;
+    skip_template_parameters(cursor);
+    tl_symbol *generic = tl_is_one_of(cursor->at, RECORD_WORDS) ? read_struct(cursor) : NULL;
+    if (generic != NULL) {
+        generic->fault = (tl_layout_fault){keyword, "has no layout of its own", NULL};
+        header->last_struct = before != NULL ? before : generic;
+    }
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): at most TL_MAX_NESTING deep */
 void tl_read_declarations(tl_cursor cursor) {
     tl_header *header = cursor.header;
@@ -360,14 +371,7 @@ void tl_read_declarations(tl_cursor cursor) {
                    tl_is_name(token + 2)) {
             read_macro_struct(&cursor);
         } else if (tl_take(&cursor, "template")) {
-            const tl_symbol *before = header->last_struct;
-            skip_template_parameters(&cursor);
-            tl_symbol *generic =
-                tl_is_one_of(cursor.at, RECORD_WORDS) ? read_struct(&cursor) : NULL;
-            if (generic != NULL) {
-                generic->fault = (tl_layout_fault){token, "has no layout of its own", NULL};
-                header->last_struct = before != NULL ? before : generic;
-            }
+            read_template(&cursor, token);
         } else if (!read_definition(&cursor, NULL)) {
             cursor.at = tl_past(token);
         }

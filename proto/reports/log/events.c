@@ -94,6 +94,17 @@ static void remove_colours(char *text) {
     *kept = '\0';
 }
 
+/* A log that is copied from a web page has no-break spaces. */
+static void restore_blanks(char *text) {
+    static const char NO_BREAK_SPACE[] = "\u00a0";
+    char *kept = strstr(text, NO_BREAK_SPACE);
+    for (const char *at = kept; at != NULL; kept++) {
+        bool is_blank = tl_starts_with(at, NO_BREAK_SPACE);
+        *kept = (char)(is_blank ? ' ' : *at);
+        at = *kept == '\0' ? NULL : at + (is_blank ? strlen(NO_BREAK_SPACE) : 1);
+    }
+}
+
 /* False if there is no such ending. */
 static bool cut_ending(char *text, const char *start) {
     char *found = strstr(text, start);
@@ -174,6 +185,7 @@ void tl_read_log_line(tl_log_events *log, char *text, bool is_cut) {
         return;
     }
     remove_colours(text);
+    restore_blanks(text);
     bool has_ending = cut_ending(text, "[FUNC:");
     has_ending |= cut_ending(text, " [repeated ");
     read_prefixes(log, text);
