@@ -26,7 +26,8 @@ static inline bool tl_is_present(const tl_tensor *tensor) {
 }
 
 static inline bool tl_has_constant(const tl_tensor *tensor) {
-    return (tensor->const_given || tensor->const_count > 0) && tl_constant_of(tensor) != NULL;
+    bool is_given = tensor->const_count > 0 || (tensor->const_count == 0 && tensor->const_given);
+    return is_given && tl_constant_of(tensor) != NULL;
 }
 
 /* For dtypes of 8 bits and more. */

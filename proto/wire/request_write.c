@@ -9,15 +9,21 @@
 typedef enum { FULL, BRIEF } verbosity;
 
 /*
- * A count may exceed its array. Only the count decides the refusal, so the rest are written as 1.
- * The core refuses a negative count as it does one that is too large, and JSON has only the latter.
+ * The length to write for a count of at most `room`. The core refuses a negative count as it does
+ * one that is too large, and JSON has only the latter. A wild one must not take gigabytes of text.
  */
+static int written_length(int count, int room) {
+    enum { MOST_FILLERS = 1000 };
+    return count < 0 ? room + 1 : (int)tl_min(count, room + MOST_FILLERS);
+}
+
+/* Only the count decides the refusal of a list that is too long, so the rest are written as 1. */
 static void put_counted(tl_buffer *out, const int64_t *items, int room, int count) {
-    count = count < 0 ? room + 1 : count;
-    tl_put_ints(out, items, count < room ? count : room);
-    for (int i = room; i < count; i++) {
+    int held = (int)tl_max(tl_min(count, room), 0);
+    tl_put_ints(out, items, held);
+    for (int i = held; i < written_length(count, room); i++) {
         tl_json_reopen(out);
-        tl_put(out, ",1]");
+        tl_put(out, i == 0 ? "1]" : ",1]");
     }
 }
 
@@ -31,11 +37,9 @@ static void write_name(tl_buffer *out, const char *key, const char *name, const 
 }
 
 static void write_extras(tl_buffer *out, const tl_tensor *tensor) {
-    if (tensor->long_const != NULL) {
-        tl_json_ints(out, "const_value", tensor->long_const, (int)tl_max(tensor->const_count, 0));
-    } else if (tensor->const_given || tensor->const_count > 0) {
-        tl_json_key(out, "const_value");
-        put_counted(out, tensor->const_value, TL_MAX_RANK, tensor->const_count);
+    /* A constant may be of any length, so fillers would pass for values that the caller left out. */
+    if (tl_has_constant(tensor)) {
+        tl_json_ints(out, "const_value", tl_constant_of(tensor), tensor->const_count);
     }
     if (tensor->ori_shape != NULL) {
         tl_json_key(out, "ori_shape");
@@ -90,8 +94,8 @@ static void write_entries(tl_buffer *out, const char *key, const tl_tensor *entr
                           int count, verbosity style) {
     static const tl_tensor ABSENT = {.dtype = TL_ABSENT};
     tl_json_list(out, key);
-    for (int i = 0; i < count; i++) {
-        write_entry(out, i < room ? &entries[i] : &ABSENT, style);
+    for (int i = 0; i < written_length(count, room); i++) {
+        write_entry(out, i < tl_min(count, room) ? &entries[i] : &ABSENT, style);
     }
     tl_json_end_list(out);
 }
@@ -102,7 +106,7 @@ void tl_write_outputs(tl_buffer *out, const tl_request *request) {
 
 static void write_booleans(tl_buffer *out, const char *key, const tl_value *list) {
     tl_json_list(out, key);
-    for (int i = 0; i < list->count; i++) {
+    for (int i = 0; i < written_length(list->count, TL_MAX_ATTR_ITEMS); i++) {
         tl_json_bool(out, NULL, i < TL_MAX_ATTR_ITEMS && list->items[i] != 0);
     }
     tl_json_end_list(out);
@@ -197,7 +201,7 @@ static void write_request(tl_buffer *out, const tl_request *request, const tl_pl
     if (platform != NULL) {
         write_platform(out, platform);
     }
-    if (request->input_count > 0 || request->op->input_count > 0) {
+    if (request->input_count != 0 || request->op->input_count > 0) {
         write_entries(out, "inputs", request->inputs, TL_MAX_TENSORS, request->input_count, style);
     }
     if (with_outputs) {
@@ -211,7 +215,7 @@ static const tl_platform *platform_of(const tl_request *request) {
 }
 
 static bool gives_outputs(const tl_request *request) {
-    return request->outputs_given || request->output_count > 0;
+    return request->outputs_given || request->output_count != 0;
 }
 
 static void write_with_policy(tl_buffer *out, const tl_request *request, bool with_outputs) {
