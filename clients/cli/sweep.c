@@ -62,6 +62,7 @@ static void show_sweep(const invocation *run, const cJSON *answer) {
     if (first_at(answer, "tiling_keys") != NULL) {
         add_pair(&totals, "tiling keys", tl_member(answer, "tiling_keys"));
     }
+    add_pair(&totals, "keys of repairs", tl_member(answer, "repair_keys"));
     for (const cJSON *count = first_at(answer, "findings"); count != NULL; count = count->next) {
         add_cell(&totals, WARNING, "%s", key_of(count));
         add_cell(&totals, PLAIN, "%s (%.1f%%)", text_in(count),

@@ -1,5 +1,6 @@
 /* Plans every value of a dynamic dim, and joins neighbours that have the same outcome. */
 #include "core/engine/pipeline.h"
+#include "core/engine/repair.h"
 #include "core/engine/request.h"
 #include "core/engine/target.h"
 #include "core/kit/op.h"
@@ -80,6 +81,17 @@ bool tl_measure_point(const tl_sweep *sweep, int64_t value, tl_core_load *load) 
     }
     *load = tl_measure_load(&task, &plan);
     return true;
+}
+
+bool tl_repair_point(const tl_sweep *sweep, int64_t value, tl_plan *plan) {
+    tl_task task;
+    tl_problem problem;
+    problem.terse = true;
+    if (!plan_point(sweep, value, &task, plan, &problem) || plan->findings.count == 0) {
+        return false;
+    }
+    task.request.policy = TL_REPAIR;
+    return tl_run_repair(&task, plan, &problem);
 }
 
 static void drop_names(tl_tensor *tensors, int count) {

@@ -71,7 +71,8 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
     tl_begin_call(&answer->call);
     answer->started = answer->segments_ended = false;
     answer->segments = answer->measured = answer->curve_length = 0;
-    answer->keys = (tl_buffer){0};
+    answer->keys = answer->repair_keys = (tl_buffer){0};
+    answer->unrepaired = (tl_sweep_range){.to = -1};
     cJSON *root = tl_json_parse(text, problem);
     if (root == NULL) {
         return false;
@@ -84,6 +85,7 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
         tl_read_arguments(members, &answer->call, problem) &&
         read_range(members[TL_REQUEST_KEY_COUNT], &range, &answer->wants_curve, problem) &&
         check_points(range, answer->wants_curve, problem) && start(answer, range, problem);
+    answer->wants_repair_keys = accepted && members[TL_KEY_POLICY] == NULL;
     tl_json_release(root);
     if (!accepted) {
         tl_end_sweep(answer);
@@ -94,6 +96,7 @@ bool tl_parse_sweep(tl_span text, const tl_context *context, tl_sweep_answer *an
 void tl_end_sweep(tl_sweep_answer *answer) {
     tl_end_call(&answer->call);
     tl_free_buffer(&answer->keys);
+    tl_free_buffer(&answer->repair_keys);
 }
 
 static void note_key(tl_buffer *keys, uint64_t key) {
@@ -110,6 +113,36 @@ static void note_key(tl_buffer *keys, uint64_t key) {
         *at = key;
         keys->size += sizeof key;
     }
+}
+
+static void note_segment(tl_sweep_answer *answer, const tl_segment *segment) {
+    if (segment->refusal != NULL || !answer->sweep.request.op->launches_kernel) {
+        return;
+    }
+    note_key(&answer->keys, segment->tiling_key);
+    if (answer->wants_repair_keys && segment->findings.count > 0) {
+        answer->unrepaired = (tl_sweep_range){segment->from, segment->to, answer->sweep.range.step};
+    }
+}
+
+static void note_repair_keys(tl_sweep_answer *answer) {
+    tl_sweep_range *left = &answer->unrepaired;
+    for (int64_t room = points_at_a_time(&answer->sweep.request);
+         room > 0 && left->from <= left->to; room--) {
+        tl_plan repair;
+        if (tl_repair_point(&answer->sweep, left->from, &repair)) {
+            note_key(&answer->repair_keys, repair.tiling_key);
+        }
+        left->from += tl_min(left->step, left->to - left->from + 1); /* a step may be as large as int64_t */
+    }
+}
+
+static void write_keys(tl_buffer *out, const char *name, const tl_buffer *keys) {
+    tl_json_list(out, name);
+    for (size_t i = 0; i < keys->size / sizeof(uint64_t); i++) {
+        tl_json_uint(out, NULL, ((const uint64_t *)keys->data)[i]);
+    }
+    tl_json_end_list(out);
 }
 
 static void write_segment(tl_buffer *out, const tl_op *op, const tl_segment *segment) {
@@ -142,12 +175,11 @@ static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
     if (sweep->repaired_points > 0) {
         tl_json_int(out, "repaired", sweep->repaired_points);
     }
-    tl_json_list(out, "tiling_keys");
-    for (size_t i = 0; i < answer->keys.size / sizeof(uint64_t); i++) {
-        tl_json_uint(out, NULL, ((const uint64_t *)answer->keys.data)[i]);
+    write_keys(out, "tiling_keys", &answer->keys);
+    if (answer->repair_keys.size > 0) {
+        write_keys(out, "repair_keys", &answer->repair_keys);
     }
-    out->failed = out->failed || answer->keys.failed;
-    tl_json_end_list(out);
+    out->failed = out->failed || answer->keys.failed || answer->repair_keys.failed;
     tl_json_object(out, "findings");
     for (int i = 0; i < sweep->findings.count; i++) {
         if (sweep->finding_points[i] > 0) {
@@ -180,6 +212,10 @@ bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
     if (answer->segments_ended) {
         return continue_curve(answer, out);
     }
+    if (answer->unrepaired.from <= answer->unrepaired.to) {
+        note_repair_keys(answer);
+        return true;
+    }
     if (!answer->started) {
         answer->started = true;
         tl_json_object(out, NULL);
@@ -189,9 +225,8 @@ bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
     tl_segment segment;
     tl_sweep_status status =
         tl_next_segment(&answer->sweep, points_at_a_time(&answer->call.task.request), &segment);
-    if (status == TL_SWEEP_SEGMENT && segment.refusal == NULL &&
-        answer->call.task.request.op->launches_kernel) {
-        note_key(&answer->keys, segment.tiling_key);
+    if (status == TL_SWEEP_SEGMENT) {
+        note_segment(answer, &segment);
     }
     if (status == TL_SWEEP_SEGMENT && ++answer->segments <= TL_MAX_SWEEP_SEGMENTS) {
         /* The caller may have sent and dropped the text so far, so the writer cannot see it. */

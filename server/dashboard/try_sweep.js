@@ -113,6 +113,7 @@ export function sweepCard(sweep, request, { ops }) {
       ["Points", count(points)],
       ["Segments", `${truncated ? "over " : ""}${count(segments.length)}`],
       ["Tiling keys to compile", plain(keys)],
+      ["Keys of repairs, to compile too", plain(sweep.repair_keys ?? [])],
       ["Findings", plain(flaws) || (isAudited && "none")],
     ]),
     sweep.first_problem && firstRefusal(sweep.first_problem, segments[0]),

@@ -129,6 +129,7 @@ type Sweep = {
   first_problem?: Problem;
   points: number;
   tiling_keys: Integer[];
+  repair_keys?: Integer[];
   findings: Record<string, number>;
 };
 

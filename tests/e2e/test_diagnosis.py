@@ -285,6 +285,18 @@ def test_a_sweep_agrees_with_single_requests_at_every_point(daemon):
         assert (sweep["points"], sweep["truncated"]) == (150, False)
 
 
+def test_a_sweep_names_every_kernel_that_tile_hands_out(daemon):
+    request = {"op": "DynamicQuant", "platform": "910B3", "inputs": [tensor("bfloat16", [64, -1])]}
+    span = {"from": 16384, "to": 17700, "step": 7}
+    plans = daemon.batch([with_dim(request, -1, point) for point in range(16384, 17701, 7)])
+    repairs = sorted({plan["tiling_key"] for plan in plans if "repaired" in plan})
+    sweep = daemon.answer({**request, "sweep": span}, "/v1/sweep")
+    assert sweep.pop("repair_keys") == repairs and not set(repairs) <= set(sweep["tiling_keys"])
+    assert sweep == daemon.answer({**request, "sweep": span, "policy": "reference"}, "/v1/sweep")
+    one_point = {"from": 17408, "to": 17408, "step": 2**63 - 1}
+    assert daemon.answer({**request, "sweep": one_point}, "/v1/sweep")["repair_keys"] == [6]
+
+
 def test_a_sweep_of_many_segments_is_truncated_but_counts_all_and_leaves_the_cache_alone():
     request = quant_request(
         inputs=[tensor("float16", [2, -1]), tensor("float16", [1, -1])],

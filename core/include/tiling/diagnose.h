@@ -142,6 +142,9 @@ tl_sweep_status tl_next_segment(tl_sweep *sweep, int64_t most_points, tl_segment
 /* The load at one value of the dim. False if that is refused, or if no kernel is launched. */
 bool tl_measure_point(const tl_sweep *sweep, int64_t value, tl_core_load *load);
 
+/* What TL_REPAIR gives in place of a point's plan. False if that has no findings, or no repair. */
+bool tl_repair_point(const tl_sweep *sweep, int64_t value, tl_plan *plan);
+
 #ifdef __cplusplus
 }
 #endif
