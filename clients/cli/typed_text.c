@@ -19,14 +19,20 @@ static const struct {
     {"＋", "+"},  {"．", "."},  {"＊", "*"}, {"ｘ", "x"}, {"×", "x"},  {"\u3000", " "},
 };
 
+static void replace_all(char *text, const char *typed, const char *ascii) {
+    size_t size = strlen(ascii);
+    for (char *at = strstr(text, typed); at != NULL; at = strstr(at, typed)) {
+        memcpy(at, ascii, size);
+        memmove(at + size, at + strlen(typed), strlen(at + strlen(typed)) + 1);
+    }
+}
+
 void make_punctuation_ascii(char *text) {
+    if (strstr(text, "， ") != NULL) { /* the blanks are typed, as in "64， 17，408" */
+        replace_all(text, "，", ",");
+    }
     for (size_t i = 0; i < sizeof PUNCTUATION / sizeof *PUNCTUATION; i++) {
-        const char *typed = PUNCTUATION[i].typed;
-        size_t size = strlen(PUNCTUATION[i].ascii);
-        for (char *at = strstr(text, typed); at != NULL; at = strstr(at, typed)) {
-            memcpy(at, PUNCTUATION[i].ascii, size);
-            memmove(at + size, at + strlen(typed), strlen(at + strlen(typed)) + 1);
-        }
+        replace_all(text, PUNCTUATION[i].typed, PUNCTUATION[i].ascii);
     }
 }
 

@@ -367,6 +367,7 @@ def test_strict_fails_on_a_finding_a_repair_or_an_incomplete_audit(ctl):
     (f"tile {QUANT} 'bf16:[64, 17,408]'", "mixed"), (f"tile {QUANT} bf16:[64，17,408]", "mixed"),
     (f"tile {QUANT} 'bf16:[64,17 408]'", "mixed"), (f"tile {QUANT} fp16:14,336", "thousands"),
     (f"tile {QUANT} fp16:4096,14,336", "thousands"),
+    (f"tile {QUANT} 'bf16：（64， 17，408）'", "mixed"),
     (f"tile {QUANT} fp16:4:ND:ND", "not a tensor"), (f"tile {QUANT} fp16:4:stride=a", "not a"),
     (f"tile {QUANT} fp16:4+", "not a tensor"), ("tile MatMulV3 x2=fp16:-1x64:NZ", "dynamic dim"),
     ("tile Transpose perm=1*0", "a constant"), ("tile Transpose perm=1*65536,2", "65536 values"),
