@@ -6,8 +6,8 @@ cd "$(dirname "$0")/.."
 source deploy/packages.sh
 
 STAGES=(lint release sanitize threads fuzz browser)
-TEST_PACKAGES=(clang-format clang-tidy dpkg-dev file flake8 git groff-base libcriterion-dev mypy
-    openssl python3 python3-jsonschema python3-pytest python3-pytest-xdist shellcheck)
+TEST_PACKAGES=(clang-format clang-tidy dpkg-dev file flake8 g++ git groff-base libcriterion-dev
+    mypy openssl python3 python3-jsonschema python3-pytest python3-pytest-xdist shellcheck)
 TEST_PACKAGES+=(python3-build python3-numpy python3-onnx python3-pip python3-setuptools
     python3-setuptools-whl python3-venv python3-wheel python3-wheel-whl) # for the Python client
 PYTHON=/usr/bin/python3 # the one that Debian's packages are for

@@ -171,6 +171,20 @@ def test_pkg_config_gives_flags_that_work(root, launches, daemon, tmp_path, name
     assert run(tmp_path / "pass", TILINGD_URL=daemon.url) == launches
 
 
+@pytest.mark.parametrize("compiler, name, example", [
+    ("cc -std=c11", "tiling", "pass_linked.c"), ("c++ -std=c++20", "tiling", "pass_linked.c"),
+    ("cc -std=c11", "tiling-client", "pass_remote.c")])
+def test_the_examples_of_releases_still_work(root, launches, daemon, tmp_path, compiler, name,
+                                             example):
+    (found,) = root.rglob(f"{name}.pc")
+    flags = run("pkg-config", "--cflags", "--libs", name, PKG_CONFIG_PATH=str(found.parent))
+    sources = list((ROOT / "tests" / "releases").glob(f"examples_*/{example}"))
+    assert sources
+    for source in sources:
+        run(*compiler.split(), source, *flags.split(), "-o", tmp_path / "pass")
+        assert run(tmp_path / "pass", TILINGD_URL=daemon.url) == launches
+
+
 def commit_a_copy(repository):
     """Of the files as they are now, which the last commit may not have."""
     run("git", "init", "--initial-branch=main", repository)
