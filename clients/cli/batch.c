@@ -54,38 +54,38 @@ static cJSON *parse_request(tl_file_request *found) {
 }
 
 /* Each part travels in the file's own envelope, if it has one, and so with its defaults. */
-static void open_body(batch *job) {
-    const tl_request_file *file = &job->file;
+static void open_body(batch *state) {
+    const tl_request_file *file = &state->file;
     if (file->envelope.size == 0) {
-        tl_put(&job->body, "{\"requests\":[");
+        tl_put(&state->body, "{\"requests\":[");
     } else {
-        tl_put_bytes(&job->body, file->envelope.data, file->list_offset);
+        tl_put_bytes(&state->body, file->envelope.data, file->list_offset);
     }
 }
 
-static void close_body(batch *job) {
-    tl_request_file *file = &job->file;
-    tl_put(&job->body,
+static void close_body(batch *state) {
+    tl_request_file *file = &state->file;
+    tl_put(&state->body,
            file->envelope.size == 0 ? "]}" : text_of(&file->envelope) + file->list_offset);
 }
 
-static void add_request(batch *job, cJSON *request, tl_span text) {
-    if (job->sent++ == 0) {
-        open_body(job);
+static void add_request(batch *state, cJSON *request, tl_span text) {
+    if (state->sent++ == 0) {
+        open_body(state);
     } else {
-        tl_put_char(&job->body, ',');
+        tl_put_char(&state->body, ',');
     }
-    if (job->replacements->child == NULL) {
-        tl_put_bytes(&job->body, text.data, text.size);
+    if (state->replacements->child == NULL) {
+        tl_put_bytes(&state->body, text.data, text.size);
         return;
     }
     allocated(tl_keep_digits(request, text) ? request : NULL);
-    replace_members(request, job->replacements);
-    put_json(&job->body, request);
+    replace_members(request, state->replacements);
+    put_json(&state->body, request);
 }
 
-static void add_entry(batch *job, tl_file_request *found) {
-    entry *added = &job->entries[job->count++];
+static void add_entry(batch *state, tl_file_request *found) {
+    entry *added = &state->entries[state->count++];
     added->line = found->position.line;
     added->item = found->item;
     cJSON *request = parse_request(found);
@@ -95,15 +95,15 @@ static void add_entry(batch *job, tl_file_request *found) {
     if (request == NULL) {
         tl_write_problem(&added->problem, &found->problem);
     } else {
-        add_request(job, request, found->text);
+        add_request(state, request, found->text);
     }
     cJSON_Delete(name);
     cJSON_Delete(request);
 }
 
-static void add_row(batch *job, const entry *each, const cJSON *result) {
-    table *rows = &job->rows;
-    if (job->planned == 0) {
+static void add_row(batch *state, const entry *each, const cJSON *result) {
+    table *rows = &state->rows;
+    if (state->planned == 0) {
         add_titles(rows, "LINE|OPERATOR|CHIP|STRATEGY|KEY|CORES|FINDINGS|REPAIRED|NAME");
     }
     add_cell(rows, FAINT, "%" PRId64, each->line);
@@ -128,83 +128,83 @@ static void report_entry(const entry *each, const cJSON *problem) {
 }
 
 /* Returns the result if it is a problem, which is reported after the part's rows. */
-static cJSON *take_result(batch *job, const entry *each, tl_span text) {
+static cJSON *take_result(batch *state, const entry *each, tl_span text) {
     cJSON *result = tl_parse_exact(text);
     if (!is_problem(result) && tl_member(result, "op") == NULL) {
-        refuse_reply(job->run);
+        refuse_reply(state->run);
     }
-    job->status = job->status == EXIT_FINE ? judge(job->run, result) : job->status;
-    if (has_flag(job->run, FLAG_JSON)) {
+    state->status = state->status == EXIT_FINE ? judge(state->run, result) : state->status;
+    if (has_flag(state->run, FLAG_JSON)) {
         print_json(text);
     } else if (!is_problem(result)) {
-        add_row(job, each, result);
+        add_row(state, each, result);
     }
     if (is_problem(result)) {
-        job->refused++;
+        state->refused++;
         return result;
     }
-    job->planned++;
-    job->repaired += is_repaired(result);
-    job->with_findings += first_at(result, "findings") != NULL;
-    job->incomplete += has_incomplete_audit(result);
+    state->planned++;
+    state->repaired += is_repaired(result);
+    state->with_findings += first_at(result, "findings") != NULL;
+    state->incomplete += has_incomplete_audit(result);
     cJSON_Delete(result);
     return NULL;
 }
 
-static void send_part(batch *job, tl_batch *results) {
-    invocation *run = job->run;
-    close_body(job);
+static void send_part(batch *state, tl_batch *results) {
+    invocation *run = state->run;
+    close_body(state);
     call_api(run, "POST", has_flag(run, FLAG_JSON) ? "/v1/batch" : "/v1/batch?fields=false",
-             text_of(&job->body));
+             text_of(&state->body));
     stop_if_refused(run);
     tl_scan_batch(results, reply_text(run));
-    if (!results->past_list || results->mark_count != job->sent + 1) {
+    if (!results->past_list || results->mark_count != state->sent + 1) {
         refuse_reply(run);
     }
 }
 
-static void show_progress(const batch *job) {
-    const tl_request_file *file = &job->file;
+static void show_progress(const batch *state) {
+    const tl_request_file *file = &state->file;
     double share = file->size == 0 ? 0 : (double)file->position.bytes / (double)file->size;
     tl_buffer text = {0};
     if (file->size > 0) {
         tl_putf(&text, "%s %3.0f%%  ", bar(share, BAR_WIDTH).text, 100 * share);
     }
-    tl_putf(&text, "line %" PRId64 ", %" PRId64 " refused", file->position.line, job->refused);
+    tl_putf(&text, "line %" PRId64 ", %" PRId64 " refused", file->position.line, state->refused);
     show_status(text_of(&text));
     tl_free_buffer(&text);
 }
 
-static void finish_part(batch *job) {
+static void finish_part(batch *state) {
     tl_batch results = {0};
     cJSON *problems[PART_REQUESTS] = {0};
-    if (job->sent > 0) {
-        send_part(job, &results);
+    if (state->sent > 0) {
+        send_part(state, &results);
     }
     show_status("");
-    for (size_t i = 0, item = 0; i < job->count; i++) {
-        entry *each = &job->entries[i];
-        problems[i] = take_result(job, each,
+    for (size_t i = 0, item = 0; i < state->count; i++) {
+        entry *each = &state->entries[i];
+        problems[i] = take_result(state, each,
                                   each->problem.data != NULL
                                       ? (tl_span){text_of(&each->problem), each->problem.size}
-                                      : tl_batch_item(&results, reply_text(job->run), item++));
+                                      : tl_batch_item(&results, reply_text(state->run), item++));
         tl_free_buffer(&each->problem);
     }
-    print_table(&job->rows);
+    print_table(&state->rows);
     flush_output();
-    for (size_t i = 0; i < job->count; i++) {
+    for (size_t i = 0; i < state->count; i++) {
         if (problems[i] != NULL) {
-            report_entry(&job->entries[i], problems[i]);
+            report_entry(&state->entries[i], problems[i]);
             cJSON_Delete(problems[i]);
         }
     }
-    job->count = job->sent = job->body.size = 0;
-    show_progress(job);
+    state->count = state->sent = state->body.size = 0;
+    show_progress(state);
 }
 
 /* A person or a slow program that writes to a pipe gets each result at once. */
-static void finish_part_early(void *job) {
-    finish_part(job);
+static void finish_part_early(void *state) {
+    finish_part(state);
 }
 
 static double seconds_now(void) {
@@ -213,32 +213,32 @@ static double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static void summarise(const batch *job, double seconds) {
-    int64_t total = job->planned + job->refused;
+static void summarise(const batch *state, double seconds) {
+    int64_t total = state->planned + state->refused;
     show_status("");
     fprintf(stderr,
             "%" PRId64 " request%s in %.2f s: %" PRId64 " planned, %" PRId64 " refused, %" PRId64
             " repaired, %" PRId64 " with findings, %" PRId64 " with an incomplete audit\n",
-            total, total == 1 ? "" : "s", seconds, job->planned, job->refused, job->repaired,
-            job->with_findings, job->incomplete);
+            total, total == 1 ? "" : "s", seconds, state->planned, state->refused, state->repaired,
+            state->with_findings, state->incomplete);
 }
 
-static void plan_file(batch *job, const char *path) {
+static void plan_file(batch *state, const char *path) {
     int descriptor = open_input(path);
-    job->file = tl_open_request_file(descriptor);
-    job->file.before_waiting = finish_part_early;
-    job->file.context = job;
-    for (tl_file_request found; tl_next_request(&job->file, &found);) {
-        add_entry(job, &found);
-        if (job->count == PART_REQUESTS || job->body.size >= PART_BYTES) {
-            finish_part(job);
+    state->file = tl_open_request_file(descriptor);
+    state->file.before_waiting = finish_part_early;
+    state->file.context = state;
+    for (tl_file_request found; tl_next_request(&state->file, &found);) {
+        add_entry(state, &found);
+        if (state->count == PART_REQUESTS || state->body.size >= PART_BYTES) {
+            finish_part(state);
         }
     }
-    finish_part(job);
-    if (job->file.error != 0) {
-        stop(EXIT_USAGE, "cannot read %s: %s", path, strerror(job->file.error));
+    finish_part(state);
+    if (state->file.error != 0) {
+        stop(EXIT_USAGE, "cannot read %s: %s", path, strerror(state->file.error));
     }
-    tl_close_request_file(&job->file);
+    tl_close_request_file(&state->file);
     close(descriptor);
 }
 
@@ -248,19 +248,19 @@ exit_status run_batch(invocation *run) {
         stop(EXIT_USAGE, "batch needs a file of requests, or - for standard input");
     }
     double started = seconds_now();
-    batch *job = allocated(calloc(1, sizeof *job));
-    job->run = run;
-    job->rows.align = "rlllrr";
-    job->replacements = read_replacements(run);
-    plan_file(job, has_flag(run, FLAG_FILE) ? value_of(run, FLAG_FILE) : run->given.words[0]);
-    if (job->planned + job->refused == 0 && has_flag(run, FLAG_STRICT)) {
+    batch *state = allocated(calloc(1, sizeof *state));
+    state->run = run;
+    state->rows.align = "rlllrr";
+    state->replacements = read_replacements(run);
+    plan_file(state, has_flag(run, FLAG_FILE) ? value_of(run, FLAG_FILE) : run->given.words[0]);
+    if (state->planned + state->refused == 0 && has_flag(run, FLAG_STRICT)) {
         complain("the file has no requests, so nothing was checked");
-        job->status = EXIT_REFUSED;
+        state->status = EXIT_REFUSED;
     }
-    summarise(job, seconds_now() - started);
-    exit_status status = job->status;
-    cJSON_Delete(job->replacements);
-    tl_free_buffer(&job->body);
-    free(job);
+    summarise(state, seconds_now() - started);
+    exit_status status = state->status;
+    cJSON_Delete(state->replacements);
+    tl_free_buffer(&state->body);
+    free(state);
     return status;
 }

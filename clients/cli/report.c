@@ -12,7 +12,7 @@ typedef struct {
     const invocation *run;
     const report_command *command;
     tl_report report;
-} report_job;
+} report_state;
 
 const char *flag_for_option(const invocation *run, const char *name) {
     flag which = flag_named(name);
@@ -23,8 +23,9 @@ const char *flag_for_option(const invocation *run, const char *name) {
 }
 
 static const char *option_of(const tl_reporter *reporter, const char *name) {
-    const report_job *job = reporter->context;
-    return (job->command->option != NULL ? job->command->option : flag_for_option)(job->run, name);
+    const report_state *state = reporter->context;
+    return (state->command->option != NULL ? state->command->option : flag_for_option)(state->run,
+                                                                                       name);
 }
 
 static void print_request(tl_reporter *reporter, tl_span request) {
@@ -33,12 +34,12 @@ static void print_request(tl_reporter *reporter, tl_span request) {
 }
 
 /* `path` is the file at fault, or "". */
-static _Noreturn void stop_for_refusal(const report_job *job, const char *path) {
+static _Noreturn void stop_for_refusal(const report_state *state, const char *path) {
     tl_buffer json = {0};
-    const tl_problem *problem = &job->report.problem;
+    const tl_problem *problem = &state->report.problem;
     tl_write_problem(&json, problem);
     show_status("");
-    if (has_flag(job->run, FLAG_JSON)) {
+    if (has_flag(state->run, FLAG_JSON)) {
         print_json((tl_span){text_of(&json), json.size});
     }
     stop(EXIT_REFUSED, "%s%s%s: %s", path, *path == '\0' ? "" : ": ", problem->rule->id,
@@ -79,13 +80,13 @@ static bool feed_file(tl_report *report, const char *path) {
 }
 
 /* Plain --json goes out step by step, and --requests as the reporter hears them. */
-static void pass_answer_on(report_job *job) {
+static void pass_answer_on(report_state *state) {
     tl_buffer step = {0};
     tl_buffer safe = {0};
     for (bool more = true; more; step.size = safe.size = 0) {
-        more = tl_write_report(&job->report, &step);
+        more = tl_write_report(&state->report, &step);
         const char *text = text_of(&step);
-        if (has_flag(job->run, FLAG_JSON)) {
+        if (has_flag(state->run, FLAG_JSON)) {
             put_safe(&safe, (tl_span){text, step.size - !more});
             printf("%s%s", safe.data, more ? "" : "\n");
         }
@@ -94,33 +95,33 @@ static void pass_answer_on(report_job *job) {
     tl_free_buffer(&safe);
 }
 
-static void show_answer(report_job *job) {
+static void show_answer(report_state *state) {
     tl_buffer json = {0};
-    while (tl_write_report(&job->report, &json)) {
+    while (tl_write_report(&state->report, &json)) {
     }
     tl_span text = {text_of(&json), json.size};
-    if (has_flag(job->run, FLAG_JSON)) {
-        job->command->print_json(text);
+    if (has_flag(state->run, FLAG_JSON)) {
+        state->command->print_json(text);
     } else {
         cJSON *answer = allocated(tl_parse_exact(text));
         print_paragraph(BOLD, 0, "%s", text_at(answer, "conclusion"));
-        job->command->show(job->run, answer);
+        state->command->show(state->run, answer);
         cJSON_Delete(answer);
     }
     tl_free_buffer(&json);
 }
 
-static void read_files(report_job *job, char *const *paths, int path_count) {
-    if (!tl_open_report(&job->report, job->command->reader)) {
-        stop_for_refusal(job, "");
+static void read_files(report_state *state, char *const *paths, int path_count) {
+    if (!tl_open_report(&state->report, state->command->reader)) {
+        stop_for_refusal(state, "");
     }
     for (int i = 0; i < path_count; i++) {
-        if (!feed_file(&job->report, paths[i])) {
-            stop_for_refusal(job, path_count > 1 ? paths[i] : "");
+        if (!feed_file(&state->report, paths[i])) {
+            stop_for_refusal(state, path_count > 1 ? paths[i] : "");
         }
     }
-    if (!tl_end_report_input(&job->report)) {
-        stop_for_refusal(job, "");
+    if (!tl_end_report_input(&state->report)) {
+        stop_for_refusal(state, "");
     }
 }
 
@@ -132,20 +133,20 @@ exit_status run_report(const invocation *run, const report_command *command, cha
         stop(EXIT_USAGE, "--requests and --json each replace the output; give one");
     }
     tl_catalog *catalog = load_catalog(value_of(run, FLAG_PLATFORM_DIR));
-    report_job job = {.run = run, .command = command};
-    tl_reporter *reporter = &job.report.reporter;
+    report_state state = {.run = run, .command = command};
+    tl_reporter *reporter = &state.report.reporter;
     *reporter = (tl_reporter){.catalog = catalog,
-                              .context = &job,
+                              .context = &state,
                               .option = option_of,
                               .hear_request = wants_requests ? print_request : NULL};
-    read_files(&job, paths, path_count);
+    read_files(&state, paths, path_count);
     if (wants_requests || (wants_json && command->print_json == NULL)) {
-        pass_answer_on(&job);
+        pass_answer_on(&state);
     } else {
-        show_answer(&job);
+        show_answer(&state);
     }
     bool fails = reporter->has_failed || (reporter->is_doubtful && has_flag(run, FLAG_STRICT));
-    tl_close_report(&job.report);
+    tl_close_report(&state.report);
     tl_free_catalog(catalog);
     return fails ? EXIT_REFUSED : EXIT_FINE;
 }

@@ -37,7 +37,8 @@ static void write_name(tl_buffer *out, const char *key, const char *name, const 
 }
 
 static void write_extras(tl_buffer *out, const tl_tensor *tensor) {
-    /* A constant may be of any length, so fillers would pass for values that the caller left out. */
+    /* A constant may be of any length, so fillers would pass for values that the caller left out.
+     */
     if (tl_has_constant(tensor)) {
         tl_json_ints(out, "const_value", tl_constant_of(tensor), tensor->const_count);
     }

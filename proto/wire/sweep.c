@@ -133,7 +133,8 @@ static void note_repair_keys(tl_sweep_answer *answer) {
         if (tl_repair_point(&answer->sweep, left->from, &repair)) {
             note_key(&answer->repair_keys, repair.tiling_key);
         }
-        left->from += tl_min(left->step, left->to - left->from + 1); /* a step may be as large as int64_t */
+        left->from +=
+            tl_min(left->step, left->to - left->from + 1); /* a step may be as large as int64_t */
     }
 }
 

@@ -19,7 +19,8 @@ typedef struct {
     int64_t segments;
     int64_t measured, curve_length; /* the points tried for the curve so far, and those on it */
     tl_buffer keys; /* of uint64_t, ascending; the sweep itself has room for only a few */
-    /* Without a policy, /v1/tile gives repairs where the sweep has findings. They need kernels too. */
+    /* Without a policy, /v1/tile gives repairs where the sweep has findings. They need kernels too.
+     */
     bool wants_repair_keys;
     tl_sweep_range unrepaired; /* what is left of the latest segment that has findings */
     tl_buffer repair_keys;

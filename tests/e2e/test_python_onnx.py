@@ -126,11 +126,11 @@ def test_the_private_daemon_is_private_and_dies_with_the_command():
     env = {"PATH": str(TILINGD.parent), "PYTHONPATH": str(ROOT / "clients" / "python")}
     with subprocess.Popen([sys.executable, "-c", script], env=env, text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as command:
-        stranger = Client(command.stdout.readline(), retries=0)
+        tokenless = Client(command.stdout.readline(), retries=0)
 
         def outcome():
-            with stranger, pytest.raises(TilingError) as raised:
-                stranger.ops()
+            with tokenless, pytest.raises(TilingError) as raised:
+                tokenless.ops()
             return getattr(raised.value, "code", "gone")
 
         assert outcome() == "unauthorized"

@@ -130,13 +130,13 @@ typedef struct {
     int64_t first, end;       /* of its blocks */
     int64_t owners, parts;    /* the cores that write its rows, and that take some of its blocks */
     unsigned char marks[128]; /* for each block */
-} job;
+} work_item;
 
 typedef struct {
     const batch *drawn;
     const tl_plan *plan;
-    job *jobs;
-    int64_t job_count;
+    work_item *items;
+    int64_t item_count;
     tl_core_work cores[MOST_CORES];
 } launch;
 
@@ -144,21 +144,21 @@ static bool is(const launch *state, const char *strategy) {
     return strcmp(state->plan->strategy, strategy) == 0;
 }
 
-static job *add_job(launch *state, int64_t sequence, int64_t first_token, int64_t last_token,
-                    int64_t rows) {
-    enum { MOST_JOBS = 4096 };
-    static job jobs[MOST_JOBS];
+static work_item *add_item(launch *state, int64_t sequence, int64_t first_token, int64_t last_token,
+                           int64_t rows) {
+    enum { MOST_ITEMS = 4096 };
+    static work_item items[MOST_ITEMS];
     const batch *drawn = state->drawn;
     int64_t keys = drawn->keys[sequence];
     int64_t shift = keys - drawn->tokens[sequence];
     int64_t first = drawn->mode == 4 ? first_token + shift - drawn->back : 0;
     int64_t last = drawn->mode == 0 ? keys : last_token + shift + (drawn->mode == 4) * drawn->ahead;
-    if (state->job_count == MOST_JOBS) {
+    if (state->item_count == MOST_ITEMS) {
         abort();
     }
-    state->jobs = jobs;
-    job *added = &jobs[state->job_count++];
-    *added = (job){.sequence = sequence, .rows = rows};
+    state->items = items;
+    work_item *added = &items[state->item_count++];
+    *added = (work_item){.sequence = sequence, .rows = rows};
     if (keys > 0 && last >= 0) {
         added->first = first < 0 ? 0 : first / BLOCK;
         added->end = smaller(last, keys - 1) / BLOCK + 1;
@@ -174,8 +174,8 @@ static void list_round_robin_tasks(launch *state, int64_t sequence) {
         int64_t heads = tokens > 64 ? 1 : 128 / tokens / 2 * 2;
         for (int64_t key_head = 0; key_head < state->drawn->key_heads; key_head++) {
             for (int64_t head = 0; head < group; head += heads) {
-                add_job(state, sequence, token, token + count - 1,
-                        count * smaller(heads, group - head));
+                add_item(state, sequence, token, token + count - 1,
+                         count * smaller(heads, group - head));
             }
         }
     }
@@ -184,9 +184,9 @@ static void list_round_robin_tasks(launch *state, int64_t sequence) {
 static void list_batched_tasks(launch *state, int64_t sequence, int64_t whole_tasks) {
     const batch *drawn = state->drawn;
     for (int64_t head = 0, heads = 0; head < drawn->key_heads; head += heads) {
-        heads = smaller(state->job_count < whole_tasks ? 128 / drawn->group : 1,
+        heads = smaller(state->item_count < whole_tasks ? 128 / drawn->group : 1,
                         drawn->key_heads - head);
-        add_job(state, sequence, 0, 0, heads * drawn->group);
+        add_item(state, sequence, 0, 0, heads * drawn->group);
     }
 }
 
@@ -196,8 +196,8 @@ static void list_bands(launch *state, int64_t sequence, int64_t height) {
     for (int64_t key_head = 0; key_head < drawn->key_heads; key_head++) {
         for (int64_t row = 0; row < rows; row += height) {
             int64_t count = smaller(height, rows - row);
-            job *band = add_job(state, sequence, row / drawn->group,
-                                (row + count - 1) / drawn->group, count);
+            work_item *band = add_item(state, sequence, row / drawn->group,
+                                       (row + count - 1) / drawn->group, count);
             band->unit = sequence * drawn->key_heads + key_head;
             band->band = row / height;
         }
@@ -206,12 +206,12 @@ static void list_bands(launch *state, int64_t sequence, int64_t height) {
 
 /* ---- Running the cores ---- */
 
-static void own(launch *state, int64_t core, job *owned) {
+static void own(launch *state, int64_t core, work_item *owned) {
     owned->owners++;
     state->cores[core].elements += owned->rows * state->drawn->head_size;
 }
 
-static void pass(launch *state, int64_t core, job *taken, int64_t block) {
+static void pass(launch *state, int64_t core, work_item *taken, int64_t block) {
     taken->marks[block]++;
     state->cores[core].passes++;
     state->cores[core].work +=
@@ -232,11 +232,11 @@ static void run_in_turns(launch *state) {
     int64_t tasks = is(state, "round_robin")
                         ? field(plan, "totalTaskNum")
                         : field(plan, "mainLoopTaskNum") + field(plan, "tailLoopTaskNum");
-    cr_assert_eq(tasks, state->job_count);
+    cr_assert_eq(tasks, state->item_count);
     for (int64_t i = 0; i < tasks; i++) {
-        own(state, i % plan->block_dim, &state->jobs[i]);
-        for (int64_t block = state->jobs[i].first; block < state->jobs[i].end; block++) {
-            pass(state, i % plan->block_dim, &state->jobs[i], block);
+        own(state, i % plan->block_dim, &state->items[i]);
+        for (int64_t block = state->items[i].first; block < state->items[i].end; block++) {
+            pass(state, i % plan->block_dim, &state->items[i], block);
         }
     }
 }
@@ -246,8 +246,8 @@ static int64_t position(int64_t unit, int64_t band, int64_t block) {
     return unit << 40 | band << 20 | block;
 }
 
-static void run_stretches(launch *state, const int64_t *starts, const int64_t *ends) {
-    for (job *each = state->jobs; each < state->jobs + state->job_count; each++) {
+static void run_block_ranges(launch *state, const int64_t *starts, const int64_t *ends) {
+    for (work_item *each = state->items; each < state->items + state->item_count; each++) {
         int64_t origin = position(each->unit, each->band, 0);
         int64_t owner = 0;
         for (int64_t core = 0; core < state->plan->block_dim; core++) {
@@ -304,7 +304,7 @@ static bool run_flash_decode(launch *state) {
     }
     column starts = flash_positions(state, "startBIdx", "startN1Idx", "startS2Idx");
     column ends = flash_positions(state, "endBIdx", "endN1Idx", "endS2Idx");
-    run_stretches(state, starts.at, ends.at);
+    run_block_ranges(state, starts.at, ends.at);
 
     column sequences = column_of(state, "splitInfo", "batchIdx");
     column parts = column_of(state, "splitInfo", "splitNum");
@@ -312,7 +312,7 @@ static bool run_flash_decode(launch *state) {
     int64_t entry = 0;
     int64_t rows = 0;
     bool overflows = false;
-    for (job *each = state->jobs; each < state->jobs + state->job_count; each++) {
+    for (work_item *each = state->items; each < state->items + state->item_count; each++) {
         if (each->parts > 1) {
             cr_assert(sequences.at[entry] == each->sequence && parts.at[entry] == each->parts &&
                       offsets.at[entry] == rows);
@@ -336,7 +336,7 @@ static void check_balanced_merge(const launch *state) {
     column pieces = column_of(state, "fdParams", "gS1SplitNumOfFdHead");
     column last_rows = column_of(state, "fdParams", "gS1LastPartSizeOfFdHead");
     int64_t entry = 0;
-    for (const job *each = state->jobs; each < state->jobs + state->job_count; each++) {
+    for (const work_item *each = state->items; each < state->items + state->item_count; each++) {
         if (each->parts > 1) {
             cr_assert(units.at[entry] == each->unit && bands.at[entry] == each->band &&
                       parts.at[entry] == each->parts &&
@@ -366,14 +366,14 @@ static void run_balanced(launch *state) {
     for (int core = 0; core < MOST_CORES; core++) {
         bounds[core + 1] = position(units.at[core], bands.at[core], blocks.at[core]);
     }
-    run_stretches(state, bounds, bounds + 1);
+    run_block_ranges(state, bounds, bounds + 1);
     check_balanced_merge(state);
 }
 
 static bool takes_all_once(const launch *state) {
     int64_t rows = 0;
     bool once = true;
-    for (const job *each = state->jobs; each < state->jobs + state->job_count; each++) {
+    for (const work_item *each = state->items; each < state->items + state->item_count; each++) {
         rows += each->rows * each->owners;
         for (int64_t block = each->first; block < each->end; block++) {
             once &= each->marks[block] == 1;

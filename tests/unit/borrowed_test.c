@@ -37,10 +37,11 @@ static void make_list(int change, int count, tl_tensor *tensor) {
 static void change_request(tl_request *request, int change) {
     static const int COUNTS[] = {-100000, -1, 0, 1, 2, 3, 4, 8, 9, 17, 40, 5000};
     int count = PICK(COUNTS);
-    tl_tensor *tensor = random_between(0, 5) == 0
-                            ? &request->outputs[random_between(0, 1)]
-                            : &request->inputs[random_between(0, request->op->example->input_count) %
-                                               TL_MAX_TENSORS];
+    tl_tensor *tensor =
+        random_between(0, 5) == 0
+            ? &request->outputs[random_between(0, 1)]
+            : &request
+                   ->inputs[random_between(0, request->op->example->input_count) % TL_MAX_TENSORS];
     switch (random_between(0, 8)) {
     case 0:
         *(random_between(0, 1) ? &request->input_count : &request->output_count) = count;

@@ -25,22 +25,22 @@ static tl_tensor vector_of(tl_dtype dtype, int64_t length) {
     return (tl_tensor){.dtype = dtype, .rank = 1, .shape = {length}};
 }
 
-static void draw_weight(drawn *job) {
+static void draw_weight(drawn *gemm) {
     bool transposed = random_between(0, 3) == 0;
-    int64_t rows = job->ori_shape[0] = transposed ? job->n : job->k;
-    int64_t columns = job->ori_shape[1] = transposed ? job->k : job->n;
+    int64_t rows = gemm->ori_shape[0] = transposed ? gemm->n : gemm->k;
+    int64_t columns = gemm->ori_shape[1] = transposed ? gemm->k : gemm->n;
     tl_tensor plain = {.dtype = TL_INT8, .rank = 2, .shape = {rows, columns}};
     tl_tensor fractals = {.dtype = TL_INT8,
                           .format = TL_FRACTAL_NZ,
                           .rank = 4,
                           .shape = {pieces(columns, 32), pieces(rows, 16), 16, 32},
-                          .ori_shape = job->ori_shape,
+                          .ori_shape = gemm->ori_shape,
                           .ori_rank = 2};
-    tl_set_input(&job->request, "x2", random_between(0, 2) == 0 ? plain : fractals);
-    tl_set_attr(&job->request, "transpose_x2", tl_boolean(transposed));
+    tl_set_input(&gemm->request, "x2", random_between(0, 2) == 0 ? plain : fractals);
+    tl_set_attr(&gemm->request, "transpose_x2", tl_boolean(transposed));
 }
 
-static void draw_scales(drawn *job) {
+static void draw_scales(drawn *gemm) {
     static const struct {
         int64_t y;
         tl_dtype scale, bias, per_token;
@@ -50,12 +50,13 @@ static void draw_scales(drawn *job) {
         {27, TL_BFLOAT16, TL_INT32, TL_FLOAT32}, {27, TL_FLOAT32, TL_BFLOAT16, TL_FLOAT32},
     };
     int64_t kind = random_between(0, sizeof KINDS / sizeof *KINDS - 1);
-    tl_request *request = &job->request;
+    tl_request *request = &gemm->request;
     tl_set_attr(request, "dtype", tl_integer(KINDS[kind].y));
-    tl_set_input(request, "scale", vector_of(KINDS[kind].scale, random_between(0, 3) ? job->n : 1));
+    tl_set_input(request, "scale",
+                 vector_of(KINDS[kind].scale, random_between(0, 3) ? gemm->n : 1));
     tl_set_input(request, "bias",
-                 vector_of(random_between(0, 1) ? KINDS[kind].bias : TL_ABSENT, job->n));
-    tl_set_input(request, "pertoken_scale", vector_of(KINDS[kind].per_token, job->m));
+                 vector_of(random_between(0, 1) ? KINDS[kind].bias : TL_ABSENT, gemm->n));
+    tl_set_input(request, "pertoken_scale", vector_of(KINDS[kind].per_token, gemm->m));
 }
 
 static int64_t draw_length(int64_t most) {
@@ -63,25 +64,25 @@ static int64_t draw_length(int64_t most) {
     return random_between(0, 1) ? pieces(length, 128) * 128 : length;
 }
 
-static void draw(drawn *job, int64_t most_rows) {
+static void draw(drawn *gemm, int64_t most_rows) {
     static const char *const CHIPS[] = {"Ascend910B2", "Ascend910B4", "Ascend910_9362"};
-    job->m = draw_length(most_rows);
-    job->k = draw_length(random_between(0, 1) ? 1600 : 20000);
-    job->n = draw_length(14000);
-    job->chip = chip(PICK(CHIPS), 0, 0);
-    job->request = (tl_request){.op = tl_find_op("QuantBatchMatmulV3"), .target = &job->chip};
-    tl_set_input(&job->request, "x1",
-                 (tl_tensor){.dtype = TL_INT8, .rank = 2, .shape = {job->m, job->k}});
-    draw_weight(job);
-    draw_scales(job);
+    gemm->m = draw_length(most_rows);
+    gemm->k = draw_length(random_between(0, 1) ? 1600 : 20000);
+    gemm->n = draw_length(14000);
+    gemm->chip = chip(PICK(CHIPS), 0, 0);
+    gemm->request = (tl_request){.op = tl_find_op("QuantBatchMatmulV3"), .target = &gemm->chip};
+    tl_set_input(&gemm->request, "x1",
+                 (tl_tensor){.dtype = TL_INT8, .rank = 2, .shape = {gemm->m, gemm->k}});
+    draw_weight(gemm);
+    draw_scales(gemm);
 }
 
-static void shrink_chip(drawn *job) {
-    tl_platform platform = job->chip.platform;
+static void shrink_chip(drawn *gemm) {
+    tl_platform platform = gemm->chip.platform;
     tl_problem problem;
     cr_assert(tl_override(&platform, "cube_cores", random_between(1, MOST_CORES), &problem));
     cr_assert(tl_override(&platform, "ub_size", 32 * random_between(2048, 8192), &problem));
-    tl_prepare(&platform, &job->chip);
+    tl_prepare(&platform, &gemm->chip);
 }
 
 typedef struct {
@@ -126,14 +127,14 @@ static void run_kernel(const tl_plan *plan, replay *state) {
     }
 }
 
-static bool check_plan(const drawn *job, const tl_task *task, const tl_plan *plan) {
+static bool check_plan(const drawn *gemm, const tl_task *task, const tl_plan *plan) {
     replay state = {.m = field(plan, "matmulTiling.M"),
                     .n = field(plan, "matmulTiling.N"),
                     .tile_m = field(plan, "matmulTiling.singleCoreM"),
                     .tile_n = field(plan, "matmulTiling.singleCoreN"),
                     .cores = plan->block_dim,
                     .by_column = field(plan, "tileL2cacheTiling.calOrder") == 2};
-    int64_t tiles = pieces(job->m, state.tile_m) * pieces(job->n, state.tile_n);
+    int64_t tiles = pieces(gemm->m, state.tile_m) * pieces(gemm->n, state.tile_n);
     if (tiles > MOST_TILES) {
         return false;
     }
@@ -156,9 +157,9 @@ static bool check_plan(const drawn *job, const tl_task *task, const tl_plan *pla
     for (int i = 0; i < explanation.memory_count; i++) {
         fits = fits && explanation.memories[i].used <= explanation.memories[i].capacity;
     }
-    cr_assert(once == tiles && elements == job->m * job->n && as_explained == plan->block_dim &&
+    cr_assert(once == tiles && elements == gemm->m * gemm->n && as_explained == plan->block_dim &&
                   fits,
-              "M %ld, K %ld, N %ld: %s", job->m, job->k, job->n, explanation.summary);
+              "M %ld, K %ld, N %ld: %s", gemm->m, gemm->k, gemm->n, explanation.summary);
     return true;
 }
 
@@ -167,18 +168,18 @@ Test(quant_batch_matmul, the_cores_cover_y_once_as_explained_and_the_buffers_fit
     int reached[3] = {0};
     int with_regions = 0;
     for (int round = 0; round < 700; round++) {
-        drawn job;
-        draw(&job, 20000);
+        drawn gemm;
+        draw(&gemm, 20000);
         if (round % 3 == 0) {
-            shrink_chip(&job);
+            shrink_chip(&gemm);
         }
         tl_task task;
         tl_plan plan;
         tl_problem problem;
-        cr_assert(tl_check(&job.request, &task, &problem), "%s", problem.detail);
+        cr_assert(tl_check(&gemm.request, &task, &problem), "%s", problem.detail);
         if (!tl_make_plan(&task, &plan, &problem)) {
             cr_assert(strstr(problem.detail, "is closed") != NULL, "%s", problem.detail);
-        } else if (check_plan(&job, &task, &plan)) {
+        } else if (check_plan(&gemm, &task, &plan)) {
             for (int i = 0; i < 3; i++) {
                 reached[i] += strcmp(plan.strategy, strategies[i]) == 0;
             }
@@ -190,15 +191,15 @@ Test(quant_batch_matmul, the_cores_cover_y_once_as_explained_and_the_buffers_fit
 }
 
 /* The nearest values of M that have a plan, below and above the request's, by trying each. */
-static void sweep_rows(drawn *job, int64_t nearest[2]) {
-    job->request.inputs[0].shape[0] = job->request.inputs[5].shape[0] = -1;
+static void sweep_rows(drawn *gemm, int64_t nearest[2]) {
+    gemm->request.inputs[0].shape[0] = gemm->request.inputs[5].shape[0] = -1;
     tl_sweep sweep;
     tl_segment run;
     tl_problem problem;
-    cr_assert(tl_start_sweep(&job->request, (tl_sweep_range){1, SWEPT_ROWS, 1}, &sweep, &problem));
+    cr_assert(tl_start_sweep(&gemm->request, (tl_sweep_range){1, SWEPT_ROWS, 1}, &sweep, &problem));
     while (nearest[1] == 0 && tl_next_segment(&sweep, SWEPT_ROWS + 1, &run) == TL_SWEEP_SEGMENT) {
         if (run.refusal == NULL) {
-            nearest[run.from > job->m] = run.from > job->m ? run.from : run.to;
+            nearest[run.from > gemm->m] = run.from > gemm->m ? run.from : run.to;
         }
     }
 }
@@ -206,20 +207,20 @@ static void sweep_rows(drawn *job, int64_t nearest[2]) {
 Test(quant_batch_matmul, a_closed_shape_names_the_nearest_rows_that_are_covered) {
     int with_both = 0;
     for (int round = 0; round < 50; round++) {
-        drawn job;
-        draw(&job, 500);
+        drawn gemm;
+        draw(&gemm, 500);
         tl_plan plan;
         tl_problem problem;
-        if (tl_tile(&job.request, &plan, &problem)) {
+        if (tl_tile(&gemm.request, &plan, &problem)) {
             continue;
         }
         int64_t named[2] = {0}; /* below and above */
         for (char *at = strstr(problem.detail, " M = "); at != NULL; at = strstr(at, " M = ")) {
             int64_t rows = strtoll(at + strlen(" M = "), &at, 10);
-            named[rows > job.m] = rows;
+            named[rows > gemm.m] = rows;
         }
         int64_t nearest[2] = {0};
-        sweep_rows(&job, nearest);
+        sweep_rows(&gemm, nearest);
         cr_assert_eq(named[0], nearest[0], "%s", problem.detail);
         cr_assert_eq(named[1] <= SWEPT_ROWS ? named[1] : 0, nearest[1], "%s", problem.detail);
         with_both += named[0] > 0 && named[1] > 0;
@@ -229,14 +230,14 @@ Test(quant_batch_matmul, a_closed_shape_names_the_nearest_rows_that_are_covered)
 
 /* Its division of L1 is a constant, which would overflow a smaller one. */
 Test(quant_batch_matmul, a_chip_whose_file_gives_another_l1_is_refused) {
-    drawn job;
-    draw(&job, 20000);
-    tl_platform platform = job.chip.platform;
+    drawn gemm;
+    draw(&gemm, 20000);
+    tl_platform platform = gemm.chip.platform;
     platform.l1_size /= 2;
-    tl_prepare(&platform, &job.chip);
+    tl_prepare(&platform, &gemm.chip);
     tl_plan plan;
     tl_problem problem;
-    cr_assert_not(tl_tile(&job.request, &plan, &problem));
+    cr_assert_not(tl_tile(&gemm.request, &plan, &problem));
     cr_assert_str_eq(problem.rule->id, "platform_not_covered");
     cr_assert_str_eq(problem.pointer, "/platform/l1_size");
 }

@@ -8,11 +8,11 @@ enum {
     TRANSFER_AXES = 5,    /* a tile of more axes takes a kernel with further loops */
 };
 
-static unsigned repeated_inputs(const tl_broadcast_job *job, int axis) {
+static unsigned repeated_inputs(const tl_broadcast_call *call, int axis) {
     unsigned repeated = 0;
-    for (int i = 0; i < job->input_count; i++) {
-        const tl_broadcast_input *input = &job->inputs[i];
-        int own_axis = axis - (job->rank - input->rank);
+    for (int i = 0; i < call->input_count; i++) {
+        const tl_broadcast_input *input = &call->inputs[i];
+        int own_axis = axis - (call->rank - input->rank);
         if (own_axis < 0 || input->shape[own_axis] == 1) {
             repeated |= 1U << i;
         }
@@ -21,19 +21,19 @@ static unsigned repeated_inputs(const tl_broadcast_job *job, int axis) {
 }
 
 /* Dims of 1 go, and neighbours along which the same inputs repeat become one axis. */
-static void merge_axes(const tl_broadcast_job *job, tl_broadcast_axes *axes) {
+static void merge_axes(const tl_broadcast_call *call, tl_broadcast_axes *axes) {
     int count = 0;
     axes->dims[0] = 1;
-    axes->repeated[0] = (1U << job->input_count) - 1;
-    for (int axis = 0; axis < job->rank; axis++) {
-        if (job->shape[axis] == 1) {
+    axes->repeated[0] = (1U << call->input_count) - 1;
+    for (int axis = 0; axis < call->rank; axis++) {
+        if (call->shape[axis] == 1) {
             continue;
         }
-        unsigned repeated = repeated_inputs(job, axis);
+        unsigned repeated = repeated_inputs(call, axis);
         if (count > 0 && axes->repeated[count - 1] == repeated) {
-            axes->dims[count - 1] *= job->shape[axis];
+            axes->dims[count - 1] *= call->shape[axis];
         } else {
-            axes->dims[count] = job->shape[axis];
+            axes->dims[count] = call->shape[axis];
             axes->repeated[count++] = repeated;
         }
     }
@@ -41,34 +41,34 @@ static void merge_axes(const tl_broadcast_job *job, tl_broadcast_axes *axes) {
 }
 
 /* About one tile for each core, between the smallest tile and the most that a buffer holds. */
-static int64_t flat_tile(const tl_broadcast_job *job, int64_t elements) {
-    tl_formula formula = job->formula;
+static int64_t flat_tile(const tl_broadcast_call *call, int64_t elements) {
+    tl_formula formula = call->formula;
     int64_t smallest = FLAT_UNIT_BYTES / formula.narrowest;
     int64_t largest =
-        tl_round_down(job->ub_size / formula.buffers, FLAT_UNIT_BYTES) / formula.width;
-    if (elements < job->cores * smallest) {
+        tl_round_down(call->ub_size / formula.buffers, FLAT_UNIT_BYTES) / formula.width;
+    if (elements < call->cores * smallest) {
         return smallest;
     }
-    if (elements < job->cores * largest) {
-        return tl_round_down(elements / job->cores, FLAT_UNIT_BYTES / formula.width);
+    if (elements < call->cores * largest) {
+        return tl_round_down(elements / call->cores, FLAT_UNIT_BYTES / formula.width);
     }
     return largest;
 }
 
-static bool plan_flat(const tl_broadcast_job *job, tl_broadcast_plan *plan) {
+static bool plan_flat(const tl_broadcast_call *call, tl_broadcast_plan *plan) {
     int64_t elements = plan->axes.dims[0];
     plan->strategy = TL_BROADCAST_FLAT;
     plan->key = TL_BROADCAST_FLAT_KEY;
-    plan->buffer_elements = flat_tile(job, elements);
+    plan->buffer_elements = flat_tile(call, elements);
     plan->split_axis = 0;
     plan->pieces = tl_cut_by(elements, plan->buffer_elements);
     plan->tiles = plan->pieces.count;
-    int64_t share = tl_max(LEAST_FLAT_TILES, tl_ceil_div(plan->tiles, job->cores));
+    int64_t share = tl_max(LEAST_FLAT_TILES, tl_ceil_div(plan->tiles, call->cores));
     plan->shares = tl_cut_among(plan->tiles, tl_ceil_div(plan->tiles, share));
-    return job->formula.buffers * job->formula.width * plan->buffer_elements <= job->ub_size;
+    return call->formula.buffers * call->formula.width * plan->buffer_elements <= call->ub_size;
 }
 
-static bool expands_in_ub(const tl_broadcast_job *job, const tl_broadcast_axes *axes) {
+static bool expands_in_ub(const tl_broadcast_call *call, const tl_broadcast_axes *axes) {
     int last = axes->count - 1;
     unsigned repeated = 0;
     for (int axis = 0; axis <= last; axis++) {
@@ -76,11 +76,11 @@ static bool expands_in_ub(const tl_broadcast_job *job, const tl_broadcast_axes *
     }
     /* The vendor asks only the first repeated input whether it is narrow and aligned. */
     bool is_first = true;
-    for (int i = 0; i < job->input_count; i++) {
+    for (int i = 0; i < call->input_count; i++) {
         if (!(repeated >> i & 1)) {
             continue;
         }
-        const tl_broadcast_input *input = &job->inputs[i];
+        const tl_broadcast_input *input = &call->inputs[i];
         int64_t row_bytes = axes->dims[last] * input->bytes;
         bool has_long_rows =
             !(axes->repeated[last] >> i & 1) && row_bytes >= TL_BROADCAST_LONG_ROW_BYTES;
@@ -102,14 +102,14 @@ static uint64_t key_of(tl_broadcast_strategy strategy, int tile_axes) {
 }
 
 /* Tiles are as large as fits. They are never made smaller to spread the work. */
-static void plan_axes(const tl_broadcast_job *job, tl_broadcast_plan *plan) {
+static void plan_axes(const tl_broadcast_call *call, tl_broadcast_plan *plan) {
     const tl_broadcast_axes *axes = &plan->axes;
-    tl_formula formula = job->formula;
-    plan->strategy = expands_in_ub(job, axes) ? TL_EXPAND_IN_UB : TL_EXPAND_ON_LOAD;
+    tl_formula formula = call->formula;
+    plan->strategy = expands_in_ub(call, axes) ? TL_EXPAND_IN_UB : TL_EXPAND_ON_LOAD;
     if (plan->strategy == TL_EXPAND_IN_UB) {
-        formula.buffers += job->input_count; /* for each input, repeated or not */
+        formula.buffers += call->input_count; /* for each input, repeated or not */
     }
-    plan->buffer_elements = tl_buffer_elements(formula, job->ub_size);
+    plan->buffer_elements = tl_buffer_elements(formula, call->ub_size);
 
     int split = axes->count - 1;
     int64_t inner = 1;
@@ -119,15 +119,15 @@ static void plan_axes(const tl_broadcast_job *job, tl_broadcast_plan *plan) {
     plan->split_axis = split;
     plan->pieces = tl_cut_by(axes->dims[split], plan->buffer_elements / inner);
     plan->tiles = tl_product(axes->dims, 0, split) * plan->pieces.count;
-    plan->shares = tl_cut_among(plan->tiles, job->cores);
+    plan->shares = tl_cut_among(plan->tiles, call->cores);
     plan->key = key_of(plan->strategy, axes->count - split);
 }
 
-bool tl_plan_broadcast(const tl_broadcast_job *job, tl_broadcast_plan *plan) {
-    merge_axes(job, &plan->axes);
+bool tl_plan_broadcast(const tl_broadcast_call *call, tl_broadcast_plan *plan) {
+    merge_axes(call, &plan->axes);
     if (plan->axes.count == 1) {
-        return plan_flat(job, plan);
+        return plan_flat(call, plan);
     }
-    plan_axes(job, plan);
+    plan_axes(call, plan);
     return true;
 }

@@ -34,7 +34,7 @@ typedef struct {
     tl_broadcast_input inputs[TL_BROADCAST_MAX_INPUTS];
     tl_formula formula;
     int64_t cores, ub_size;
-} tl_broadcast_job;
+} tl_broadcast_call;
 
 typedef struct {
     int count;
@@ -56,7 +56,7 @@ typedef struct {
 } tl_broadcast_plan;
 
 /* False if the smallest flat tile, which is then `buffer_elements`, overruns UB. */
-bool tl_plan_broadcast(const tl_broadcast_job *job, tl_broadcast_plan *plan);
+bool tl_plan_broadcast(const tl_broadcast_call *call, tl_broadcast_plan *plan);
 
 static inline tl_broadcast_strategy tl_broadcast_strategy_of(uint64_t key) {
     if (key == TL_BROADCAST_FLAT_KEY) {

@@ -41,7 +41,7 @@ typedef struct {
     tl_formula formula;
     int64_t cores;
     int64_t ub_size; /* what the buffers may take; it can be negative */
-} tl_elementwise_job;
+} tl_elementwise_call;
 
 typedef struct {
     int64_t wanted_cores;
@@ -50,6 +50,6 @@ typedef struct {
 } tl_elementwise_plan;
 
 /* False if the buffers cannot hold one vector register each. */
-bool tl_plan_elementwise(const tl_elementwise_job *job, tl_elementwise_plan *plan);
+bool tl_plan_elementwise(const tl_elementwise_call *call, tl_elementwise_plan *plan);
 
 #endif

@@ -10,7 +10,7 @@
 enum { WORTHWHILE_FRACTALS = 32, WORTHWHILE_MOVES = 32 }; /* of one load from global memory */
 
 typedef struct {
-    const mm_job *job;
+    const mm_gemm *gemm;
     const mm_share *share;
     const mm_tile *tile;
     int64_t tiles[SIDES], k_tiles; /* in the share */
@@ -27,7 +27,7 @@ static int64_t unit_bytes(const block_search *search, const mm_block *blocks, in
 /* One tile wide and as long as the block. */
 static int64_t column_bytes(const block_search *search, const mm_block *blocks, int side) {
     return unit_bytes(search, blocks, side) *
-           mm_paired(&search->job->sides[side], blocks[side].length);
+           mm_paired(&search->gemm->sides[side], blocks[side].length);
 }
 
 static int64_t held_columns(const block_search *search, const mm_block *blocks) {
@@ -35,11 +35,11 @@ static int64_t held_columns(const block_search *search, const mm_block *blocks) 
 }
 
 static int64_t bias_bytes(const block_search *search, const mm_block *blocks) {
-    return held_columns(search, blocks) * blocks[SIDE_B].copies * search->job->bias_bytes;
+    return held_columns(search, blocks) * blocks[SIDE_B].copies * search->gemm->bias_bytes;
 }
 
 static int64_t bias_and_scale_bytes(const block_search *search, const mm_block *blocks) {
-    int64_t scale_bytes = search->job->problem->quant_vector ? COLUMN_SCALE_BYTES : 0;
+    int64_t scale_bytes = search->gemm->problem->quant_vector ? COLUMN_SCALE_BYTES : 0;
     return bias_bytes(search, blocks) + held_columns(search, blocks) * scale_bytes;
 }
 
@@ -47,27 +47,27 @@ static int64_t bias_and_scale_bytes(const block_search *search, const mm_block *
 enum { NO_PRICE = 0 };
 
 static int64_t price_of(const block_search *search, const mm_block *blocks) {
-    const mm_job *job = search->job;
+    const mm_gemm *gemm = search->gemm;
     int64_t price = bias_and_scale_bytes(search, blocks);
     for (int side = 0; side < SIDES; side++) {
         bool doubled =
-            job->bits == 32 || (job->problem->dtype == TL_INT8 && job->sides[side].across);
+            gemm->bits == 32 || (gemm->problem->dtype == TL_INT8 && gemm->sides[side].across);
         int64_t cost = blocks[side].width * column_bytes(search, blocks, side) * (doubled ? 2 : 1);
         if (cost > INT32_MAX) {
             return NO_PRICE;
         }
-        price += job->sides[side].in_l1 ? 0 : cost;
+        price += gemm->sides[side].in_l1 ? 0 : cost;
     }
     return price;
 }
 
 static bool fits(const block_search *search, const mm_block *blocks) {
     int64_t price = price_of(search, blocks);
-    return price != NO_PRICE && price <= search->job->l1_size;
+    return price != NO_PRICE && price <= search->gemm->l1_size;
 }
 
 static bool overflows(const block_search *search, const mm_block *blocks) {
-    return price_of(search, blocks) > search->job->l1_size;
+    return price_of(search, blocks) > search->gemm->l1_size;
 }
 
 /* ---- Lengths and widths that divide the share ---- */
@@ -84,7 +84,7 @@ static int64_t whole_tiles(const block_search *search, int64_t granules) {
 static int64_t streamed_tiles(const block_search *search, const mm_block *blocks, int side,
                               int64_t space) {
     int64_t granules = space / unit_bytes(search, blocks, side);
-    if (search->job->sides[side].pairs_k) {
+    if (search->gemm->sides[side].pairs_k) {
         granules -= granules & 1;
     }
     return tl_min(whole_tiles(search, granules), search->most_streamed[side]);
@@ -103,11 +103,11 @@ static mm_block whole_operand(const block_search *search, int side) {
 }
 
 static int64_t loaded_once(const block_search *search, int side) {
-    return search->job->sides[side].in_l1 ? 0 : search->share->width[side];
+    return search->gemm->sides[side].in_l1 ? 0 : search->share->width[side];
 }
 
 static int64_t keep_both(const block_search *search, mm_block *blocks) {
-    const mm_operand *sides = search->job->sides;
+    const mm_operand *sides = search->gemm->sides;
     blocks[SIDE_A] = whole_operand(search, SIDE_A);
     blocks[SIDE_B] = whole_operand(search, SIDE_B);
     bool held = (sides[SIDE_A].in_l1 && sides[SIDE_B].in_l1) || fits(search, blocks);
@@ -126,7 +126,7 @@ static void widen_streamed(const block_search *search, mm_block *blocks, int sid
         holds_all = block->width == search->tiles[side];
     } else {
         /* The vendor prices the bias as a fractal here, and misses a last tile that is partial. */
-        column += search->job->bias_bytes > 0 ? FRACTAL_BYTES * tile_width : 0;
+        column += search->gemm->bias_bytes > 0 ? FRACTAL_BYTES * tile_width : 0;
         block->width = tl_matmul_largest_divisor(search->tiles[side], space / column);
         holds_all = block->width * tile_width == search->share->width[side];
     }
@@ -136,20 +136,20 @@ static void widen_streamed(const block_search *search, mm_block *blocks, int sid
 }
 
 static int64_t keep_one(const block_search *search, int kept, mm_block *blocks) {
-    const mm_job *job = search->job;
+    const mm_gemm *gemm = search->gemm;
     int side = mm_other(kept);
     mm_block *streamed = &blocks[side];
     blocks[kept] = whole_operand(search, kept);
     *streamed = (mm_block){1, search->tile->length, 1};
-    if (job->sides[side].in_l1 || !fits(search, blocks)) {
+    if (gemm->sides[side].in_l1 || !fits(search, blocks)) {
         return NO_PLAN;
     }
     streamed->copies = 2;
     if (overflows(search, blocks)) {
         streamed->copies = 1;
     }
-    int64_t space = job->l1_size;
-    if (!job->sides[kept].in_l1) {
+    int64_t space = gemm->l1_size;
+    if (!gemm->sides[kept].in_l1) {
         space -= blocks[kept].width * column_bytes(search, blocks, kept);
     }
     int64_t most_tiles =
@@ -200,17 +200,17 @@ typedef struct {
 } follower_factors;
 
 static follower_factors factors_of(const block_search *search, int follower) {
-    const mm_job *job = search->job;
+    const mm_gemm *gemm = search->gemm;
     int64_t length = search->tile->length;
-    bool across = job->sides[follower].across;
+    bool across = gemm->sides[follower].across;
     int64_t factor = 1;
-    if (job->bits == 32 && (follower == SIDE_B || across)) {
+    if (gemm->bits == 32 && (follower == SIDE_B || across)) {
         factor = mm_even(length);
-    } else if (job->bits <= 8 && follower == SIDE_B && across) {
-        factor = length * job->granule_elements / GRANULE_ROWS;
-    } else if (job->bits == 8 && follower == SIDE_A) {
+    } else if (gemm->bits <= 8 && follower == SIDE_B && across) {
+        factor = length * gemm->granule_elements / GRANULE_ROWS;
+    } else if (gemm->bits == 8 && follower == SIDE_A) {
         factor = across ? 2 * length : length;
-    } else if (job->bits == 4 && follower == SIDE_A && !across) {
+    } else if (gemm->bits == 4 && follower == SIDE_A && !across) {
         return (follower_factors){1, length};
     }
     return (follower_factors){factor, factor};
@@ -240,7 +240,7 @@ static bool lengthen_jointly(const block_search *search, mm_block *blocks, int64
     int64_t unit = unit_bytes(search, blocks, SIDE_A) + unit_bytes(search, blocks, SIDE_B);
     int64_t granules =
         tl_min(tl_round_down(space / unit, search->tile->length), search->share->length);
-    if (search->job->bits == 32 && mm_even(granules) * unit > space) {
+    if (search->gemm->bits == 32 && mm_even(granules) * unit > space) {
         granules--;
     }
     int64_t tiles = tl_min(granules / search->tile->length,
@@ -251,8 +251,8 @@ static bool lengthen_jointly(const block_search *search, mm_block *blocks, int64
 
 /* An operand whose rows run along K gains most from long blocks, so it is served first. */
 static bool choose_lengths(const block_search *search, mm_block *blocks, int64_t space) {
-    bool a_across = search->job->sides[SIDE_A].across;
-    bool b_across = search->job->sides[SIDE_B].across;
+    bool a_across = search->gemm->sides[SIDE_A].across;
+    bool b_across = search->gemm->sides[SIDE_B].across;
     if (search->tile->length == search->share->length) {
         return true;
     }
@@ -277,7 +277,7 @@ static int64_t choose_widths(const block_search *search, mm_block *blocks, int64
     int64_t b_column = column_bytes(search, blocks, SIDE_B);
     /* The vendor prices the bias of a tile as 16 rows here. */
     int64_t b_step =
-        b_column + held_columns(search, blocks) * GRANULE_ROWS * search->job->bias_bytes;
+        b_column + held_columns(search, blocks) * GRANULE_ROWS * search->gemm->bias_bytes;
     int64_t a_first = divisor_or_one(tiles[SIDE_A], (space - b_column) / a_column);
     int64_t b_second = divisor_or_one(tiles[SIDE_B], (space - a_first * a_column) / b_step);
     bool a_spans = blocks[SIDE_A].length >= search->share->length;
@@ -303,7 +303,7 @@ static int64_t choose_widths(const block_search *search, mm_block *blocks, int64
 /* The vendor never tests that the result fits. */
 static int64_t stream_both(const block_search *search, mm_block *blocks) {
     choose_copies(search, blocks);
-    int64_t space = search->job->l1_size - bias_and_scale_bytes(search, blocks);
+    int64_t space = search->gemm->l1_size - bias_and_scale_bytes(search, blocks);
     if (!choose_lengths(search, blocks, space)) {
         return NO_PLAN;
     }
@@ -333,15 +333,15 @@ static void consider(rated_holding *best, tl_matmul_strategy strategy, const mm_
 
 /* With two ND operands, none stays unless the parts span the attribute k, even beside single_k. */
 static bool may_keep_operands(const block_search *search) {
-    const mm_job *job = search->job;
-    return job->sides[SIDE_A].nz || job->sides[SIDE_B].nz ||
+    const mm_gemm *gemm = search->gemm;
+    return gemm->sides[SIDE_A].nz || gemm->sides[SIDE_B].nz ||
            search->k_tiles * search->tile->length * search->share->k_parts >=
-               tl_ceil_div(job->problem->k, job->granule_elements);
+               tl_ceil_div(gemm->problem->k, gemm->granule_elements);
 }
 
-bool tl_mm_choose_blocks(const mm_job *job, const mm_share *share, const mm_tile *tile,
+bool tl_mm_choose_blocks(const mm_gemm *gemm, const mm_share *share, const mm_tile *tile,
                          mm_holding *holding) {
-    block_search search = {job, share, tile, .k_tiles = tl_ceil_div(share->length, tile->length)};
+    block_search search = {gemm, share, tile, .k_tiles = tl_ceil_div(share->length, tile->length)};
     for (int side = 0; side < SIDES; side++) {
         search.tiles[side] = tl_ceil_div(share->width[side], tile->width[side]);
         search.most_streamed[side] =
@@ -355,7 +355,7 @@ bool tl_mm_choose_blocks(const mm_job *job, const mm_share *share, const mm_tile
         consider(&best, TL_MATMUL_B_FULL, blocks, keep_one(&search, SIDE_B, blocks));
         consider(&best, TL_MATMUL_A_FULL, blocks, keep_one(&search, SIDE_A, blocks));
     }
-    if (!job->sides[SIDE_A].in_l1 && !job->sides[SIDE_B].in_l1) {
+    if (!gemm->sides[SIDE_A].in_l1 && !gemm->sides[SIDE_B].in_l1) {
         int64_t load = stream_both(&search, blocks);
         if (load == NO_PLAN) {
             return false; /* the vendor divides by zero, even where another way would win */

@@ -5,69 +5,69 @@ enum { NZ_PART_BITS = 2048 }; /* beside NZ data the vendor prefers parts of whol
 
 /* ---- One core's part ---- */
 
-static bool output_outweighs_inputs(const mm_job *job, const mm_share *share) {
-    int64_t m = tl_ceil_div(job->sides[SIDE_A].extent, share->parts[SIDE_A]);
-    int64_t n = tl_ceil_div(job->sides[SIDE_B].extent, share->parts[SIDE_B]);
-    int64_t k_bits = tl_ceil_div(job->k, share->k_parts) * job->bits;
-    return mm_wrap32(m * n) * 16 * job->c_bytes > mm_wrap32(n * k_bits) + mm_wrap32(m * k_bits);
+static bool output_outweighs_inputs(const mm_gemm *gemm, const mm_share *share) {
+    int64_t m = tl_ceil_div(gemm->sides[SIDE_A].extent, share->parts[SIDE_A]);
+    int64_t n = tl_ceil_div(gemm->sides[SIDE_B].extent, share->parts[SIDE_B]);
+    int64_t k_bits = tl_ceil_div(gemm->k, share->k_parts) * gemm->bits;
+    return mm_wrap32(m * n) * 16 * gemm->c_bytes > mm_wrap32(n * k_bits) + mm_wrap32(m * k_bits);
 }
 
-static bool wants_round_part(const mm_job *job, const mm_share *share, int side) {
-    if (job->problem->c.format == TL_MATMUL_NZ) {
+static bool wants_round_part(const mm_gemm *gemm, const mm_share *share, int side) {
+    if (gemm->problem->c.format == TL_MATMUL_NZ) {
         return true;
     }
-    return (job->sides[SIDE_A].nz || job->sides[SIDE_B].nz) &&
-           (job->sides[side].across || (side == SIDE_B && output_outweighs_inputs(job, share)));
+    return (gemm->sides[SIDE_A].nz || gemm->sides[SIDE_B].nz) &&
+           (gemm->sides[side].across || (side == SIDE_B && output_outweighs_inputs(gemm, share)));
 }
 
-static int64_t part_width(const mm_job *job, const mm_share *share, int side) {
-    if (!job->splitting) {
-        return job->sides[side].extent;
+static int64_t part_width(const mm_gemm *gemm, const mm_share *share, int side) {
+    if (!gemm->splitting) {
+        return gemm->sides[side].extent;
     }
-    int64_t padded = job->sides[side].granules * GRANULE_ROWS;
+    int64_t padded = gemm->sides[side].granules * GRANULE_ROWS;
     int64_t parts = share->parts[side];
     int64_t width = tl_ceil_div(padded, parts);
-    if (parts > 1 && wants_round_part(job, share, side)) {
-        int64_t round = tl_round_up(width, NZ_PART_BITS / job->bits);
+    if (parts > 1 && wants_round_part(gemm, share, side)) {
+        int64_t round = tl_round_up(width, NZ_PART_BITS / gemm->bits);
         return round < tl_ceil_div(padded, parts - 1) ? round : width;
     }
     return width;
 }
 
-static int64_t part_length(const mm_job *job, const mm_share *share) {
-    if (!job->splitting || !job->problem->split_k) {
-        return job->k;
+static int64_t part_length(const mm_gemm *gemm, const mm_share *share) {
+    if (!gemm->splitting || !gemm->problem->split_k) {
+        return gemm->k;
     }
     /* The vendor takes 8-bit floats for 16-bit ones here, so the parts cover only half of K. */
-    bool halved = job->bits == 8 && job->problem->dtype != TL_INT8;
-    return tl_ceil_div(job->k_granules, share->k_parts) * (halved ? 16 : job->granule_elements);
+    bool halved = gemm->bits == 8 && gemm->problem->dtype != TL_INT8;
+    return tl_ceil_div(gemm->k_granules, share->k_parts) * (halved ? 16 : gemm->granule_elements);
 }
 
-static void set_shapes(const mm_job *job, const mm_share *share, tl_cube_tiling *tiling) {
-    const tl_matmul_problem *problem = job->problem;
+static void set_shapes(const mm_gemm *gemm, const mm_share *share, tl_cube_tiling *tiling) {
+    const tl_matmul_problem *problem = gemm->problem;
     int64_t parts = share->parts[SIDE_A] * share->parts[SIDE_B] * share->k_parts;
-    tiling->usedCoreNum = (int32_t)(job->splitting ? parts : tl_max(problem->cores, 1));
+    tiling->usedCoreNum = (int32_t)(gemm->splitting ? parts : tl_max(problem->cores, 1));
     tiling->M = (int32_t)mm_or_default(problem->org_m, problem->m);
     tiling->N = (int32_t)mm_or_default(problem->org_n, problem->n);
     tiling->Ka = (int32_t)mm_or_default(problem->org_ka, problem->k);
     tiling->Kb = (int32_t)mm_or_default(problem->org_kb, tiling->Ka);
-    tiling->singleCoreM = (int32_t)part_width(job, share, SIDE_A);
-    tiling->singleCoreN = (int32_t)part_width(job, share, SIDE_B);
-    tiling->singleCoreK = (int32_t)part_length(job, share);
+    tiling->singleCoreM = (int32_t)part_width(gemm, share, SIDE_A);
+    tiling->singleCoreN = (int32_t)part_width(gemm, share, SIDE_B);
+    tiling->singleCoreK = (int32_t)part_length(gemm, share);
 }
 
 /* ---- Loops and blocks ---- */
 
 /* 0 advances along M first and so reuses B's block; 1 reuses A's. */
-static int32_t iterate_order(const mm_job *job, const mm_block *blocks,
+static int32_t iterate_order(const mm_gemm *gemm, const mm_block *blocks,
                              const tl_cube_tiling *tiling) {
-    if (job->problem->order != TL_MATMUL_ANY_ORDER) {
-        return job->problem->order == TL_MATMUL_ORDER_N;
+    if (gemm->problem->order != TL_MATMUL_ANY_ORDER) {
+        return gemm->problem->order == TL_MATMUL_ORDER_N;
     }
-    if (blocks[SIDE_A].length * job->granule_elements < tiling->singleCoreK) {
+    if (blocks[SIDE_A].length * gemm->granule_elements < tiling->singleCoreK) {
         return 0;
     }
-    if (blocks[SIDE_B].length * job->granule_elements < tiling->singleCoreK) {
+    if (blocks[SIDE_B].length * gemm->granule_elements < tiling->singleCoreK) {
         return 1;
     }
     int64_t m = tiling->singleCoreM;
@@ -77,8 +77,8 @@ static int32_t iterate_order(const mm_job *job, const mm_block *blocks,
 }
 
 /* An outer product keeps two tiles in L0C. If they do not fit, one side of the tile is halved. */
-static void halve_for_outer_product(const mm_job *job, mm_block *blocks, tl_cube_tiling *tiling) {
-    if (INT64_C(2) * 4 * tiling->baseM * tiling->baseN > job->problem->chip.l0c_size) {
+static void halve_for_outer_product(const mm_gemm *gemm, mm_block *blocks, tl_cube_tiling *tiling) {
+    if (INT64_C(2) * 4 * tiling->baseM * tiling->baseN > gemm->problem->chip.l0c_size) {
         int32_t *base = tiling->iterateOrder == 0 ? &tiling->baseN : &tiling->baseM;
         *base = (int32_t)tl_round_up(*base / 2, GRANULE_ROWS);
         blocks[tiling->iterateOrder == 0 ? SIDE_B : SIDE_A].width *= 2;
@@ -102,11 +102,12 @@ static bool set_steps(const mm_block *blocks, int64_t tile_length, tl_cube_tilin
  * Where padding float32 tiles to pairs of granules overfills L1, the vendor lowers B's depth but
  * not its stepKb, so the depth may no longer be whole blocks.
  */
-static void correct_for_float32(const mm_job *job, const mm_block *b, int64_t tile_length,
+static void correct_for_float32(const mm_gemm *gemm, const mm_block *b, int64_t tile_length,
                                 tl_cube_tiling *tiling) {
-    int64_t padded = mm_paired(&job->sides[SIDE_A], tile_length) * tiling->depthA1 * tiling->baseM +
-                     mm_even(tile_length) * tiling->depthB1 * tiling->baseN;
-    if (job->problem->chip.arch == TL_ARCH_910B && padded * TL_BLOCK_BYTES > job->l1_size) {
+    int64_t padded =
+        mm_paired(&gemm->sides[SIDE_A], tile_length) * tiling->depthA1 * tiling->baseM +
+        mm_even(tile_length) * tiling->depthB1 * tiling->baseN;
+    if (gemm->problem->chip.arch == TL_ARCH_910B && padded * TL_BLOCK_BYTES > gemm->l1_size) {
         tiling->depthB1 = (int32_t)tl_max(1, tiling->depthB1 * tile_length / mm_even(tile_length));
         tiling->stepN = (int32_t)tl_min(tiling->stepN, tiling->depthB1);
     }
@@ -116,47 +117,47 @@ static void correct_for_float32(const mm_job *job, const mm_block *b, int64_t ti
     }
 }
 
-int64_t tl_mm_l1_bytes(const mm_job *job, const tl_cube_tiling *tiling) {
-    int64_t rows = (job->sides[SIDE_A].in_l1 ? 0 : (int64_t)tiling->depthA1 * tiling->baseM) +
-                   (job->sides[SIDE_B].in_l1 ? 0 : (int64_t)tiling->depthB1 * tiling->baseN);
-    int64_t bias = job->problem->chip.arch == TL_ARCH_910B ? tiling->baseN * job->bias_bytes : 0;
-    return rows * tiling->baseK * job->bits / 8 + bias;
+int64_t tl_mm_l1_bytes(const mm_gemm *gemm, const tl_cube_tiling *tiling) {
+    int64_t rows = (gemm->sides[SIDE_A].in_l1 ? 0 : (int64_t)tiling->depthA1 * tiling->baseM) +
+                   (gemm->sides[SIDE_B].in_l1 ? 0 : (int64_t)tiling->depthB1 * tiling->baseN);
+    int64_t bias = gemm->problem->chip.arch == TL_ARCH_910B ? tiling->baseN * gemm->bias_bytes : 0;
+    return rows * tiling->baseK * gemm->bits / 8 + bias;
 }
 
-tl_matmul_status tl_mm_fill_fields(const mm_job *job, const mm_share *share, const mm_tile *tile,
+tl_matmul_status tl_mm_fill_fields(const mm_gemm *gemm, const mm_share *share, const mm_tile *tile,
                                    const mm_holding *holding, tl_cube_tiling *tiling) {
-    const tl_matmul_problem *problem = job->problem;
+    const tl_matmul_problem *problem = gemm->problem;
     *tiling = (tl_cube_tiling){
         .baseM = (int32_t)(tile->width[SIDE_A] * GRANULE_ROWS),
         .baseN = (int32_t)(tile->width[SIDE_B] * GRANULE_ROWS),
-        .baseK = (int32_t)(tile->length * job->granule_elements),
-        .isBias = job->bias_bytes > 0,
+        .baseK = (int32_t)(tile->length * gemm->granule_elements),
+        .isBias = gemm->bias_bytes > 0,
         .batchM = 1,
         .batchN = 1,
         .singleBatchM = 1,
         .singleBatchN = 1,
-        .dbL0A = (int32_t)job->sides[SIDE_A].l0_copies,
-        .dbL0B = (int32_t)job->sides[SIDE_B].l0_copies,
+        .dbL0A = (int32_t)gemm->sides[SIDE_A].l0_copies,
+        .dbL0B = (int32_t)gemm->sides[SIDE_B].l0_copies,
         .dbL0C = 1,
         .BatchNum = (int32_t)problem->batch_num,
     };
-    set_shapes(job, share, tiling);
+    set_shapes(gemm, share, tiling);
     mm_block blocks[SIDES] = {holding->blocks[SIDE_A], holding->blocks[SIDE_B]};
-    tiling->iterateOrder = iterate_order(job, blocks, tiling);
+    tiling->iterateOrder = iterate_order(gemm, blocks, tiling);
     if (problem->outer_product) {
         if (tiling->baseK < tiling->singleCoreK && (!problem->norm || problem->batch_num > 0)) {
             return TL_MATMUL_OUTER_PRODUCT_K;
         }
-        halve_for_outer_product(job, blocks, tiling);
+        halve_for_outer_product(gemm, blocks, tiling);
     }
     if (!set_steps(blocks, tile->length, tiling)) {
         return TL_MATMUL_FIELD_OVERFLOW;
     }
-    if (job->bits == 32) {
-        correct_for_float32(job, &blocks[SIDE_B], tile->length, tiling);
+    if (gemm->bits == 32) {
+        correct_for_float32(gemm, &blocks[SIDE_B], tile->length, tiling);
     }
-    int64_t l1_bytes = tl_mm_l1_bytes(job, tiling);
+    int64_t l1_bytes = tl_mm_l1_bytes(gemm, tiling);
     tiling->shareL1Size = (int32_t)l1_bytes;
     tiling->shareL0CSize = 4 * tiling->baseM * tiling->baseN;
-    return l1_bytes > job->l1_size ? TL_MATMUL_L1_EXCEEDED : tl_mm_stage_in_ub(job, tiling);
+    return l1_bytes > gemm->l1_size ? TL_MATMUL_L1_EXCEEDED : tl_mm_stage_in_ub(gemm, tiling);
 }

@@ -1,6 +1,6 @@
 /* The stages of the search in their order. */
-#include "core/base/layout.h"
 #include "search.h"
+#include "core/base/layout.h"
 
 #define SIZE(name) TL_FIELD(tl_matmul_chip, name)
 static const tl_field CHIP_FIELDS[] = {SIZE(arch),     SIZE(l1_size),  SIZE(l0a_size),
@@ -20,19 +20,20 @@ static mm_operand operand_of(const tl_matmul_matrix *matrix, int64_t extent, int
     };
 }
 
-static void start_job(const tl_matmul_problem *problem, mm_job *job) {
-    job->problem = problem;
-    job->bits = tl_dtype_bits(problem->dtype);
-    job->granule_elements = TL_BLOCK_BYTES * INT64_C(8) / job->bits;
-    job->k = mm_or_default(problem->single_k, problem->k);
-    job->k_granules = tl_ceil_div(job->k, job->granule_elements);
-    job->c_bytes = problem->c_dtype == TL_ABSENT ? 4 : tl_dtype_bits(problem->c_dtype) / 8;
-    job->bias_bytes = problem->bias_dtype == TL_ABSENT ? 0 : tl_dtype_bits(problem->bias_dtype) / 8;
-    job->l1_size = problem->chip.l1_size;
-    job->splitting = tl_matmul_is_splitting(problem);
+static void start_gemm(const tl_matmul_problem *problem, mm_gemm *gemm) {
+    gemm->problem = problem;
+    gemm->bits = tl_dtype_bits(problem->dtype);
+    gemm->granule_elements = TL_BLOCK_BYTES * INT64_C(8) / gemm->bits;
+    gemm->k = mm_or_default(problem->single_k, problem->k);
+    gemm->k_granules = tl_ceil_div(gemm->k, gemm->granule_elements);
+    gemm->c_bytes = problem->c_dtype == TL_ABSENT ? 4 : tl_dtype_bits(problem->c_dtype) / 8;
+    gemm->bias_bytes =
+        problem->bias_dtype == TL_ABSENT ? 0 : tl_dtype_bits(problem->bias_dtype) / 8;
+    gemm->l1_size = problem->chip.l1_size;
+    gemm->splitting = tl_matmul_is_splitting(problem);
 
-    mm_operand *a = &job->sides[SIDE_A];
-    mm_operand *b = &job->sides[SIDE_B];
+    mm_operand *a = &gemm->sides[SIDE_A];
+    mm_operand *b = &gemm->sides[SIDE_B];
     *a = operand_of(&problem->a, mm_or_default(problem->single_m, problem->m), problem->base_m,
                     problem->chip.l0a_size);
     *b = operand_of(&problem->b, mm_or_default(problem->single_n, problem->n), problem->base_n,
@@ -40,52 +41,52 @@ static void start_job(const tl_matmul_problem *problem, mm_job *job) {
     a->across = problem->a.transposed;
     b->across = !problem->b.transposed;
     /* Transposing float32 takes 16 elements of K at once. The vendor pads B for A's sake too. */
-    a->pairs_k = job->bits == 32 && a->across;
-    b->pairs_k = job->bits == 32 && (a->across || b->across);
+    a->pairs_k = gemm->bits == 32 && a->across;
+    b->pairs_k = gemm->bits == 32 && (a->across || b->across);
 }
 
 /* Past these bounds the vendor's 32-bit arithmetic wraps in ways that are not reproduced here. */
-static bool is_too_large(const mm_job *job) {
-    const mm_operand *b = &job->sides[SIDE_B];
-    return job->k > TL_MATMUL_MOST_K ||
-           tl_matmul_has_too_many_outputs(job->sides[SIDE_A].extent, b->extent, job->k) ||
-           (job->splitting && b->in_l1 && b->extent * job->k * job->bits > INT32_MAX);
+static bool is_too_large(const mm_gemm *gemm) {
+    const mm_operand *b = &gemm->sides[SIDE_B];
+    return gemm->k > TL_MATMUL_MOST_K ||
+           tl_matmul_has_too_many_outputs(gemm->sides[SIDE_A].extent, b->extent, gemm->k) ||
+           (gemm->splitting && b->in_l1 && b->extent * gemm->k * gemm->bits > INT32_MAX);
 }
 
 tl_matmul_status tl_plan_matmul(const tl_matmul_problem *problem, tl_matmul_result *result) {
-    mm_job job;
-    start_job(problem, &job);
-    if (is_too_large(&job)) {
+    mm_gemm gemm;
+    start_gemm(problem, &gemm);
+    if (is_too_large(&gemm)) {
         return TL_MATMUL_SHAPE_TOO_LARGE;
     }
     mm_share share;
-    if (!tl_mm_share(&job, &share)) {
+    if (!tl_mm_share(&gemm, &share)) {
         return TL_MATMUL_NO_CORE_SPLIT;
     }
-    if (job.splitting && job.sides[SIDE_B].in_l1) {
-        job.l1_size -= 2 * share.width[SIDE_B] * share.length * FRACTAL_BYTES;
+    if (gemm.splitting && gemm.sides[SIDE_B].in_l1) {
+        gemm.l1_size -= 2 * share.width[SIDE_B] * share.length * FRACTAL_BYTES;
     }
-    result->l1_size = job.l1_size;
+    result->l1_size = gemm.l1_size;
     mm_tile tile;
-    if (job.l1_size < 0 || !tl_mm_choose_tile(&job, &share, &tile)) {
+    if (gemm.l1_size < 0 || !tl_mm_choose_tile(&gemm, &share, &tile)) {
         return TL_MATMUL_NO_BASE_TILE;
     }
     mm_holding holding;
-    if (!tl_mm_choose_blocks(&job, &share, &tile, &holding)) {
+    if (!tl_mm_choose_blocks(&gemm, &share, &tile, &holding)) {
         return TL_MATMUL_NO_L1_PLAN;
     }
     result->strategy = holding.strategy;
-    return tl_mm_fill_fields(&job, &share, &tile, &holding, &result->tiling);
+    return tl_mm_fill_fields(&gemm, &share, &tile, &holding, &result->tiling);
 }
 
 void tl_matmul_load_single_tiles(const tl_matmul_problem *problem, tl_cube_tiling *tiling) {
-    mm_job job;
-    start_job(problem, &job);
+    mm_gemm gemm;
+    start_gemm(problem, &gemm);
     tiling->stepM = tiling->stepN = tiling->stepKa = tiling->stepKb = 1;
     tiling->depthA1 = tiling->depthB1 = 2;
-    if (tl_mm_l1_bytes(&job, tiling) > job.l1_size) {
+    if (tl_mm_l1_bytes(&gemm, tiling) > gemm.l1_size) {
         tiling->depthA1 = tiling->depthB1 = 1;
     }
-    tiling->shareL1Size = (int32_t)tl_mm_l1_bytes(&job, tiling);
-    (void)tl_mm_stage_in_ub(&job, tiling); /* its refusals do not depend on the steps */
+    tiling->shareL1Size = (int32_t)tl_mm_l1_bytes(&gemm, tiling);
+    (void)tl_mm_stage_in_ub(&gemm, tiling); /* its refusals do not depend on the steps */
 }

@@ -39,7 +39,7 @@ typedef struct {
     int64_t c_bytes, bias_bytes;    /* of one element; 0 without a bias */
     int64_t l1_size;
     bool splitting; /* the search shares the work among cores; else the caller has */
-} mm_job;
+} mm_gemm;
 
 /* One core's share in granules. It is what the later stages plan for, and is not always exact. */
 typedef struct {
@@ -92,24 +92,24 @@ static inline int64_t mm_moves(const mm_tile *tile) {
 }
 
 /* Each stage is false if it finds nothing. */
-bool tl_mm_share(const mm_job *job, mm_share *share);
-bool tl_mm_choose_tile(const mm_job *job, const mm_share *share, mm_tile *tile);
-bool tl_mm_choose_blocks(const mm_job *job, const mm_share *share, const mm_tile *tile,
+bool tl_mm_share(const mm_gemm *gemm, mm_share *share);
+bool tl_mm_choose_tile(const mm_gemm *gemm, const mm_share *share, mm_tile *tile);
+bool tl_mm_choose_blocks(const mm_gemm *gemm, const mm_share *share, const mm_tile *tile,
                          mm_holding *holding);
 
 /* Into how many pieces each axis is cut, for share.c. The goals are the extents that it prefers. */
 typedef struct {
     int64_t m, n, k;
 } mm_axes;
-bool tl_mm_choose_grid(const mm_job *job, mm_axes goals, mm_axes *grid);
+bool tl_mm_choose_grid(const mm_gemm *gemm, mm_axes goals, mm_axes *grid);
 
-tl_matmul_status tl_mm_fill_fields(const mm_job *job, const mm_share *share, const mm_tile *tile,
+tl_matmul_status tl_mm_fill_fields(const mm_gemm *gemm, const mm_share *share, const mm_tile *tile,
                                    const mm_holding *holding, tl_cube_tiling *tiling);
 
 /* The field shareL1Size, from the other fields. */
-int64_t tl_mm_l1_bytes(const mm_job *job, const tl_cube_tiling *tiling);
+int64_t tl_mm_l1_bytes(const mm_gemm *gemm, const tl_cube_tiling *tiling);
 
 /* Sets transLength and shareUbSize from the other fields. */
-tl_matmul_status tl_mm_stage_in_ub(const mm_job *job, tl_cube_tiling *tiling);
+tl_matmul_status tl_mm_stage_in_ub(const mm_gemm *gemm, tl_cube_tiling *tiling);
 
 #endif

@@ -64,76 +64,76 @@ static bool k_divides_badly(int64_t granules) {
            (granules > 128 && count_divisors(granules, 1, 128, 5) < 5);
 }
 
-static mm_axes goals_of(const mm_job *job) {
-    int64_t m = job->sides[SIDE_A].granules;
-    int64_t n = job->sides[SIDE_B].granules;
-    int64_t k = job->k_granules;
-    if (job->problem->split_k) {
+static mm_axes goals_of(const mm_gemm *gemm) {
+    int64_t m = gemm->sides[SIDE_A].granules;
+    int64_t n = gemm->sides[SIDE_B].granules;
+    int64_t k = gemm->k_granules;
+    if (gemm->problem->split_k) {
         return (mm_axes){m, n, k_divides_badly(k) ? goal_of(k) / 2 : k};
     }
     return (mm_axes){goal_of(m), goal_of(n), k};
 }
 
-static mm_share share_of(const mm_job *job, int64_t m, int64_t n, int64_t k) {
+static mm_share share_of(const mm_gemm *gemm, int64_t m, int64_t n, int64_t k) {
     return (mm_share){
         .width = {m, n},
         .length = k,
-        .parts = {tl_ceil_div(job->sides[SIDE_A].granules, m),
-                  tl_ceil_div(job->sides[SIDE_B].granules, n)},
-        .k_parts = tl_ceil_div(job->k_granules, k),
+        .parts = {tl_ceil_div(gemm->sides[SIDE_A].granules, m),
+                  tl_ceil_div(gemm->sides[SIDE_B].granules, n)},
+        .k_parts = tl_ceil_div(gemm->k_granules, k),
     };
 }
 
 /* It fits L0 whole, and has no more granules of C than there are cores. */
-static bool is_tiny(const mm_job *job) {
-    const tl_matmul_problem *problem = job->problem;
-    int64_t m = job->sides[SIDE_A].granules;
-    int64_t n = job->sides[SIDE_B].granules;
+static bool is_tiny(const mm_gemm *gemm) {
+    const tl_matmul_problem *problem = gemm->problem;
+    int64_t m = gemm->sides[SIDE_A].granules;
+    int64_t n = gemm->sides[SIDE_B].granules;
     bool ragged =
         (m > TINY_WIDTH && m % TINY_WIDTH != 0) || (n > TINY_WIDTH && n % TINY_WIDTH != 0);
     return m * n <= tl_min(problem->cores, problem->chip.l0c_size / SUMS_BYTES) &&
-           tl_max(m, n) * job->k_granules <= problem->chip.l0a_size / FRACTAL_BYTES &&
+           tl_max(m, n) * gemm->k_granules <= problem->chip.l0a_size / FRACTAL_BYTES &&
            !(problem->split_k && ragged);
 }
 
-static int64_t tiny_length(const mm_job *job, int64_t goal) {
-    if (job->problem->split_k && job->k_granules > TINY_WIDTH) {
-        for (int64_t pieces = 2; pieces <= job->problem->cores; pieces++) {
-            if (job->k_granules % pieces == 0) {
+static int64_t tiny_length(const mm_gemm *gemm, int64_t goal) {
+    if (gemm->problem->split_k && gemm->k_granules > TINY_WIDTH) {
+        for (int64_t pieces = 2; pieces <= gemm->problem->cores; pieces++) {
+            if (gemm->k_granules % pieces == 0) {
                 return tl_ceil_div(goal, pieces);
             }
         }
     }
-    return job->k_granules;
+    return gemm->k_granules;
 }
 
-bool tl_mm_share(const mm_job *job, mm_share *share) {
-    int64_t m = job->sides[SIDE_A].granules;
-    int64_t n = job->sides[SIDE_B].granules;
-    int64_t k = job->k_granules;
-    if (!job->splitting) {
+bool tl_mm_share(const mm_gemm *gemm, mm_share *share) {
+    int64_t m = gemm->sides[SIDE_A].granules;
+    int64_t n = gemm->sides[SIDE_B].granules;
+    int64_t k = gemm->k_granules;
+    if (!gemm->splitting) {
         *share = (mm_share){.width = {nudge(m, goal_of(m)), nudge(n, goal_of(n))},
                             .length = nudge(k, goal_of(k)),
                             .parts = {1, 1},
                             .k_parts = 1};
         return true;
     }
-    mm_axes goals = goals_of(job);
-    if (is_tiny(job)) {
-        *share =
-            share_of(job, tl_min(m, TINY_WIDTH), tl_min(n, TINY_WIDTH), tiny_length(job, goals.k));
+    mm_axes goals = goals_of(gemm);
+    if (is_tiny(gemm)) {
+        *share = share_of(gemm, tl_min(m, TINY_WIDTH), tl_min(n, TINY_WIDTH),
+                          tiny_length(gemm, goals.k));
         return true;
     }
     mm_axes grid;
-    if (!tl_mm_choose_grid(job, goals, &grid)) {
+    if (!tl_mm_choose_grid(gemm, goals, &grid)) {
         return false;
     }
     mm_axes piece = {tl_ceil_div(m, grid.m), tl_ceil_div(n, grid.n), tl_ceil_div(k, grid.k)};
-    *share = share_of(job, nudge(piece.m, tl_ceil_div(goals.m, grid.m)),
+    *share = share_of(gemm, nudge(piece.m, tl_ceil_div(goals.m, grid.m)),
                       nudge(piece.n, tl_ceil_div(goals.n, grid.n)),
                       k % grid.k == 0 ? piece.k : tl_ceil_div(goals.k, grid.k));
-    if (share->parts[SIDE_A] * share->parts[SIDE_B] * share->k_parts > job->problem->cores) {
-        *share = share_of(job, piece.m, piece.n, piece.k);
+    if (share->parts[SIDE_A] * share->parts[SIDE_B] * share->k_parts > gemm->problem->cores) {
+        *share = share_of(gemm, piece.m, piece.n, piece.k);
     }
     return true;
 }

@@ -64,23 +64,23 @@ static void add_powers(options *list, int64_t total, int64_t pivot, int64_t limi
 }
 
 typedef struct {
-    const mm_job *job;
+    const mm_gemm *gemm;
     const mm_share *share;
     int64_t room[SIDES]; /* fractals in one tile of the operand */
 } tile_search;
 
 static options widths_of(const tile_search *search, int side, int64_t pivot, int64_t limit,
                          int64_t most) {
-    const mm_job *job = search->job;
-    bool in_pairs = side == SIDE_B && job->bits <= 8;
+    const mm_gemm *gemm = search->gemm;
+    bool in_pairs = side == SIDE_B && gemm->bits <= 8;
     int64_t extent = in_pairs ? mm_even(search->share->width[side]) : search->share->width[side];
     options widths = {.most = tl_min(most, extent)};
-    if (job->sides[side].fixed_width != 0) {
-        add_option(&widths, job->sides[side].fixed_width);
+    if (gemm->sides[side].fixed_width != 0) {
+        add_option(&widths, gemm->sides[side].fixed_width);
         return widths;
     }
-    if (side == SIDE_B && job->bias_bytes > 0) {
-        int64_t cap = job->problem->chip.arch == TL_ARCH_910B ? BIAS_TABLE_910B : MOST_SIDE;
+    if (side == SIDE_B && gemm->bias_bytes > 0) {
+        int64_t cap = gemm->problem->chip.arch == TL_ARCH_910B ? BIAS_TABLE_910B : MOST_SIDE;
         pivot = tl_min(pivot, cap);
         limit = tl_min(limit, cap);
     }
@@ -103,38 +103,38 @@ static options lengths_of(const tile_search *search, const mm_tile *tile) {
 /* ---- What a tile must satisfy ---- */
 
 static bool is_wide_enough(const tile_search *search, const mm_tile *tile) {
-    int64_t wanted = search->job->bits == 32 ? 8 : 16;
-    return search->job->sides[SIDE_B].fixed_width != 0 || search->share->width[SIDE_B] < wanted ||
+    int64_t wanted = search->gemm->bits == 32 ? 8 : 16;
+    return search->gemm->sides[SIDE_B].fixed_width != 0 || search->share->width[SIDE_B] < wanted ||
            tile->width[SIDE_B] >= wanted;
 }
 
-static bool needs_even_length(const mm_job *job) {
-    const mm_operand *a = &job->sides[SIDE_A];
-    const mm_operand *b = &job->sides[SIDE_B];
-    return job->bits == 32 && ((a->nz && a->across) || (b->nz && b->across));
+static bool needs_even_length(const mm_gemm *gemm) {
+    const mm_operand *a = &gemm->sides[SIDE_A];
+    const mm_operand *b = &gemm->sides[SIDE_B];
+    return gemm->bits == 32 && ((a->nz && a->across) || (b->nz && b->across));
 }
 
-static bool two_padded_fit_l0(const mm_job *job, const mm_tile *tile, int side) {
-    const mm_operand *operand = &job->sides[side];
+static bool two_padded_fit_l0(const mm_gemm *gemm, const mm_tile *tile, int side) {
+    const mm_operand *operand = &gemm->sides[side];
     int64_t width =
-        job->bits <= 8 && operand->across ? mm_even(tile->width[side]) : tile->width[side];
+        gemm->bits <= 8 && operand->across ? mm_even(tile->width[side]) : tile->width[side];
     return 2 * width * mm_paired(operand, tile->length) * FRACTAL_BYTES <= operand->l0_size;
 }
 
-static bool one_of_each_fits_l1(const mm_job *job, const mm_tile *tile) {
-    int64_t column_bytes = (job->problem->chip.arch == TL_ARCH_910B ? job->bias_bytes : 0) +
-                           (job->problem->quant_vector ? COLUMN_SCALE_BYTES : 0);
+static bool one_of_each_fits_l1(const mm_gemm *gemm, const mm_tile *tile) {
+    int64_t column_bytes = (gemm->problem->chip.arch == TL_ARCH_910B ? gemm->bias_bytes : 0) +
+                           (gemm->problem->quant_vector ? COLUMN_SCALE_BYTES : 0);
     int64_t bytes = tile->width[SIDE_B] * GRANULE_ROWS * column_bytes;
     for (int side = 0; side < SIDES; side++) {
-        bytes += job->sides[side].in_l1 ? 0 : tile->width[side] * tile->length * FRACTAL_BYTES;
+        bytes += gemm->sides[side].in_l1 ? 0 : tile->width[side] * tile->length * FRACTAL_BYTES;
     }
-    return bytes <= job->l1_size;
+    return bytes <= gemm->l1_size;
 }
 
-static bool fits(const mm_job *job, const mm_tile *tile) {
-    return (job->bits == 16 ||
-            (two_padded_fit_l0(job, tile, SIDE_A) && two_padded_fit_l0(job, tile, SIDE_B))) &&
-           one_of_each_fits_l1(job, tile);
+static bool fits(const mm_gemm *gemm, const mm_tile *tile) {
+    return (gemm->bits == 16 ||
+            (two_padded_fit_l0(gemm, tile, SIDE_A) && two_padded_fit_l0(gemm, tile, SIDE_B))) &&
+           one_of_each_fits_l1(gemm, tile);
 }
 
 /* ---- The winner ---- */
@@ -150,8 +150,8 @@ static int64_t load_of(const tile_search *search, const mm_tile *tile) {
     const mm_share *share = search->share;
     int64_t m = share->width[SIDE_A];
     int64_t n = share->width[SIDE_B];
-    if (m * share->length * FRACTAL_BYTES <= search->job->sides[SIDE_A].l0_size ||
-        n * share->length * FRACTAL_BYTES <= search->job->sides[SIDE_B].l0_size) {
+    if (m * share->length * FRACTAL_BYTES <= search->gemm->sides[SIDE_A].l0_size ||
+        n * share->length * FRACTAL_BYTES <= search->gemm->sides[SIDE_B].l0_size) {
         return m + n;
     }
     int64_t a_reloaded = m * tl_ceil_div(n, tile->width[SIDE_B]);
@@ -161,12 +161,12 @@ static int64_t load_of(const tile_search *search, const mm_tile *tile) {
 }
 
 /* The work, weighed by the part of L0C in use. Its roundings are the vendor's. */
-static float score_of(const mm_job *job, const rated_tile *rated) {
+static float score_of(const mm_gemm *gemm, const rated_tile *rated) {
     int64_t sums = rated->tile.width[SIDE_A] * rated->tile.width[SIDE_B] * SUMS_BYTES;
-    return (float)rated->work * (float)((double)sums / (double)job->problem->chip.l0c_size);
+    return (float)rated->work * (float)((double)sums / (double)gemm->problem->chip.l0c_size);
 }
 
-static bool beats(const mm_job *job, const rated_tile *later, const rated_tile *best) {
+static bool beats(const mm_gemm *gemm, const rated_tile *later, const rated_tile *best) {
     if (later->busy != best->busy) {
         return later->busy;
     }
@@ -176,11 +176,11 @@ static bool beats(const mm_job *job, const rated_tile *later, const rated_tile *
     if (later->work == best->work) {
         return mm_moves(&later->tile) < mm_moves(&best->tile);
     }
-    return later->work > best->work && score_of(job, later) >= score_of(job, best);
+    return later->work > best->work && score_of(gemm, later) >= score_of(gemm, best);
 }
 
 static void try_lengths(const tile_search *search, mm_tile tile, rated_tile *best) {
-    const mm_job *job = search->job;
+    const mm_gemm *gemm = search->gemm;
     int64_t area = tile.width[SIDE_A] * tile.width[SIDE_B];
     bool busy = 2 * tile.width[SIDE_A] + 4 * tile.width[SIDE_B] < area;
     if (!is_wide_enough(search, &tile) || (best->busy && !busy)) {
@@ -189,17 +189,17 @@ static void try_lengths(const tile_search *search, mm_tile tile, rated_tile *bes
     options lengths = lengths_of(search, &tile);
     for (int i = 0; i < lengths.count; i++) {
         tile.length = lengths.values[i];
-        if (needs_even_length(job) && tile.length % 2 != 0) {
+        if (needs_even_length(gemm) && tile.length % 2 != 0) {
             if (tile.length != 1) {
                 continue;
             }
             tile.length = 2;
         }
-        if (!fits(job, &tile)) {
+        if (!fits(gemm, &tile)) {
             continue;
         }
         rated_tile rated = {tile, busy, load_of(search, &tile), area * tile.length};
-        if (best->work == 0 || beats(job, &rated, best)) {
+        if (best->work == 0 || beats(gemm, &rated, best)) {
             *best = rated;
         }
     }
@@ -207,7 +207,7 @@ static void try_lengths(const tile_search *search, mm_tile tile, rated_tile *bes
 
 static void try_leader(const tile_search *search, int leader, rated_tile *best) {
     int follower = mm_other(leader);
-    int64_t area = search->job->problem->chip.l0c_size / SUMS_BYTES;
+    int64_t area = search->gemm->problem->chip.l0c_size / SUMS_BYTES;
     options leading =
         widths_of(search, leader, LEADING_PIVOT, MOST_SIDE, tl_min(area, search->room[leader]));
     mm_tile tile = {0};
@@ -226,11 +226,11 @@ static void try_leader(const tile_search *search, int leader, rated_tile *best) 
     }
 }
 
-bool tl_mm_choose_tile(const mm_job *job, const mm_share *share, mm_tile *tile) {
-    tile_search search = {.job = job, .share = share};
+bool tl_mm_choose_tile(const mm_gemm *gemm, const mm_share *share, mm_tile *tile) {
+    tile_search search = {.gemm = gemm, .share = share};
     for (int side = 0; side < SIDES; side++) {
-        const mm_operand *operand = &job->sides[side];
-        int64_t bytes = tl_min(job->l1_size, operand->l0_size / operand->l0_copies);
+        const mm_operand *operand = &gemm->sides[side];
+        int64_t bytes = tl_min(gemm->l1_size, operand->l0_size / operand->l0_copies);
         search.room[side] = operand->in_l1 ? ROOM_IN_L1 : bytes / FRACTAL_BYTES;
     }
     rated_tile best = {0};

@@ -9,19 +9,19 @@ enum {
     FIRST_KEPT_BYTES = 512,
 };
 
-static void merge_axes(const tl_reduce_job *job, tl_reduce_axes *axes) {
+static void merge_axes(const tl_reduce_call *call, tl_reduce_axes *axes) {
     static const int FILLERS[TL_REDUCE_MAX_AXES] = {[4] = 4, [5] = 2, [6] = 2}; /* by last axis */
     int64_t *dims = axes->dims;
     int last = 0;
     dims[0] = 1;
-    for (int dim = 0; dim < job->rank; dim++) {
-        if (job->shape[dim] == 1) {
+    for (int dim = 0; dim < call->rank; dim++) {
+        if (call->shape[dim] == 1) {
             continue;
         }
-        if ((int)(job->reduced >> dim & 1) != last % 2) {
+        if ((int)(call->reduced >> dim & 1) != last % 2) {
             dims[++last] = 1;
         }
-        dims[last] *= job->shape[dim];
+        dims[last] *= call->shape[dim];
     }
     axes->filler = FILLERS[last];
     axes->last = last + axes->filler;
@@ -52,11 +52,11 @@ static void measure_axes(tl_reduce_space *space) {
 }
 
 /* A result buffer is sized for the outputs of one tile, and the input buffers take the rest. */
-static void size_buffers(const tl_reduce_job *job, int64_t reduction, tl_reduce_plan *plan) {
-    int64_t room = job->ub_size - TL_REDUCE_PARTIAL_BYTES;
-    int64_t widening = job->working_bytes / job->bytes;
+static void size_buffers(const tl_reduce_call *call, int64_t reduction, tl_reduce_plan *plan) {
+    int64_t room = call->ub_size - TL_REDUCE_PARTIAL_BYTES;
+    int64_t widening = call->working_bytes / call->bytes;
     int64_t inputs = 2 + 2 * widening; /* two as they are loaded, and two as they are reduced */
-    int64_t results = job->result_buffers;
+    int64_t results = call->result_buffers;
     if (plan->axes.last == 0) {
         plan->input_bytes = tl_round_down(room / (inputs + results * widening), TL_VECTOR_BYTES);
         plan->result_bytes = plan->input_bytes * widening;
@@ -71,10 +71,10 @@ static void size_buffers(const tl_reduce_job *job, int64_t reduction, tl_reduce_
         tl_round_down((room - results * plan->result_bytes) / inputs, TL_VECTOR_BYTES);
 }
 
-static void measure_room(const tl_reduce_job *job, const tl_reduce_plan *plan,
+static void measure_room(const tl_reduce_call *call, const tl_reduce_plan *plan,
                          tl_reduce_space *space) {
-    space->tile_room = plan->input_bytes / job->bytes;
-    space->result_room = plan->result_bytes / job->working_bytes;
+    space->tile_room = plan->input_bytes / call->bytes;
+    space->result_room = plan->result_bytes / call->working_bytes;
     int line_axis = space->line_cut.axis;
     int64_t reduced_in_line =
         line_axis == 0 ? space->reduction : space->inside[line_axis - (line_axis + 1) % 2];
@@ -82,7 +82,7 @@ static void measure_room(const tl_reduce_job *job, const tl_reduce_plan *plan,
     space->first_kept_room = space->tile_room / reduced_in_line;
     if (space->last > 0) {
         space->first_kept_room =
-            tl_min(space->first_kept_room, FIRST_KEPT_BYTES / job->working_bytes);
+            tl_min(space->first_kept_room, FIRST_KEPT_BYTES / call->working_bytes);
     }
 }
 
@@ -109,24 +109,24 @@ static bool packs_rows(const tl_reduce_space *space, const tl_reduce_plan *plan)
            inner.step * tl_alternate_product(space->dims, inner.axis + 2, last) <= space->block;
 }
 
-bool tl_plan_reduce(const tl_reduce_job *job, tl_reduce_plan *plan) {
-    merge_axes(job, &plan->axes);
+bool tl_plan_reduce(const tl_reduce_call *call, tl_reduce_plan *plan) {
+    merge_axes(call, &plan->axes);
     tl_reduce_space space = {
         .dims = plan->axes.dims,
         .last = plan->axes.last,
-        .block = TL_BLOCK_BYTES / job->bytes,
-        .line = TL_REDUCE_LINE_BYTES / job->bytes,
-        .cores = job->cores,
+        .block = TL_BLOCK_BYTES / call->bytes,
+        .line = TL_REDUCE_LINE_BYTES / call->bytes,
+        .cores = call->cores,
     };
     measure_axes(&space);
-    size_buffers(job, space.reduction, plan);
-    measure_room(job, plan, &space);
+    size_buffers(call, space.reduction, plan);
+    measure_room(call, plan, &space);
     if (!tl_find_reduce_cuts(&space, &plan->kept, &plan->reduced)) {
         return false;
     }
     plan->kept_pieces = tl_reduce_pieces(&space, plan->kept);
     plan->reduced_pieces = tl_reduce_pieces(&space, plan->reduced);
-    share_pieces(job->cores, plan);
+    share_pieces(call->cores, plan);
     plan->packs_rows = packs_rows(&space, plan);
     plan->key = tl_reduce_key((tl_reduce_kernel){space.last, plan->kept.axis, plan->reduced.axis,
                                                  plan->reduced_shares.count > 1});

@@ -25,7 +25,7 @@ typedef struct {
     int64_t working_bytes; /* of an element as it is reduced: the same, or twice as many */
     int64_t result_buffers;
     int64_t cores, ub_size;
-} tl_reduce_job;
+} tl_reduce_call;
 
 /* Even axes are kept, and odd ones reduced. */
 typedef struct {
@@ -52,7 +52,7 @@ typedef struct {
 } tl_reduce_plan;
 
 /* False if UB is so small that the vendor's tile would be empty or overrun its buffer. */
-bool tl_plan_reduce(const tl_reduce_job *job, tl_reduce_plan *plan);
+bool tl_plan_reduce(const tl_reduce_call *call, tl_reduce_plan *plan);
 
 /* The product of dims[first], dims[first + 2] and so on, up to dims[last]. */
 static inline int64_t tl_alternate_product(const int64_t *dims, int first, int last) {

@@ -89,12 +89,12 @@ static void take_turns(const fia_call *call, const tl_plan *plan, int64_t core, 
     }
 }
 
-/* ---- A stretch of the line of all blocks. A task of flash_decode is a unit of one band. ---- */
+/* ---- A range of all blocks, in order. A task of flash_decode is a unit of one band. ---- */
 
 typedef struct {
     int64_t band_height;
     fia_place from, to; /* `to` is the next core's start, so that keyless rows have an owner too */
-} stretch;
+} block_range;
 
 static fia_place flash_start(const fia_call *call, const fia_core_info *info, int64_t core) {
     return (fia_place){info->startBIdx[core] * call->key_heads + info->startN1Idx[core], 0,
@@ -107,22 +107,22 @@ static fia_place balanced_start(const fia_outer_split *ends, int64_t core) {
                : (fia_place){ends->bN2End[core - 1], ends->gS1End[core - 1], ends->s2End[core - 1]};
 }
 
-static stretch stretch_of(const fia_call *call, const tl_plan *plan, int64_t core) {
+static block_range block_range_of(const fia_call *call, const tl_plan *plan, int64_t core) {
     fia_place end = {call->sequences * call->key_heads, 0, 0};
     bool is_last = core == plan->block_dim - 1;
     if (call->balanced) {
         fia_balanced_tiling tiling = fia_balanced_tiling_of(plan);
         const fia_outer_split *ends = &tiling.outerSplitParams;
-        return (stretch){tiling.innerSplitParams.mBaseSize, balanced_start(ends, core),
-                         is_last ? end : balanced_start(ends, core + 1)};
+        return (block_range){tiling.innerSplitParams.mBaseSize, balanced_start(ends, core),
+                             is_last ? end : balanced_start(ends, core + 1)};
     }
     fia_plain_tiling tiling = fia_plain_tiling_of(plan);
-    return (stretch){FIA_TASK_ROWS, flash_start(call, &tiling.coreInfo, core),
-                     is_last ? end : flash_start(call, &tiling.coreInfo, core + 1)};
+    return (block_range){FIA_TASK_ROWS, flash_start(call, &tiling.coreInfo, core),
+                         is_last ? end : flash_start(call, &tiling.coreInfo, core + 1)};
 }
 
-/* What lies in the stretch of `count` units from `unit`. Only a single one may lie partly in it. */
-static void add_units(const fia_call *call, const stretch *own, int64_t unit, int64_t count,
+/* What `own` holds of `count` units from `unit`. Only a single one may lie partly in it. */
+static void add_units(const fia_call *call, const block_range *own, int64_t unit, int64_t count,
                       tl_core_work *work) {
     fia_sequence sequence = fia_sequence_at(call, unit / call->key_heads);
     int64_t bands = fia_band_count(call, sequence, own->band_height);
@@ -153,9 +153,9 @@ static void name_place(const fia_call *call, fia_place place, tl_text *part) {
     TL_PRINT(part, ", block {}", place.block);
 }
 
-static void take_stretch(const fia_call *call, const tl_plan *plan, int64_t core,
-                         tl_core_work *work, tl_text *part) {
-    stretch own = stretch_of(call, plan, core);
+static void take_block_range(const fia_call *call, const tl_plan *plan, int64_t core,
+                             tl_core_work *work, tl_text *part) {
+    block_range own = block_range_of(call, plan, core);
     int64_t end = tl_min(own.to.unit + 1, call->sequences * call->key_heads);
     for (int64_t unit = own.from.unit, count = 1; unit < end; unit += count) {
         int64_t alike = tl_min(call->key_heads - unit % call->key_heads, own.to.unit - unit);
@@ -174,7 +174,7 @@ void tl_fia_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core
                  tl_text *part) {
     fia_call call = tl_fia_call(task);
     if (call.balanced || tl_fia_strategy_of(plan->tiling_key) == FIA_FLASH_DECODE) {
-        take_stretch(&call, plan, core, work, part);
+        take_block_range(&call, plan, core, work, part);
     } else {
         take_turns(&call, plan, core, work, part);
     }

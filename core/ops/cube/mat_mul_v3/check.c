@@ -1,4 +1,4 @@
-/* The refusals, in the order in which they are tested, and the job of a request that passes. */
+/* The refusals, in the order in which they are tested, and the GEMM of a request that passes. */
 #include "core/planners/matmul/matmul.h"
 #include "mat_mul_v3.h"
 
@@ -13,13 +13,13 @@ static mmv3_operand operand_of(const tl_task *task, int input, int attr) {
     return (mmv3_operand){matrix.rows, matrix.columns, tl_attr_integer(task, attr) != 0};
 }
 
-mmv3_job tl_mmv3_job(const tl_task *task) {
+mmv3_gemm tl_mmv3_gemm(const tl_task *task) {
     const tl_tensor *inputs = task->request.inputs;
     mmv3_operand a = operand_of(task, MMV3_X1, MMV3_TRANSPOSE_X1);
     mmv3_operand b = operand_of(task, MMV3_X2, MMV3_TRANSPOSE_X2);
     int64_t bytes = tl_element_bytes(&inputs[MMV3_X1]);
     int64_t mode = tl_attr_integer(task, MMV3_IMPL_MODE);
-    return (mmv3_job){
+    return (mmv3_gemm){
         .m = a.transposed ? a.columns : a.rows,
         .n = b.transposed ? b.rows : b.columns,
         .k = a.transposed ? a.rows : a.columns,
@@ -117,41 +117,42 @@ static bool check_shapes_agree(tl_task *task, tl_problem *problem) {
     return tl_resolve_output(task, 0, &y, problem);
 }
 
-static bool check_not_empty(const tl_task *task, const mmv3_job *job, tl_problem *problem) {
-    bool fills_zeros = mmv3_is_a5(&task->info) && !mmv3_has_bias(job);
-    return (job->m > 0 && job->n > 0 && (job->k > 0 || fills_zeros)) ||
-           TL_REFUSE(
-               problem, &tl_empty_tensor, tl_at_input(job->n == 0 ? MMV3_X2 : MMV3_X1, "shape"),
-               "M, N and K are {}, {} and {}, but each must be at least 1", job->m, job->n, job->k);
+static bool check_not_empty(const tl_task *task, const mmv3_gemm *gemm, tl_problem *problem) {
+    bool fills_zeros = mmv3_is_a5(&task->info) && !mmv3_has_bias(gemm);
+    return (gemm->m > 0 && gemm->n > 0 && (gemm->k > 0 || fills_zeros)) ||
+           TL_REFUSE(problem, &tl_empty_tensor,
+                     tl_at_input(gemm->n == 0 ? MMV3_X2 : MMV3_X1, "shape"),
+                     "M, N and K are {}, {} and {}, but each must be at least 1", gemm->m, gemm->n,
+                     gemm->k);
 }
 
 /* The bound of the shared planner, which every plan for this design calls. */
-static bool check_a2_size(const mmv3_job *job, tl_problem *problem) {
-    if (job->k > TL_MATMUL_MOST_K) {
+static bool check_a2_size(const mmv3_gemm *gemm, tl_problem *problem) {
+    if (gemm->k > TL_MATMUL_MOST_K) {
         return TL_REFUSE(problem, &tl_shape_too_large, tl_at_input(MMV3_X1, "shape"),
-                         "K is {}, but at most {} is accepted", job->k, TL_MATMUL_MOST_K);
+                         "K is {}, but at most {} is accepted", gemm->k, TL_MATMUL_MOST_K);
     }
-    return tl_check_output_count(job->m, job->n, job->k, problem);
+    return tl_check_output_count(gemm->m, gemm->n, gemm->k, problem);
 }
 
-static bool check_a5_size(const mmv3_job *job, tl_problem *problem) {
-    return tl_max(tl_max(job->m, job->n), job->k) <= A5_LONGEST_SIDE ||
+static bool check_a5_size(const mmv3_gemm *gemm, tl_problem *problem) {
+    return tl_max(tl_max(gemm->m, gemm->n), gemm->k) <= A5_LONGEST_SIDE ||
            TL_REFUSE(problem, &tl_shape_too_large,
-                     tl_at_input(job->n > A5_LONGEST_SIDE ? MMV3_X2 : MMV3_X1, "shape"),
-                     "M, N and K are {}, {} and {}, but each must be at most {}", job->m, job->n,
-                     job->k, A5_LONGEST_SIDE);
+                     tl_at_input(gemm->n > A5_LONGEST_SIDE ? MMV3_X2 : MMV3_X1, "shape"),
+                     "M, N and K are {}, {} and {}, but each must be at most {}", gemm->m, gemm->n,
+                     gemm->k, A5_LONGEST_SIDE);
 }
 
 /* For these the vendor has other kernels, which run on the vector cores alone. */
-static bool check_a5_uses_cube(const tl_task *task, const mmv3_job *job, tl_problem *problem) {
-    if (job->k == 0) {
+static bool check_a5_uses_cube(const tl_task *task, const mmv3_gemm *gemm, tl_problem *problem) {
+    if (gemm->k == 0) {
         return TL_REFUSE(
             problem, &tl_variant_not_covered, tl_at_input(MMV3_X1, "shape"),
             "K is 0, so the vector cores would fill y with zeros. " OPEN_BUT_NOT_COVERED
             "; the nearest size that is covered has K = 1");
     }
-    bool plain_linear = job->transposes == MMV3_ONLY_B && !mmv3_has_bias(job);
-    if (!job->partial_sums || (job->m > 1 && job->n > 1 && !plain_linear)) {
+    bool plain_linear = gemm->transposes == MMV3_ONLY_B && !mmv3_has_bias(gemm);
+    if (!gemm->partial_sums || (gemm->m > 1 && gemm->n > 1 && !plain_linear)) {
         return true;
     }
     TL_REFUSE(problem, &tl_variant_not_covered, tl_at_attr(task, MMV3_IMPL_MODE),
@@ -159,8 +160,8 @@ static bool check_a5_uses_cube(const tl_task *task, const mmv3_job *job, tl_prob
               "" OPEN_BUT_NOT_COVERED ". Any other opImplMode is covered",
               plain_linear ? "only x2 transposed and no bias" : "M = 1 or N = 1");
     if (!plain_linear) {
-        TL_ADD_DETAIL(problem, ", and so is the nearest size, M = {} and N = {}", tl_max(job->m, 2),
-                      tl_max(job->n, 2));
+        TL_ADD_DETAIL(problem, ", and so is the nearest size, M = {} and N = {}",
+                      tl_max(gemm->m, 2), tl_max(gemm->n, 2));
     }
     return false;
 }
@@ -190,16 +191,17 @@ static bool check_known(const tl_platform *chip, const char *key, int64_t value,
                      chip->name, value, least);
 }
 
-static bool check_job(const tl_task *task, tl_problem *problem) {
+static bool check_gemm(const tl_task *task, tl_problem *problem) {
     const tl_platform *chip = &task->request.target->platform;
-    mmv3_job job = tl_mmv3_job(task);
+    mmv3_gemm gemm = tl_mmv3_gemm(task);
     if (!mmv3_is_a5(&task->info)) {
-        return check_not_empty(task, &job, problem) && check_a2_size(&job, problem) &&
-               check_cores(chip, 24, problem) && check_memories(task, A2_UB_SIZE, &tl_cube_memories_910b, problem) &&
+        return check_not_empty(task, &gemm, problem) && check_a2_size(&gemm, problem) &&
+               check_cores(chip, 24, problem) &&
+               check_memories(task, A2_UB_SIZE, &tl_cube_memories_910b, problem) &&
                check_known(chip, "l2_size", chip->l2_size, LEAST_L2_BYTES, problem);
     }
-    return check_not_empty(task, &job, problem) && check_a5_size(&job, problem) &&
-           check_a5_uses_cube(task, &job, problem) && check_cores(chip, 64, problem) &&
+    return check_not_empty(task, &gemm, problem) && check_a5_size(&gemm, problem) &&
+           check_a5_uses_cube(task, &gemm, problem) && check_cores(chip, 64, problem) &&
            check_memories(task, A5_UB_SIZE, &tl_cube_memories_950, problem) &&
            check_known(chip, "l2_size", chip->l2_size, 1, problem) &&
            check_known(chip, "ddr_rate", chip->ddr_rate, 1, problem) &&
@@ -215,5 +217,5 @@ bool tl_mmv3_check(tl_task *task, tl_problem *problem) {
            tl_check_same_dtype(task, MMV3_X2, MMV3_X1, problem) && check_y_dtype(task, problem) &&
            check_bias_dtype(task, problem) && check_rank(task, MMV3_X1, problem) &&
            check_rank(task, MMV3_X2, problem) && tl_check_nz_matrix(task, MMV3_X2, problem) &&
-           check_shapes_agree(task, problem) && check_job(task, problem);
+           check_shapes_agree(task, problem) && check_gemm(task, problem);
 }

@@ -3,7 +3,7 @@
 #define CORE_OPS_MAT_MUL_V3_MAT_MUL_V3_H
 
 #include "core/ops/cube/cube.h"
-#include "job.h"
+#include "gemm.h"
 
 enum { MMV3_X1, MMV3_X2, MMV3_BIAS, MMV3_OFFSET_W };
 enum { MMV3_TRANSPOSE_X1, MMV3_TRANSPOSE_X2, MMV3_OFFSET_X, MMV3_IMPL_MODE };
@@ -19,7 +19,7 @@ extern const char *const tl_mmv3_strategy_names[MMV3_STRATEGY_COUNT + 1];
 extern const tl_rule tl_mmv3_kernel_not_built;
 
 /* Of a request whose tensors have been checked. */
-mmv3_job tl_mmv3_job(const tl_task *task);
+mmv3_gemm tl_mmv3_gemm(const tl_task *task);
 
 mmv3_strategy tl_mmv3_strategy_of(const tl_plan *plan);
 

@@ -41,13 +41,13 @@ static tl_place y_dtype_place(const tl_task *task) {
     return task->request.outputs_given ? tl_at_output(0, "dtype") : tl_at_attr(task, QBMM_DTYPE);
 }
 
-qbmm_job tl_qbmm_job(const tl_task *task) {
+qbmm_gemm tl_qbmm_gemm(const tl_task *task) {
     const tl_tensor *inputs = task->request.inputs;
     const tl_tensor *y = &task->request.outputs[0];
     const tl_tensor *bias = &inputs[QBMM_BIAS];
     bool per_token = tl_is_present(&inputs[QBMM_PERTOKEN_SCALE]);
     bool early_bias = bias->dtype == TL_INT32;
-    return (qbmm_job){
+    return (qbmm_gemm){
         .m = y->shape[0],
         .n = y->shape[1],
         .k = inputs[QBMM_X1].shape[1],
@@ -193,36 +193,36 @@ static bool check_shapes_agree(tl_task *task, tl_problem *problem) {
            tl_resolve_output(task, 0, &y, problem);
 }
 
-static bool check_least_sizes(const qbmm_job *job, tl_problem *problem) {
-    if (job->m == 0 || job->k == 0 || job->n == 0) {
+static bool check_least_sizes(const qbmm_gemm *gemm, tl_problem *problem) {
+    if (gemm->m == 0 || gemm->k == 0 || gemm->n == 0) {
         return TL_REFUSE(
-            problem, &tl_empty_tensor, tl_at_input(job->n == 0 ? QBMM_X2 : QBMM_X1, "shape"),
-            "M, K and N are {}, {} and {}, but each must be at least 1", job->m, job->k, job->n);
+            problem, &tl_empty_tensor, tl_at_input(gemm->n == 0 ? QBMM_X2 : QBMM_X1, "shape"),
+            "M, K and N are {}, {} and {}, but each must be at least 1", gemm->m, gemm->k, gemm->n);
     }
-    return !job->x2_is_nz || (job->k > 1 && job->n > 1) ||
+    return !gemm->x2_is_nz || (gemm->k > 1 && gemm->n > 1) ||
            TL_REFUSE(problem, &tl_unsupported_format, tl_at_input(QBMM_X2, "format"),
                      "x2 is FRACTAL_NZ with K = {} and N = {}, but if either is 1 it must be ND",
-                     job->k, job->n);
+                     gemm->k, gemm->n);
 }
 
-static bool check_most_sizes(const qbmm_job *job, tl_problem *problem) {
-    if (job->k > LONGEST_STRIDE) {
+static bool check_most_sizes(const qbmm_gemm *gemm, tl_problem *problem) {
+    if (gemm->k > LONGEST_STRIDE) {
         return TL_REFUSE(problem, &tl_shape_too_large, tl_at_input(QBMM_X1, "shape"),
-                         "K is {}, but at most {} is accepted", job->k, LONGEST_STRIDE);
+                         "K is {}, but at most {} is accepted", gemm->k, LONGEST_STRIDE);
     }
-    if (job->n > LONGEST_STRIDE && !job->x2_is_transposed && !job->per_token) {
+    if (gemm->n > LONGEST_STRIDE && !gemm->x2_is_transposed && !gemm->per_token) {
         return TL_REFUSE(problem, &tl_shape_too_large, tl_at_input(QBMM_X2, "shape"),
                          "N is {}, but without transpose_x2 or a pertoken_scale at most {} is "
                          "accepted",
-                         job->n, LONGEST_STRIDE);
+                         gemm->n, LONGEST_STRIDE);
     }
-    return tl_check_output_count(job->m, job->n, job->k, problem);
+    return tl_check_output_count(gemm->m, gemm->n, gemm->k, problem);
 }
 
-static bool check_job(const tl_task *task, tl_problem *problem) {
-    qbmm_job job = tl_qbmm_job(task);
-    return check_least_sizes(&job, problem) && check_most_sizes(&job, problem) &&
-           (job.l2_size > 0 ||
+static bool check_gemm(const tl_task *task, tl_problem *problem) {
+    qbmm_gemm gemm = tl_qbmm_gemm(task);
+    return check_least_sizes(&gemm, problem) && check_most_sizes(&gemm, problem) &&
+           (gemm.l2_size > 0 ||
             TL_REFUSE(problem, &tl_bad_platform, tl_at("platform"),
                       "the platform file of {} has no l2_size, but QuantBatchMatmulV3 plans by it",
                       task->request.target->platform.name));
@@ -231,11 +231,12 @@ static bool check_job(const tl_task *task, tl_problem *problem) {
 bool tl_qbmm_check(tl_task *task, tl_problem *problem) {
     return tl_check_arity(task, problem) && tl_check_dims(task, problem) &&
            tl_check_support(task, problem) &&
-           tl_check_cube_memories(task, &tl_cube_memories_910b, &tl_platform_not_covered, problem) &&
+           tl_check_cube_memories(task, &tl_cube_memories_910b, &tl_platform_not_covered,
+                                  problem) &&
            tl_check_attrs(task, problem) && check_y_is_named(task, problem) &&
            check_variant(task, problem) && tl_check_port_formats(task, problem) &&
            tl_check_output_formats(task, TL_FORMAT(TL_ND), problem) &&
            check_dtypes(task, problem) && check_matrix(task, QBMM_X1, problem) &&
            check_matrix(task, QBMM_X2, problem) && check_shapes_agree(task, problem) &&
-           check_job(task, problem);
+           check_gemm(task, problem);
 }

@@ -55,8 +55,8 @@ static int64_t shortfall(const walk *way, qbmm_size area, int64_t first, int64_t
             tl_range run = run_of_core(runs, turn, way->seat);
             int64_t elements = elements_before(&region, way->order, run.first + run.count) -
                                elements_before(&region, way->order, run.first);
-            missing +=
-                tl_deal_range(repeats, i).count * (run.count * way->tile.m * way->tile.n - elements);
+            missing += tl_deal_range(repeats, i).count *
+                       (run.count * way->tile.m * way->tile.n - elements);
         }
         turn += step - (turn + step >= cores ? cores : 0);
     }
@@ -112,42 +112,42 @@ void tl_qbmm_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_cor
     name_part(regions, run, part);
 }
 
-static void add_cube_memories(const tl_task *task, const qbmm_job *job, const tl_cube_tiling *cube,
-                              tl_explanation *explanation) {
+static void add_cube_memories(const tl_task *task, const qbmm_gemm *gemm,
+                              const tl_cube_tiling *cube, tl_explanation *explanation) {
     tl_cube_tile tile = {cube->baseM, cube->baseN, cube->baseK, cube->dbL0C};
     tl_memory *l1 = tl_add_cube_memories(task, QBMM_L1_BYTES, tile, explanation);
     tl_add_buffer(l1, "x1", cube->depthA1, tile.height * tile.depth_bytes);
     tl_add_buffer(l1, "x2", cube->depthB1, tile.width * tile.depth_bytes);
-    tl_add_buffer(l1, "bias", job->early_bias ? tile.l0c_copies : 0, 4 * tile.width);
-    tl_add_buffer(l1, "scale", job->uses_vectors ? 0 : tile.l0c_copies, 8 * tile.width);
+    tl_add_buffer(l1, "bias", gemm->early_bias ? tile.l0c_copies : 0, 4 * tile.width);
+    tl_add_buffer(l1, "scale", gemm->uses_vectors ? 0 : tile.l0c_copies, 8 * tile.width);
 }
 
-static void add_ub_buffers(const qbmm_job *job, const qbmm_params *params, tl_memory *ub) {
+static void add_ub_buffers(const qbmm_gemm *gemm, const qbmm_params *params, tl_memory *ub) {
     int64_t width = params->ubCalcN;
     int64_t elements = params->ubCalcM * width;
-    bool late_bias = job->late_bias_bytes > 0;
+    bool late_bias = gemm->late_bias_bytes > 0;
     tl_add_buffer(ub, "sums", 2, 4 * elements);
     tl_add_buffer(ub, "y", 2, 2 * elements);
     tl_add_buffer(ub, "scratch", 1, params->needUbBuffer);
-    tl_add_buffer(ub, "scale", job->per_channel ? 2 : 0, job->scale_bytes * width);
-    tl_add_buffer(ub, "y as float32", job->per_token || late_bias, 4 * elements);
-    if (job->per_token) {
+    tl_add_buffer(ub, "scale", gemm->per_channel ? 2 : 0, gemm->scale_bytes * width);
+    tl_add_buffer(ub, "y as float32", gemm->per_token || late_bias, 4 * elements);
+    if (gemm->per_token) {
         tl_add_buffer(ub, "pertoken_scale", 2, tl_whole_blocks(INT64_C(4) * params->ubCalcM));
         tl_add_buffer(ub, "pertoken_scale, broadcast", 1, 4 * elements);
     }
-    tl_add_buffer(ub, "bias", 2, job->late_bias_bytes * width);
+    tl_add_buffer(ub, "bias", 2, gemm->late_bias_bytes * width);
     tl_add_buffer(ub, "bias as float32", late_bias, 4 * width);
 }
 
-static void describe_scaling(const qbmm_job *job, const tl_plan *plan, int64_t rows,
+static void describe_scaling(const qbmm_gemm *gemm, const tl_plan *plan, int64_t rows,
                              tl_text *summary) {
-    if (!job->uses_vectors) {
+    if (!gemm->uses_vectors) {
         TL_PRINT(summary, " The cube cores finish y themselves, since it is not bfloat16 and "
                           "there is no pertoken_scale.");
         return;
     }
     TL_PRINT(summary, " Since {}, the vector cores apply the scales, {} at a time.",
-             job->per_token ? "there is a pertoken_scale" : "y is bfloat16",
+             gemm->per_token ? "there is a pertoken_scale" : "y is bfloat16",
              tl_show_count(rows, "row"));
     if (plan->tiling_key & QBMM_KEY_TWO_VECTORS) {
         TL_PRINT(summary, " K is so short that each cube core needs two of them.");
@@ -161,20 +161,20 @@ void tl_qbmm_explain(const tl_task *task, const tl_plan *plan, tl_explanation *e
         [QBMM_TO_OCCUPY_CORES] = "chosen to occupy the cores, as y is small",
         [QBMM_TO_LOAD_LEAST] = "chosen to load x1 and x2 few times",
     };
-    qbmm_job job = tl_qbmm_job(task);
+    qbmm_gemm gemm = tl_qbmm_gemm(task);
     qbmm_tiling tiling = qbmm_tiling_of(plan);
     const qbmm_regions *regions = &tiling.tileL2cacheTiling;
     TL_PRINT(summary, "y is cut into tiles of {} by {} {}, and each is summed over all of K.",
-             tiling.matmulTiling.baseM, tiling.matmulTiling.baseN, AIMS[tl_qbmm_aim(&job)]);
+             tiling.matmulTiling.baseM, tiling.matmulTiling.baseN, AIMS[tl_qbmm_aim(&gemm)]);
     if (regions->mTileCntL2 > 1 || regions->nTileCntL2 > 1) {
         TL_PRINT(summary, " To stay within the L2 cache, the cores take it in {} by {} regions.",
                  regions->mTileCntL2, regions->nTileCntL2);
     }
-    describe_scaling(&job, plan, tiling.params.ubCalcM, summary);
-    add_cube_memories(task, &job, &tiling.matmulTiling, explanation);
-    if (job.uses_vectors) {
+    describe_scaling(&gemm, plan, tiling.params.ubCalcM, summary);
+    add_cube_memories(task, &gemm, &tiling.matmulTiling, explanation);
+    if (gemm.uses_vectors) {
         tl_memory *ub = tl_add_ub(task, explanation);
-        add_ub_buffers(&job, &tiling.params, ub);
+        add_ub_buffers(&gemm, &tiling.params, ub);
         tl_allow_ub_reserve(ub, QBMM_UB_RESERVE, summary);
     }
 }

@@ -1,6 +1,6 @@
 /* Where in a grid the cores start. */
 #include "core/planners/matmul/matmul.h"
-#include "job.h"
+#include "gemm.h"
 #include <string.h>
 
 qbmm_order tl_qbmm_natural_order(const qbmm_grid *grid) {

@@ -15,17 +15,17 @@ static int64_t tile_depth(qbmm_size tile) {
     return depth;
 }
 
-static int64_t l0c_copies(const qbmm_job *job, qbmm_size tile) {
-    bool needs_no_table = job->uses_vectors && !job->early_bias;
+static int64_t l0c_copies(const qbmm_gemm *gemm, qbmm_size tile) {
+    bool needs_no_table = gemm->uses_vectors && !gemm->early_bias;
     return tile.m * tile.n <= 16384 && (tile.n <= 128 || needs_no_table) ? 2 : 1;
 }
 
 /* Each operand gets half of L1. If bias and scales then find no room, the longer gives way. */
-static block_lengths share_l1(const qbmm_job *job, qbmm_size tile, int64_t depth) {
+static block_lengths share_l1(const qbmm_gemm *gemm, qbmm_size tile, int64_t depth) {
     int64_t x1_tiles = QBMM_L1_BYTES / 2 / (tile.m * depth);
     int64_t x2_tiles = QBMM_L1_BYTES / 2 / (tile.n * depth);
-    int64_t column_bytes = (job->early_bias ? 4 : 0) + (job->uses_vectors ? 0 : 8);
-    int64_t tables = l0c_copies(job, tile) * tile.n * column_bytes;
+    int64_t column_bytes = (gemm->early_bias ? 4 : 0) + (gemm->uses_vectors ? 0 : 8);
+    int64_t tables = l0c_copies(gemm, tile) * tile.n * column_bytes;
     if ((x1_tiles * tile.m + x2_tiles * tile.n) * depth + tables >= QBMM_L1_BYTES) {
         *(x1_tiles >= x2_tiles ? &x1_tiles : &x2_tiles) /= 2;
     }
@@ -33,11 +33,11 @@ static block_lengths share_l1(const qbmm_job *job, qbmm_size tile, int64_t depth
 }
 
 /* One block is a multiple of the other and, where that can be, of 256 bytes along K. */
-static block_lengths choose_blocks(const qbmm_job *job, qbmm_size tile, int64_t depth) {
-    block_lengths blocks = share_l1(job, tile, depth);
+static block_lengths choose_blocks(const qbmm_gemm *gemm, qbmm_size tile, int64_t depth) {
+    block_lengths blocks = share_l1(gemm, tile, depth);
     int64_t *longer = blocks.x1 >= blocks.x2 ? &blocks.x1 : &blocks.x2;
     int64_t *shorter = blocks.x1 >= blocks.x2 ? &blocks.x2 : &blocks.x1;
-    int64_t bytes = job->k <= 512 ? tl_min(*shorter * depth, 256) : *shorter * depth;
+    int64_t bytes = gemm->k <= 512 ? tl_min(*shorter * depth, 256) : *shorter * depth;
     int64_t unit = tl_round_down(bytes, 256) / depth;
     if (unit == 0) {
         *longer = tl_round_down(*longer, *shorter);
@@ -48,7 +48,7 @@ static block_lengths choose_blocks(const qbmm_job *job, qbmm_size tile, int64_t 
     *longer = unit * (narrow_side >= 128 ? units : tl_min(units, narrow_side >= 64 ? 2 : 1));
     *shorter = unit;
     /* A plain x2 is loaded along N and gains nothing from long blocks, so x1 may have the room. */
-    if (qbmm_x2_is_plain(job) && unit % 2 == 0) {
+    if (qbmm_x2_is_plain(gemm) && unit % 2 == 0) {
         bool has_room = blocks.x1 <= 4 && (blocks.x2 - 2) * tile.n >= blocks.x1 * tile.m;
         return (block_lengths){has_room ? 2 * blocks.x1 : blocks.x1, 2};
     }
@@ -56,13 +56,13 @@ static block_lengths choose_blocks(const qbmm_job *job, qbmm_size tile, int64_t 
 }
 
 /* shareL1Size and shareL0CSize stay those of the shared planner, whose plan is thrown away. */
-static void set_cube_fields(const qbmm_job *job, const qbmm_grid *grid, tl_cube_tiling *cube) {
+static void set_cube_fields(const qbmm_gemm *gemm, const qbmm_grid *grid, tl_cube_tiling *cube) {
     int64_t depth = tile_depth(grid->tile);
-    block_lengths blocks = choose_blocks(job, grid->tile, depth);
+    block_lengths blocks = choose_blocks(gemm, grid->tile, depth);
     cube->usedCoreNum = (int32_t)grid->cores;
     cube->singleCoreM = cube->baseM = (int32_t)grid->tile.m;
     cube->singleCoreN = cube->baseN = (int32_t)grid->tile.n;
-    cube->singleCoreK = (int32_t)job->k;
+    cube->singleCoreK = (int32_t)gemm->k;
     cube->baseK = (int32_t)depth;
     cube->stepKa = (int32_t)blocks.x1;
     cube->stepKb = (int32_t)blocks.x2;
@@ -70,21 +70,21 @@ static void set_cube_fields(const qbmm_job *job, const qbmm_grid *grid, tl_cube_
     cube->depthB1 = 2 * cube->stepKb;
     cube->stepM = cube->stepN = 1;
     cube->iterateOrder = 0;
-    cube->dbL0C = (int32_t)l0c_copies(job, grid->tile);
+    cube->dbL0C = (int32_t)l0c_copies(gemm, grid->tile);
 }
 
 /* The vendor counts the scales once for each row, though the kernel holds them only once. */
-static bool set_ub_fields(const tl_task *task, const qbmm_job *job, qbmm_size tile,
+static bool set_ub_fields(const tl_task *task, const qbmm_gemm *gemm, qbmm_size tile,
                           qbmm_params *params, tl_problem *problem) {
-    int64_t per_token = job->per_token;
-    int64_t late_bias = job->late_bias_bytes > 0;
+    int64_t per_token = gemm->per_token;
+    int64_t late_bias = gemm->late_bias_bytes > 0;
     int64_t float_copies = tl_max(per_token, late_bias) + per_token + late_bias;
-    int64_t scales = job->per_channel ? 2 * job->scale_bytes : 0;
+    int64_t scales = gemm->per_channel ? 2 * gemm->scale_bytes : 0;
     int64_t row = tile.n * (20 + scales + 4 * float_copies) + 8 * per_token;
     int64_t fixed =
-        per_token * (32 * tile.m + 56) + late_bias * tile.n * (2 * job->late_bias_bytes + 4);
+        per_token * (32 * tile.m + 56) + late_bias * tile.n * (2 * gemm->late_bias_bytes + 4);
     int64_t ub_size = qbmm_chip_of(&task->info).ub_size;
-    int64_t rows = tl_min((ub_size + QBMM_UB_RESERVE - fixed) / row, tl_min(tile.m, job->m));
+    int64_t rows = tl_min((ub_size + QBMM_UB_RESERVE - fixed) / row, tl_min(tile.m, gemm->m));
     if (rows < 1) {
         return TL_REFUSE(problem, &tl_ub_too_small, tl_at_key("platform", "ub_size"),
                          "ub_size is {}, but one row of a tile of {} by {} needs at least {}",
@@ -96,13 +96,13 @@ static bool set_ub_fields(const tl_task *task, const qbmm_job *job, qbmm_size ti
     return true;
 }
 
-static qbmm_params params_of(const tl_task *task, const qbmm_job *job, const qbmm_route *route) {
+static qbmm_params params_of(const tl_task *task, const qbmm_gemm *gemm, const qbmm_route *route) {
     return (qbmm_params){
         .batchA = 1,
         .batchB = 1,
         .batchC = 1,
-        .isPerTensor = !job->per_channel,
-        .isPertoken = job->per_token,
+        .isPerTensor = !gemm->per_channel,
+        .isPertoken = gemm->per_token,
         .biasDtype = (uint32_t)tl_qbmm_dtype_code(task->request.inputs[QBMM_BIAS].dtype),
         .isMClash = route->m_clash,
         .isNClash = route->n_clash,
@@ -121,43 +121,43 @@ static qbmm_regions regions_of(const qbmm_grid *grid, const qbmm_route *route) {
 }
 
 /* With a short K, a cube core makes tiles faster than one vector core can scale them. */
-static bool needs_two_vectors(const tl_task *task, const qbmm_job *job, const qbmm_grid *grid) {
-    bool has_kernel = task->request.outputs[0].dtype == TL_BFLOAT16 && job->per_token &&
-                      job->x2_is_nz && !job->x2_is_transposed;
-    return has_kernel && (job->k <= 1152 ? grid->tiles >= 682
-                                         : job->k <= 1536 && job->m >= 12544 && job->n >= 1280);
+static bool needs_two_vectors(const tl_task *task, const qbmm_gemm *gemm, const qbmm_grid *grid) {
+    bool has_kernel = task->request.outputs[0].dtype == TL_BFLOAT16 && gemm->per_token &&
+                      gemm->x2_is_nz && !gemm->x2_is_transposed;
+    return has_kernel && (gemm->k <= 1152 ? grid->tiles >= 682
+                                          : gemm->k <= 1536 && gemm->m >= 12544 && gemm->n >= 1280);
 }
 
-static void set_launch(const tl_task *task, const qbmm_job *job, const qbmm_grid *grid,
+static void set_launch(const tl_task *task, const qbmm_gemm *gemm, const qbmm_grid *grid,
                        tl_plan *plan) {
-    bool two_vectors = needs_two_vectors(task, job, grid);
-    int scaled_by = job->uses_vectors ? QBMM_DEQUANT : QBMM_CUBE_ONLY;
+    bool two_vectors = needs_two_vectors(task, gemm, grid);
+    int scaled_by = gemm->uses_vectors ? QBMM_DEQUANT : QBMM_CUBE_ONLY;
     plan->strategy = tl_qbmm_strategies[two_vectors ? QBMM_DEQUANT_TWO_VECTORS : scaled_by];
-    plan->tiling_key = QBMM_KEY + (job->x2_is_transposed ? QBMM_KEY_TRANSPOSED : 0U) +
-                       (job->per_token ? QBMM_KEY_PER_TOKEN : 0U) +
+    plan->tiling_key = QBMM_KEY + (gemm->x2_is_transposed ? QBMM_KEY_TRANSPOSED : 0U) +
+                       (gemm->per_token ? QBMM_KEY_PER_TOKEN : 0U) +
                        (two_vectors ? QBMM_KEY_TWO_VECTORS : 0U);
     plan->block_dim = grid->cores;
     /* Each cube core hands its sums to the vector cores through two tiles. */
-    int64_t handed_over = job->uses_vectors ? 2 * grid->cores * grid->tile.m * grid->tile.n : 0;
+    int64_t handed_over = gemm->uses_vectors ? 2 * grid->cores * grid->tile.m * grid->tile.n : 0;
     tl_add_workspace(plan, TL_SYSTEM_WORKSPACE + 4 * handed_over);
 }
 
 bool tl_qbmm_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
-    qbmm_job job = tl_qbmm_job(task);
+    qbmm_gemm gemm = tl_qbmm_gemm(task);
     qbmm_tiling tiling;
-    if (!tl_qbmm_start_open_plan(task, &job, &tiling.matmulTiling, problem)) {
+    if (!tl_qbmm_start_open_plan(task, &gemm, &tiling.matmulTiling, problem)) {
         return false;
     }
-    qbmm_grid grid = tl_qbmm_choose_grid(&job);
-    qbmm_route route = tl_qbmm_choose_route(&job, &grid);
-    tiling.params = params_of(task, &job, &route);
-    if (job.uses_vectors && !set_ub_fields(task, &job, grid.tile, &tiling.params, problem)) {
+    qbmm_grid grid = tl_qbmm_choose_grid(&gemm);
+    qbmm_route route = tl_qbmm_choose_route(&gemm, &grid);
+    tiling.params = params_of(task, &gemm, &route);
+    if (gemm.uses_vectors && !set_ub_fields(task, &gemm, grid.tile, &tiling.params, problem)) {
         return false;
     }
-    set_cube_fields(&job, &grid, &tiling.matmulTiling);
+    set_cube_fields(&gemm, &grid, &tiling.matmulTiling);
     tiling.tileL2cacheTiling = regions_of(&grid, &route);
     tiling.adaptiveSlidingWin = (qbmm_window){0};
-    set_launch(task, &job, &grid, plan);
+    set_launch(task, &gemm, &grid, plan);
     tl_store_fields(plan, &tl_qbmm_layout, &tiling);
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "core/ops/cube/cube.h"
 #include "core/planners/matmul/matmul.h"
-#include "job.h"
+#include "gemm.h"
 
 enum { QBMM_X1, QBMM_X2, QBMM_SCALE, QBMM_OFFSET, QBMM_BIAS, QBMM_PERTOKEN_SCALE };
 enum { QBMM_DTYPE, QBMM_TRANSPOSE_X1, QBMM_TRANSPOSE_X2, QBMM_GROUP_SIZE };
@@ -61,14 +61,14 @@ extern const char *const tl_qbmm_strategies[];
 bool tl_qbmm_check(tl_task *task, tl_problem *problem);
 
 /* Of a request whose tensors have been checked. */
-qbmm_job tl_qbmm_job(const tl_task *task);
+qbmm_gemm tl_qbmm_gemm(const tl_task *task);
 int64_t tl_qbmm_dtype_code(tl_dtype dtype);
 
 /*
  * variant_not_covered, where the vendor turns to its closed planner. If it does not, `tiling` has
  * the fields that the shared matmul planner gives.
  */
-bool tl_qbmm_start_open_plan(const tl_task *task, const qbmm_job *job, tl_cube_tiling *tiling,
+bool tl_qbmm_start_open_plan(const tl_task *task, const qbmm_gemm *gemm, tl_cube_tiling *tiling,
                              tl_problem *problem);
 
 bool tl_qbmm_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);

@@ -1,5 +1,5 @@
 /* The regions that L2 holds, and the order of the tiles in them. */
-#include "job.h"
+#include "gemm.h"
 
 enum { MOST_REGION_TILES = 625, MOST_CLASH = 6, SMALL_OPERAND_BYTES = 15 << 20 };
 
@@ -49,17 +49,17 @@ static bool leaves_small_rest(int64_t length, int64_t piece) {
 }
 
 /* Goes through a region's kinds, and lowers the record of each, until one exceeds it. */
-static bool lower_records(const qbmm_job *job, const qbmm_grid *region,
+static bool lower_records(const qbmm_gemm *gemm, const qbmm_grid *region,
                           qbmm_clashes records[KINDS]) {
     qbmm_order order = tl_qbmm_natural_order(region);
     qbmm_size full = region->area;
-    qbmm_size rest = {job->m % full.m, job->n % full.n};
+    qbmm_size rest = {gemm->m % full.m, gemm->n % full.n};
     const qbmm_size kinds[KINDS] = {full, {full.m, rest.n}, {rest.m, full.n}, rest};
     for (int kind = 0; kind < KINDS; kind++) {
         if (kinds[kind].m == 0 || kinds[kind].n == 0) {
             continue;
         }
-        qbmm_grid grid = qbmm_grid_of(kinds[kind], region->tile, job->cores);
+        qbmm_grid grid = qbmm_grid_of(kinds[kind], region->tile, gemm->cores);
         qbmm_clashes *record = &records[kind];
         if (grid.cores > record->in_row * grid.count.m ||
             grid.cores > record->in_column * grid.count.n) {
@@ -75,20 +75,20 @@ static bool lower_records(const qbmm_job *job, const qbmm_grid *region,
 }
 
 /* The first candidate that fits is taken as it is, and then any that is no worse. */
-static void judge(const qbmm_job *job, qbmm_size tile, qbmm_size count, search *state) {
+static void judge(const qbmm_gemm *gemm, qbmm_size tile, qbmm_size count, search *state) {
     qbmm_size area = {count.m * tile.m, count.n * tile.n};
     if (state->has_choice &&
-        (count.m * count.n < state->choice.cores || leaves_small_rest(job->m, area.m) ||
-         leaves_small_rest(job->n, area.n))) {
+        (count.m * count.n < state->choice.cores || leaves_small_rest(gemm->m, area.m) ||
+         leaves_small_rest(gemm->n, area.n))) {
         return;
     }
-    if (qbmm_cache_bytes(job, area) >= state->budget) {
+    if (qbmm_cache_bytes(gemm, area) >= state->budget) {
         return;
     }
     search next = *state;
-    next.choice = qbmm_grid_of(area, tile, job->cores);
+    next.choice = qbmm_grid_of(area, tile, gemm->cores);
     next.has_choice = true;
-    if (lower_records(job, &next.choice, next.records) || !state->has_choice) {
+    if (lower_records(gemm, &next.choice, next.records) || !state->has_choice) {
         *state = next;
     }
 }
@@ -98,7 +98,7 @@ static int64_t even_out(int64_t length, int64_t piece) {
     return piece == 0 ? 0 : tl_ceil_div(length, tl_ceil_div(length, piece));
 }
 
-static void search_regions(const qbmm_job *job, const qbmm_grid *grid, search *state) {
+static void search_regions(const qbmm_gemm *gemm, const qbmm_grid *grid, search *state) {
     qbmm_size count = grid->count;
     /* The vendor passes over a width that it has just tried, even if that was at another height. */
     int64_t last_width = 0;
@@ -107,7 +107,7 @@ static void search_regions(const qbmm_job *job, const qbmm_grid *grid, search *s
         for (int64_t width = even_out(count.n, MOST_REGION_TILES / height); width > 0;
              width = even_out(count.n, width - 1)) {
             if (width != last_width) {
-                judge(job, grid->tile, (qbmm_size){height, width}, state);
+                judge(gemm, grid->tile, (qbmm_size){height, width}, state);
             }
             last_width = width;
         }
@@ -115,27 +115,27 @@ static void search_regions(const qbmm_job *job, const qbmm_grid *grid, search *s
 }
 
 /* An axis is not cut for the sake of a ragged last tile, nor if its operand is small. */
-static bool stays_whole(const qbmm_job *job, int64_t length, int64_t tile, int64_t region_tiles) {
-    return region_tiles >= length / tile || length * job->k <= SMALL_OPERAND_BYTES;
+static bool stays_whole(const qbmm_gemm *gemm, int64_t length, int64_t tile, int64_t region_tiles) {
+    return region_tiles >= length / tile || length * gemm->k <= SMALL_OPERAND_BYTES;
 }
 
-qbmm_route tl_qbmm_choose_route(const qbmm_job *job, const qbmm_grid *grid) {
+qbmm_route tl_qbmm_choose_route(const qbmm_gemm *gemm, const qbmm_grid *grid) {
     qbmm_route route = route_of_one_region(grid);
-    search state = {.budget = job->l2_size * (job->uses_vectors ? 110 : 100) / 192};
-    if (qbmm_cache_bytes(job, grid->area) < state.budget) {
+    search state = {.budget = gemm->l2_size * (gemm->uses_vectors ? 110 : 100) / 192};
+    if (qbmm_cache_bytes(gemm, grid->area) < state.budget) {
         return route;
     }
     for (int kind = 0; kind < KINDS; kind++) {
         state.records[kind] = (qbmm_clashes){.in_row = MOST_CLASH, .in_column = MOST_CLASH};
     }
-    search_regions(job, grid, &state);
+    search_regions(gemm, grid, &state);
     if (!state.has_choice) {
         route.order = QBMM_DEFAULT_ORDER;
         return route;
     }
     qbmm_size chosen = state.choice.count;
     route.order = tl_qbmm_natural_order(&state.choice);
-    route.region.m = stays_whole(job, job->m, grid->tile.m, chosen.m) ? grid->count.m : chosen.m;
-    route.region.n = stays_whole(job, job->n, grid->tile.n, chosen.n) ? grid->count.n : chosen.n;
+    route.region.m = stays_whole(gemm, gemm->m, grid->tile.m, chosen.m) ? grid->count.m : chosen.m;
+    route.region.n = stays_whole(gemm, gemm->n, grid->tile.n, chosen.n) ? grid->count.n : chosen.n;
     return route;
 }

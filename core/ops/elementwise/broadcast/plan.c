@@ -95,25 +95,25 @@ static void store_fields(const tl_broadcast_plan *tiles, int inputs, tl_plan *pl
 bool tl_broadcast_make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     const tl_request *request = &task->request;
     tl_950_info info = tl_950_info_of(&task->info);
-    tl_broadcast_job job = {.rank = request->outputs[0].rank,
-                            .shape = request->outputs[0].shape,
-                            .input_count = request->input_count,
-                            .formula = tl_broadcast_formula(task),
-                            .cores = info.cores,
-                            .ub_size = info.ub_size};
-    for (int i = 0; i < job.input_count; i++) {
+    tl_broadcast_call call = {.rank = request->outputs[0].rank,
+                              .shape = request->outputs[0].shape,
+                              .input_count = request->input_count,
+                              .formula = tl_broadcast_formula(task),
+                              .cores = info.cores,
+                              .ub_size = info.ub_size};
+    for (int i = 0; i < call.input_count; i++) {
         const tl_tensor *input = &request->inputs[i];
-        job.inputs[i] = (tl_broadcast_input){input->rank, input->shape, tl_element_bytes(input),
-                                             input->dtype == TL_BOOL};
+        call.inputs[i] = (tl_broadcast_input){input->rank, input->shape, tl_element_bytes(input),
+                                              input->dtype == TL_BOOL};
     }
     tl_broadcast_plan tiles;
-    if (!tl_plan_broadcast(&job, &tiles)) {
-        int64_t bytes = tiles.buffer_elements * job.formula.width;
+    if (!tl_plan_broadcast(&call, &tiles)) {
+        int64_t bytes = tiles.buffer_elements * call.formula.width;
         return TL_REFUSE(problem, &tl_no_valid_tile, tl_at_key("platform", "ub_size"),
                          "ub_size is {}, but the smallest tile of this {} needs {}: {} buffers of "
                          "{} bytes",
-                         info.ub_size, request->op->name, job.formula.buffers * bytes,
-                         job.formula.buffers, bytes);
+                         info.ub_size, request->op->name, call.formula.buffers * bytes,
+                         call.formula.buffers, bytes);
     }
     plan->strategy = tl_broadcast_strategies[tiles.strategy];
     plan->tiling_key = tiles.key;
@@ -122,6 +122,6 @@ bool tl_broadcast_make_plan(const tl_task *task, tl_plan *plan, tl_problem *prob
         plan->local_memory_size = tl_950_local_memory(info.ub_size);
     }
     tl_add_workspace(plan, TL_SYSTEM_WORKSPACE);
-    store_fields(&tiles, job.input_count, plan);
+    store_fields(&tiles, call.input_count, plan);
     return true;
 }

@@ -92,20 +92,20 @@ static bool make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     const unary_row *row = row_of(task);
     const unary_kernel *kernel = kernel_of(task);
     tl_950_info info = tl_950_info_of(&task->info);
-    tl_elementwise_job job = {.elements = tl_element_count(&task->request.inputs[0]),
-                              .formula = formula_of(task, kernel),
-                              .cores = info.cores,
-                              .ub_size = info.ub_size - row->library_bytes};
+    tl_elementwise_call call = {.elements = tl_element_count(&task->request.inputs[0]),
+                                .formula = formula_of(task, kernel),
+                                .cores = info.cores,
+                                .ub_size = info.ub_size - row->library_bytes};
     tl_elementwise_plan flat;
-    if (!tl_plan_elementwise(&job, &flat)) {
-        return refuse_small_ub(task, job.formula, problem);
+    if (!tl_plan_elementwise(&call, &flat)) {
+        return refuse_small_ub(task, call.formula, problem);
     }
     plan->strategy = "flat";
     plan->tiling_key = kernel->key;
     plan->block_dim = flat.shares.count;
     plan->local_memory_size = row->sets_local_memory ? tl_950_local_memory(info.ub_size) : 0;
     tl_add_workspace(plan, WORKSPACES[row->workspace]);
-    store_fields(task, job.elements, &flat, plan);
+    store_fields(task, call.elements, &flat, plan);
     return true;
 }
 

@@ -67,21 +67,21 @@ static bool check_tokens(const tl_task *task, tl_problem *problem) {
                      tl_show_count(x->shape[0], "token"));
 }
 
-static bool check_scale(const tl_task *task, const routing_job *job, tl_problem *problem) {
+static bool check_scale(const tl_task *task, const routing_call *call, tl_problem *problem) {
     const tl_tensor *scale = &task->request.inputs[ROUTING_SCALE];
-    if (!job->has_scale) {
+    if (!call->has_scale) {
         return true;
     }
-    if (!job->quantises) {
-        const tl_tensor wanted = TL_TENSOR(TL_FLOAT32, job->tokens);
+    if (!call->quantises) {
+        const tl_tensor wanted = TL_TENSOR(TL_FLOAT32, call->tokens);
         return tl_check_shape_is(task, ROUTING_SCALE, &wanted, "[tokens]", problem);
     }
-    return (scale->rank == 2 && scale->shape[1] == job->columns &&
-            (scale->shape[0] == 1 || scale->shape[0] == job->local_experts)) ||
+    return (scale->rank == 2 && scale->shape[1] == call->columns &&
+            (scale->shape[0] == 1 || scale->shape[0] == call->local_experts)) ||
            TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(ROUTING_SCALE, "shape"),
                      "scale is {}, but with quant_mode 1 it must be [1,{}], or [{},{}] with a row "
                      "for each local expert",
-                     scale, job->columns, job->local_experts, job->columns);
+                     scale, call->columns, call->local_experts, call->columns);
 }
 
 /* A batch of no tokens is answered. */
@@ -103,9 +103,9 @@ static bool check_limit(const tl_task *task, int input, int64_t count, const cha
 }
 
 /* Counts that are not wanted may have any shape. The answer repeats it, so the cache needs it. */
-static tl_tensor inferred_counts(tl_task *task, const routing_job *job) {
+static tl_tensor inferred_counts(tl_task *task, const routing_call *call) {
     if (tl_attr_integer(task, ROUTING_COUNT_FLAG)) {
-        return (tl_tensor)TL_TENSOR(TL_INT64, job->local_experts);
+        return (tl_tensor)TL_TENSOR(TL_INT64, call->local_experts);
     }
     tl_tensor counts = {.dtype = TL_INT64};
     if (task->request.outputs_given) {
@@ -116,13 +116,13 @@ static tl_tensor inferred_counts(tl_task *task, const routing_job *job) {
     return counts;
 }
 
-static bool check_outputs(tl_task *task, const routing_job *job, tl_problem *problem) {
+static bool check_outputs(tl_task *task, const routing_call *call, tl_problem *problem) {
     int64_t cap = tl_attr_integer(task, ROUTING_ACTIVE_NUM);
-    int64_t rows = cap > 0 ? tl_min(cap, job->pairs) : job->pairs;
-    tl_dtype dtype = job->quantises ? TL_INT8 : task->request.inputs[ROUTING_X].dtype;
-    const tl_tensor expanded = TL_TENSOR(dtype, rows, job->columns);
-    const tl_tensor places = TL_TENSOR(TL_INT32, job->pairs);
-    const tl_tensor counts = inferred_counts(task, job);
+    int64_t rows = cap > 0 ? tl_min(cap, call->pairs) : call->pairs;
+    tl_dtype dtype = call->quantises ? TL_INT8 : task->request.inputs[ROUTING_X].dtype;
+    const tl_tensor expanded = TL_TENSOR(dtype, rows, call->columns);
+    const tl_tensor places = TL_TENSOR(TL_INT32, call->pairs);
+    const tl_tensor counts = inferred_counts(task, call);
     const tl_tensor scales = TL_TENSOR(TL_FLOAT32, rows);
     return tl_resolve_output(task, ROUTING_EXPANDED_X, &expanded, problem) &&
            tl_resolve_output(task, ROUTING_ROW_IDX, &places, problem) &&
@@ -130,13 +130,13 @@ static bool check_outputs(tl_task *task, const routing_job *job, tl_problem *pro
            tl_resolve_output(task, ROUTING_EXPANDED_SCALE, &scales, problem);
 }
 
-static bool check_job(tl_task *task, tl_problem *problem) {
-    routing_job job = routing_job_of(task);
-    return check_scale(task, &job, problem) && check_last_dim(task, ROUTING_X, problem) &&
+static bool check_call(tl_task *task, tl_problem *problem) {
+    routing_call call = routing_call_of(task);
+    return check_scale(task, &call, problem) && check_last_dim(task, ROUTING_X, problem) &&
            check_last_dim(task, ROUTING_EXPERT_IDX, problem) &&
-           check_limit(task, ROUTING_EXPERT_IDX, job.pairs, "elements", problem) &&
-           check_limit(task, ROUTING_X, job.columns, "columns", problem) &&
-           check_outputs(task, &job, problem);
+           check_limit(task, ROUTING_EXPERT_IDX, call.pairs, "elements", problem) &&
+           check_limit(task, ROUTING_X, call.columns, "columns", problem) &&
+           check_outputs(task, &call, problem);
 }
 
 bool tl_routing_check(tl_task *task, tl_problem *problem) {
@@ -144,5 +144,5 @@ bool tl_routing_check(tl_task *task, tl_problem *problem) {
            tl_check_support(task, problem) && tl_check_attrs(task, problem) &&
            check_range(task, problem) && check_variant(task, problem) &&
            tl_check_formats(task, TL_FORMAT(TL_ND), problem) && check_dtypes(task, problem) &&
-           check_tokens(task, problem) && check_job(task, problem);
+           check_tokens(task, problem) && check_call(task, problem);
 }

@@ -54,12 +54,12 @@ typedef struct {
     int64_t experts, first_local, local_experts;
     bool has_foreign_experts;
     bool quantises, has_scale;
-} routing_job;
+} routing_call;
 
-static inline routing_job routing_job_of(const tl_task *task) {
+static inline routing_call routing_call_of(const tl_task *task) {
     const tl_tensor *inputs = task->request.inputs;
     const int64_t *range = task->request.attrs[ROUTING_EXPERT_RANGE].items;
-    routing_job job = {
+    routing_call call = {
         .tokens = inputs[ROUTING_X].shape[0],
         .columns = inputs[ROUTING_X].shape[1],
         .top_k = inputs[ROUTING_EXPERT_IDX].shape[1],
@@ -70,37 +70,37 @@ static inline routing_job routing_job_of(const tl_task *task) {
         .quantises = tl_attr_integer(task, ROUTING_QUANT_MODE) == ROUTING_DYNAMIC_QUANT,
         .has_scale = tl_is_present(&inputs[ROUTING_SCALE]),
     };
-    job.pairs = job.tokens * job.top_k;
-    job.has_foreign_experts = job.local_experts < job.experts;
-    return job;
+    call.pairs = call.tokens * call.top_k;
+    call.has_foreign_experts = call.local_experts < call.experts;
+    return call;
 }
 
 /* The bytes in UB of `columns` elements of a row of x. */
-static inline int64_t routing_row_bytes(const routing_job *job, int64_t columns) {
-    return tl_whole_blocks(job->bytes * columns);
+static inline int64_t routing_row_bytes(const routing_call *call, int64_t columns) {
+    return tl_whole_blocks(call->bytes * columns);
 }
 
 /* Where full_load sorts all the pairs. */
-static inline int64_t routing_full_sort_bytes(const routing_job *job) {
-    return 36 * tl_round_up(job->pairs, ROUTING_SORT_RUN);
+static inline int64_t routing_full_sort_bytes(const routing_call *call) {
+    return 36 * tl_round_up(call->pairs, ROUTING_SORT_RUN);
 }
 
 /* The counting kernels keep lines of an int32 for each local expert. */
-static inline int64_t routing_tally_bytes(const routing_job *job) {
-    return tl_whole_blocks(4 * job->local_experts);
+static inline int64_t routing_tally_bytes(const routing_call *call) {
+    return tl_whole_blocks(4 * call->local_experts);
 }
 
 /* The output of counts. */
-static inline int64_t routing_count_bytes(const routing_job *job) {
-    return tl_whole_blocks(8 * job->local_experts);
+static inline int64_t routing_count_bytes(const routing_call *call) {
+    return tl_whole_blocks(8 * call->local_experts);
 }
 
 /* The one buffer of counting_resident, where each of `cores` keeps all of its `tokens`. */
-static inline int64_t routing_resident_bytes(const routing_job *job, int64_t cores,
+static inline int64_t routing_resident_bytes(const routing_call *call, int64_t cores,
                                              int64_t tokens) {
-    int64_t token_bytes = routing_row_bytes(job, job->columns) + 96 + (job->has_scale ? 32 : 0);
+    int64_t token_bytes = routing_row_bytes(call, call->columns) + 96 + (call->has_scale ? 32 : 0);
     return tokens * token_bytes + 128 * tl_round_up(tokens, 8) + 3 * tl_round_up(tokens, 32) +
-           routing_tally_bytes(job) * (cores + 2) + routing_count_bytes(job);
+           routing_tally_bytes(call) * (cores + 2) + routing_count_bytes(call);
 }
 
 /* How the copy stage deals the pairs, except for the counting kernels. */
@@ -119,8 +119,8 @@ static inline bool routing_refuse_ub(const tl_vector_info *chip, const char *nee
 /* check.c */
 bool tl_routing_check(tl_task *task, tl_problem *problem);
 
-/* stages.c: fills the structures of all stages, for a job that has pairs. */
-bool tl_routing_plan_stages(const routing_job *job, const tl_vector_info *chip,
+/* stages.c: fills the structures of all stages, for a call that has pairs. */
+bool tl_routing_plan_stages(const routing_call *call, const tl_vector_info *chip,
                             routing_tiling *tiling, tl_problem *problem);
 
 /* plan.c */

@@ -72,7 +72,7 @@ static routing_sort plan_sort(int64_t pairs, int64_t pass_pairs, int64_t chip_co
     };
 }
 
-static bool plan_sort_and_merges(const routing_job *job, const tl_vector_info *chip,
+static bool plan_sort_and_merges(const routing_call *call, const tl_vector_info *chip,
                                  routing_tiling *tiling, tl_problem *problem) {
     int64_t pass_pairs =
         tl_round_down(chip->ub_size / SORT_PAIR_BYTES - chip->cores, ROUTING_SORT_RUN);
@@ -80,7 +80,7 @@ static bool plan_sort_and_merges(const routing_job *job, const tl_vector_info *c
         return routing_refuse_ub(chip, "the sort, with this many cores,",
                                  (chip->cores + ROUTING_SORT_RUN) * SORT_PAIR_BYTES, problem);
     }
-    tiling->vbsComputeParamsOp = plan_sort(job->pairs, pass_pairs, chip->cores);
+    tiling->vbsComputeParamsOp = plan_sort(call->pairs, pass_pairs, chip->cores);
     int64_t runs = tiling->vbsComputeParamsOp.needCoreNum;
     tiling->vmsMiddleComputeParamsOp.needCoreNum =
         runs > MERGE_WAYS ? tl_ceil_div(runs, MERGE_WAYS) : 0;
@@ -88,9 +88,9 @@ static bool plan_sort_and_merges(const routing_job *job, const tl_vector_info *c
     return true;
 }
 
-static bool plan_count(const routing_job *job, const tl_vector_info *chip, tl_cut cores,
+static bool plan_count(const routing_call *call, const tl_vector_info *chip, tl_cut cores,
                        routing_count *count, tl_problem *problem) {
-    int64_t fixed_bytes = TL_BLOCK_BYTES + 16 * tl_round_up(job->local_experts, 32);
+    int64_t fixed_bytes = TL_BLOCK_BYTES + 16 * tl_round_up(call->local_experts, 32);
     int64_t pass_pairs = (chip->ub_size - fixed_bytes) / 4;
     if (pass_pairs < 1) {
         return routing_refuse_ub(chip, "counting the local experts' pairs",
@@ -130,21 +130,21 @@ static routing_index plan_index(int64_t ub_size, tl_cut cores) {
 }
 
 /* The pairs whose indices fit beside a slice of `width` columns. */
-static int64_t pairs_beside_slice(const routing_job *job, int64_t ub_size, int64_t width) {
+static int64_t pairs_beside_slice(const routing_call *call, int64_t ub_size, int64_t width) {
     int64_t room = ub_size - COPY_SCALE_BYTES;
-    int64_t slice = routing_row_bytes(job, width);
-    return job->quantises ? (room - 21 * slice / job->bytes) / 16 : (room - 2 * slice) / 8;
+    int64_t slice = routing_row_bytes(call, width);
+    return call->quantises ? (room - 21 * slice / call->bytes) / 16 : (room - 2 * slice) / 8;
 }
 
-static routing_copy plan_copy(const routing_job *job, int64_t ub_size, tl_cut cores) {
-    int64_t width = job->columns;
-    while (pairs_beside_slice(job, ub_size, width) < 1) {
+static routing_copy plan_copy(const routing_call *call, int64_t ub_size, tl_cut cores) {
+    int64_t width = call->columns;
+    while (pairs_beside_slice(call, ub_size, width) < 1) {
         width = tl_ceil_div(width, 2);
     }
-    int64_t pass_pairs = pairs_beside_slice(job, ub_size, width);
+    int64_t pass_pairs = pairs_beside_slice(call, ub_size, width);
     tl_cut full = full_passes(cores.piece, pass_pairs);
     tl_cut last = full_passes(cores.last, pass_pairs);
-    tl_cut slices = tl_cut_by(job->columns, width);
+    tl_cut slices = tl_cut_by(call->columns, width);
     return (routing_copy){
         .needCoreNum = cores.count,
         .perCoreIndicesElements = cores.piece,
@@ -169,12 +169,12 @@ static tl_cut passes_with_remainder(int64_t length, int64_t most) {
 }
 
 /* No kernel that we cover reads this stage, but the vendor fills it all the same. */
-static bool plan_padding(const routing_job *job, const tl_vector_info *chip, tl_cut cores,
+static bool plan_padding(const routing_call *call, const tl_vector_info *chip, tl_cut cores,
                          routing_padding *padding, tl_problem *problem) {
-    int64_t bytes = tl_max(job->bytes, 2);
+    int64_t bytes = tl_max(call->bytes, 2);
     int64_t index_bytes = tl_whole_blocks(PADDING_PAIR_BYTES * cores.piece) + TL_BLOCK_BYTES;
     int64_t pass_pairs = cores.piece;
-    int64_t width = job->columns;
+    int64_t width = call->columns;
     if (index_bytes + tl_whole_blocks(bytes * width) >= chip->ub_size) {
         width = tl_min(width, PADDING_MOST_COLUMNS);
         int64_t fixed_bytes = TL_BLOCK_BYTES + tl_whole_blocks(bytes * width);
@@ -191,7 +191,7 @@ static bool plan_padding(const routing_job *job, const tl_vector_info *chip, tl_
     }
     tl_cut full = passes_with_remainder(cores.piece, pass_pairs);
     tl_cut last = passes_with_remainder(cores.last, pass_pairs);
-    tl_cut slices = passes_with_remainder(job->columns, width);
+    tl_cut slices = passes_with_remainder(call->columns, width);
     *padding = (routing_padding){
         .needCoreNum = cores.count,
         .perCoreRows = cores.piece,
@@ -209,12 +209,12 @@ static bool plan_padding(const routing_job *job, const tl_vector_info *chip, tl_
     return true;
 }
 
-bool tl_routing_plan_stages(const routing_job *job, const tl_vector_info *chip,
+bool tl_routing_plan_stages(const routing_call *call, const tl_vector_info *chip,
                             routing_tiling *tiling, tl_problem *problem) {
-    tl_cut cores = tl_cut_among(job->pairs, chip->cores);
+    tl_cut cores = tl_cut_among(call->pairs, chip->cores);
     tiling->srcToDstComputeParamsOp = plan_index(chip->ub_size, cores);
-    tiling->gatherOutComputeParamsOp = plan_copy(job, chip->ub_size, cores);
-    return plan_sort_and_merges(job, chip, tiling, problem) &&
-           plan_count(job, chip, cores, &tiling->expertTokensCountTilingDataOp, problem) &&
-           plan_padding(job, chip, cores, &tiling->srcToDstDropPadParamsOp, problem);
+    tiling->gatherOutComputeParamsOp = plan_copy(call, chip->ub_size, cores);
+    return plan_sort_and_merges(call, chip, tiling, problem) &&
+           plan_count(call, chip, cores, &tiling->expertTokensCountTilingDataOp, problem) &&
+           plan_padding(call, chip, cores, &tiling->srcToDstDropPadParamsOp, problem);
 }

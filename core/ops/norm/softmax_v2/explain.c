@@ -56,18 +56,18 @@ void tl_softmax_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_
     }
 }
 
-static void add_tile(const softmax_job *job, int64_t elements, tl_memory *ub) {
-    tl_add_buffer(ub, "x", 2, elements * job->x_bytes);
-    tl_add_buffer(ub, "y", 2, elements * job->y_bytes);
+static void add_tile(const softmax_call *call, int64_t elements, tl_memory *ub) {
+    tl_add_buffer(ub, "x", 2, elements * call->x_bytes);
+    tl_add_buffer(ub, "y", 2, elements * call->y_bytes);
 }
 
-static void explain_rows(const softmax_job *job, const tl_plan *plan, tl_memory *ub,
+static void explain_rows(const softmax_call *call, const tl_plan *plan, tl_memory *ub,
                          tl_text *summary) {
     TL_PRINT(summary, "x is seen as {} of {}, with a softmax along each. ",
-             tl_show_count(job->outer, "row"), tl_show_count(job->length, "element"));
+             tl_show_count(call->outer, "row"), tl_show_count(call->length, "element"));
     if (plan->tiling_key == SOFTMAX_SHORT_ROWS) {
         softmax_short_rows tiling = softmax_short_rows_of(plan);
-        add_tile(job, tiling.tileA0Len * tiling.rAligned, ub);
+        add_tile(call, tiling.tileA0Len * tiling.rAligned, ub);
         tl_add_buffer(ub, "scratch", 1, tiling.tileA0Len * (8 * tiling.rAligned + 4));
         TL_PRINT(summary,
                  "The rows are short, so the kernel transposes tiles of up to {} in the unified "
@@ -75,15 +75,15 @@ static void explain_rows(const softmax_job *job, const tl_plan *plan, tl_memory 
                  tiling.tileA0Len);
     } else if (plan->tiling_key == SOFTMAX_WHOLE_ROWS) {
         softmax_whole_rows tiling = softmax_whole_rows_of(plan);
-        add_tile(job, tiling.ubFactor * tiling.rAligned, ub);
+        add_tile(call, tiling.ubFactor * tiling.rAligned, ub);
         tl_add_buffer(ub, "scratch", 1,
                       4 * tiling.ubFactor * tiling.rAligned + tiling.binaryTmpSize);
         TL_PRINT(summary, "Whole rows fit the unified buffer (UB), and a pass takes up to {}.",
                  tiling.ubFactor);
     } else {
         softmax_split_rows tiling = softmax_split_rows_of(plan);
-        tl_add_buffer(ub, "x", 3, tiling.ubFactor * job->x_bytes);
-        tl_add_buffer(ub, "y", 2, tiling.ubFactor * job->y_bytes);
+        tl_add_buffer(ub, "x", 3, tiling.ubFactor * call->x_bytes);
+        tl_add_buffer(ub, "y", 2, tiling.ubFactor * call->y_bytes);
         tl_add_buffer(ub, "scratch", 1, 4 * tiling.ubFactor);
         tl_add_buffer(ub, "sums", 1, SOFTMAX_ROW_SUMS_BYTES);
         TL_PRINT(summary,
@@ -93,17 +93,17 @@ static void explain_rows(const softmax_job *job, const tl_plan *plan, tl_memory 
     }
 }
 
-static void explain_columns(const softmax_job *job, const tl_plan *plan, tl_memory *ub,
+static void explain_columns(const softmax_call *call, const tl_plan *plan, tl_memory *ub,
                             tl_text *summary) {
     int64_t width = schedule_of(plan).across.piece;
     bool is_whole = plan->tiling_key == SOFTMAX_WHOLE_COLUMNS;
-    int64_t rows = is_whole ? job->length : SOFTMAX_PIECE_ROWS;
-    tl_add_buffer(ub, "x", 2, rows * width * job->x_bytes);
+    int64_t rows = is_whole ? call->length : SOFTMAX_PIECE_ROWS;
+    tl_add_buffer(ub, "x", 2, rows * width * call->x_bytes);
     tl_add_buffer(ub, "y", 2, rows * width * 4);
     TL_PRINT(summary,
              "x is seen as {} by {} by {}, with a softmax down each column of the last two. The "
              "cores take strips of up to {}. ",
-             job->outer, job->length, job->columns, tl_show_count(width, "column"));
+             call->outer, call->length, call->columns, tl_show_count(width, "column"));
     if (is_whole) {
         tl_add_buffer(ub, "scratch", 1, 4 * width * (rows + 2));
         TL_PRINT(summary, "A whole strip fits the unified buffer (UB).");
@@ -119,11 +119,11 @@ static void explain_columns(const softmax_job *job, const tl_plan *plan, tl_memo
 
 void tl_softmax_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                         tl_text *summary) {
-    softmax_job job = tl_softmax_job(task);
+    softmax_call call = tl_softmax_call(task);
     tl_memory *ub = tl_add_ub(task, explanation);
     if (plan->tiling_key < SOFTMAX_WHOLE_COLUMNS) {
-        explain_rows(&job, plan, ub, summary);
+        explain_rows(&call, plan, ub, summary);
     } else {
-        explain_columns(&job, plan, ub, summary);
+        explain_columns(&call, plan, ub, summary);
     }
 }

@@ -5,24 +5,24 @@ static int64_t named_axis(const tl_task *task) {
     return task->request.attrs[SOFTMAX_AXES].items[0];
 }
 
-softmax_job tl_softmax_job(const tl_task *task) {
+softmax_call tl_softmax_call(const tl_task *task) {
     const tl_tensor *x = &task->request.inputs[0];
     tl_950_info info = tl_950_info_of(&task->info);
-    softmax_job job = {.outer = 1,
-                       .length = 1,
-                       .x_bytes = tl_element_bytes(x),
-                       .y_bytes = tl_element_bytes(&task->request.outputs[0]),
-                       .cores = info.cores,
-                       .ub_size = info.ub_size};
+    softmax_call call = {.outer = 1,
+                         .length = 1,
+                         .x_bytes = tl_element_bytes(x),
+                         .y_bytes = tl_element_bytes(&task->request.outputs[0]),
+                         .cores = info.cores,
+                         .ub_size = info.ub_size};
     int axis = tl_axis_from_front(named_axis(task), x->rank);
     if (x->rank == 0 || x->shape[axis] == 1) {
-        job.columns = tl_element_count(x); /* each element is a softmax of its own */
+        call.columns = tl_element_count(x); /* each element is a softmax of its own */
     } else {
-        job.outer = tl_product(x->shape, 0, axis);
-        job.length = x->shape[axis];
-        job.columns = tl_product(x->shape, axis + 1, x->rank);
+        call.outer = tl_product(x->shape, 0, axis);
+        call.length = x->shape[axis];
+        call.columns = tl_product(x->shape, axis + 1, x->rank);
     }
-    return job;
+    return call;
 }
 
 static bool check_half_to_float(const tl_task *task, tl_problem *problem) {

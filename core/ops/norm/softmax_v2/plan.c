@@ -35,21 +35,21 @@ static void finish(tl_plan *plan, const char *strategy, uint64_t key, tl_cut sha
 }
 
 /* The kernel transposes a tile, so that a vector register spans rows. */
-static bool plan_short_rows(const softmax_job *job, tl_plan *plan) {
-    bool middling = job->outer >= 5 * job->cores && job->outer <= 160 * job->cores;
-    if (job->length > LONGEST_SHORT_ROW || middling) {
+static bool plan_short_rows(const softmax_call *call, tl_plan *plan) {
+    bool middling = call->outer >= 5 * call->cores && call->outer <= 160 * call->cores;
+    if (call->length > LONGEST_SHORT_ROW || middling) {
         return false;
     }
-    int64_t block = TL_BLOCK_BYTES / job->y_bytes;
-    int64_t padded = tl_round_up(job->length, block);
-    int64_t row_bytes = padded * (2 * job->x_bytes + 2 * job->y_bytes + 8) + 4;
+    int64_t block = TL_BLOCK_BYTES / call->y_bytes;
+    int64_t padded = tl_round_up(call->length, block);
+    int64_t row_bytes = padded * (2 * call->x_bytes + 2 * call->y_bytes + 8) + 4;
     tl_cut tiles =
-        tl_cut_by(job->outer, tl_min(tl_round_down(job->ub_size / row_bytes, TL_VECTOR_FLOATS),
-                                     tl_round_up(job->outer, TL_VECTOR_FLOATS)));
-    tl_cut shares = tl_cut_among(tiles.count, job->cores);
+        tl_cut_by(call->outer, tl_min(tl_round_down(call->ub_size / row_bytes, TL_VECTOR_FLOATS),
+                                      tl_round_up(call->outer, TL_VECTOR_FLOATS)));
+    tl_cut shares = tl_cut_among(tiles.count, call->cores);
     finish(plan, "short_rows", SOFTMAX_SHORT_ROWS, shares,
-           &(softmax_short_rows){.totalA0Len = job->outer,
-                                 .totalRLen = job->length,
+           &(softmax_short_rows){.totalA0Len = call->outer,
+                                 .totalRLen = call->length,
                                  .totalTiles = tiles.count,
                                  .tilesPerCore = shares.piece,
                                  .tileA0Len = tiles.piece,
@@ -59,23 +59,23 @@ static bool plan_short_rows(const softmax_job *job, tl_plan *plan) {
     return true;
 }
 
-static bool plan_whole_rows(const softmax_job *job, tl_plan *plan) {
-    if (job->length > LONGEST_WHOLE_ROW) {
+static bool plan_whole_rows(const softmax_call *call, tl_plan *plan) {
+    if (call->length > LONGEST_WHOLE_ROW) {
         return false;
     }
-    int64_t padded = tl_round_up(job->length, TL_BLOCK_BYTES / job->x_bytes);
-    int64_t registers = tl_ceil_div(job->length, TL_VECTOR_FLOATS);
+    int64_t padded = tl_round_up(call->length, TL_BLOCK_BYTES / call->x_bytes);
+    int64_t registers = tl_ceil_div(call->length, TL_VECTOR_FLOATS);
     int64_t sums_bytes = registers > 2 ? tl_whole_blocks(4 * power_below(registers)) : 0;
-    int64_t row_bytes = padded * (2 * job->x_bytes + 2 * job->y_bytes + 4) + sums_bytes;
+    int64_t row_bytes = padded * (2 * call->x_bytes + 2 * call->y_bytes + 4) + sums_bytes;
     assert(row_bytes > 0);
-    tl_cut shares = tl_cut_among(job->outer, job->cores);
-    int64_t rows = tl_min(shares.piece, (job->ub_size - WHOLE_ROWS_RESERVE) / row_bytes);
+    tl_cut shares = tl_cut_among(call->outer, call->cores);
+    int64_t rows = tl_min(shares.piece, (call->ub_size - WHOLE_ROWS_RESERVE) / row_bytes);
     if (rows == 0) {
         return false;
     }
     finish(plan, "whole_rows", SOFTMAX_WHOLE_ROWS, shares,
-           &(softmax_whole_rows){.a = job->outer,
-                                 .r = job->length,
+           &(softmax_whole_rows){.a = call->outer,
+                                 .r = call->length,
                                  .rAligned = padded,
                                  .ubFactor = rows,
                                  .aBlockFactor = shares.piece,
@@ -84,29 +84,29 @@ static bool plan_whole_rows(const softmax_job *job, tl_plan *plan) {
     return true;
 }
 
-static void plan_split_rows(const softmax_job *job, tl_plan *plan) {
+static void plan_split_rows(const softmax_call *call, tl_plan *plan) {
     int64_t room =
-        (job->ub_size - SOFTMAX_ROW_SUMS_BYTES) / (3 * job->x_bytes + 2 * job->y_bytes + 4);
-    int64_t piece = tl_min(job->length, tl_round_down(room, 32));
-    int64_t pieces = tl_ceil_div(job->length, piece);
+        (call->ub_size - SOFTMAX_ROW_SUMS_BYTES) / (3 * call->x_bytes + 2 * call->y_bytes + 4);
+    int64_t piece = tl_min(call->length, tl_round_down(room, 32));
+    int64_t pieces = tl_ceil_div(call->length, piece);
     int64_t folded_onto = power_below(pieces);
-    tl_cut shares = tl_cut_among(job->outer, job->cores);
+    tl_cut shares = tl_cut_among(call->outer, call->cores);
     finish(plan, "split_rows", SOFTMAX_SPLIT_ROWS, shares,
-           &(softmax_split_rows){.a = job->outer,
-                                 .r = job->length,
+           &(softmax_split_rows){.a = call->outer,
+                                 .r = call->length,
                                  .ubFactor = piece,
-                                 .ubFactorTail = job->length % piece,
+                                 .ubFactorTail = call->length % piece,
                                  .aBlockFactor = shares.piece,
                                  .aLoopCountCeil = pieces,
                                  .basicBlockLoop = folded_onto,
-                                 .mainFoldCount = job->length / piece - folded_onto});
+                                 .mainFoldCount = call->length / piece - folded_onto});
 }
 
 /* Strips of whole units: as wide as fits, but narrow enough to give every core one. */
-static tl_cut cut_strips(const softmax_job *job, int64_t unit, int64_t most_units) {
-    int64_t units = tl_ceil_div(job->columns, unit);
-    int64_t per_core = tl_ceil_div(job->outer * units, job->cores);
-    return tl_cut_by(job->columns, unit * tl_min(most_units, tl_min(units, per_core)));
+static tl_cut cut_strips(const softmax_call *call, int64_t unit, int64_t most_units) {
+    int64_t units = tl_ceil_div(call->columns, unit);
+    int64_t per_core = tl_ceil_div(call->outer * units, call->cores);
+    return tl_cut_by(call->columns, unit * tl_min(most_units, tl_min(units, per_core)));
 }
 
 /*
@@ -141,48 +141,48 @@ static void describe_pairwise_sum(softmax_whole_columns *tiling) {
     }
 }
 
-static bool plan_whole_columns(const softmax_job *job, tl_plan *plan) {
-    int64_t unit = TL_VECTOR_BYTES / job->x_bytes;
-    int64_t column_bytes = (2 * job->x_bytes + 12) * job->length + 8;
-    int64_t most_units = job->ub_size / column_bytes / unit;
+static bool plan_whole_columns(const softmax_call *call, tl_plan *plan) {
+    int64_t unit = TL_VECTOR_BYTES / call->x_bytes;
+    int64_t column_bytes = (2 * call->x_bytes + 12) * call->length + 8;
+    int64_t most_units = call->ub_size / column_bytes / unit;
     if (most_units == 0) {
         return false;
     }
-    tl_cut strips = cut_strips(job, unit, most_units);
-    tl_cut shares = tl_cut_among(job->outer * strips.count, job->cores);
-    softmax_whole_columns tiling = {.totalA1Len = job->outer,
-                                    .totalRLen = job->length,
-                                    .totalA0Len = job->columns,
-                                    .totalTiles = job->outer * strips.count,
+    tl_cut strips = cut_strips(call, unit, most_units);
+    tl_cut shares = tl_cut_among(call->outer * strips.count, call->cores);
+    softmax_whole_columns tiling = {.totalA1Len = call->outer,
+                                    .totalRLen = call->length,
+                                    .totalA0Len = call->columns,
+                                    .totalTiles = call->outer * strips.count,
                                     .tilesPerCore = shares.piece,
                                     .usedCoreNums = shares.count,
-                                    .a1Outer = job->outer,
+                                    .a1Outer = call->outer,
                                     .tileA1Len = 1,
-                                    .tileA1Tail = job->outer,
+                                    .tileA1Tail = call->outer,
                                     .a0Outer = strips.count,
                                     .tileA0Len = strips.piece,
                                     .tileA0Tail = strips.last};
-    if (job->length > SUM_GROUP) {
+    if (call->length > SUM_GROUP) {
         describe_pairwise_sum(&tiling);
     }
     finish(plan, "whole_columns", SOFTMAX_WHOLE_COLUMNS, shares, &tiling);
     return true;
 }
 
-static void plan_split_columns(const softmax_job *job, tl_plan *plan) {
-    tl_cut pieces = tl_cut_by(job->length, SOFTMAX_PIECE_ROWS);
-    int64_t whole_pieces = job->length / SOFTMAX_PIECE_ROWS;
+static void plan_split_columns(const softmax_call *call, tl_plan *plan) {
+    tl_cut pieces = tl_cut_by(call->length, SOFTMAX_PIECE_ROWS);
+    int64_t whole_pieces = call->length / SOFTMAX_PIECE_ROWS;
     int64_t folded_onto = power_below(pieces.count);
     int64_t levels = exponent_of(folded_onto) + 1;
-    int64_t unit = TL_BLOCK_BYTES / job->x_bytes;
+    int64_t unit = TL_BLOCK_BYTES / call->x_bytes;
     int64_t column_bytes =
-        (job->x_bytes + 4) * 2 * SOFTMAX_PIECE_ROWS + 4 * (SOFTMAX_COLUMN_SUMS + levels);
-    tl_cut strips = cut_strips(job, unit, job->ub_size / unit / column_bytes);
-    tl_cut shares = tl_cut_among(job->outer * strips.count, job->cores);
+        (call->x_bytes + 4) * 2 * SOFTMAX_PIECE_ROWS + 4 * (SOFTMAX_COLUMN_SUMS + levels);
+    tl_cut strips = cut_strips(call, unit, call->ub_size / unit / column_bytes);
+    tl_cut shares = tl_cut_among(call->outer * strips.count, call->cores);
     finish(plan, "split_columns", SOFTMAX_SPLIT_COLUMNS, shares,
-           &(softmax_split_columns){.totalRLen = job->length,
-                                    .totalA0Len = job->columns,
-                                    .totalTiles = job->outer * strips.count,
+           &(softmax_split_columns){.totalRLen = call->length,
+                                    .totalA0Len = call->columns,
+                                    .totalTiles = call->outer * strips.count,
                                     .tilesPerCore = shares.piece,
                                     .usedCoreNums = shares.count,
                                     .tileA0Outer = strips.count,
@@ -200,13 +200,13 @@ static void plan_split_columns(const softmax_job *job, tl_plan *plan) {
 
 bool tl_softmax_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     (void)problem;
-    softmax_job job = tl_softmax_job(task);
-    if (job.columns > 1) {
-        if (!plan_whole_columns(&job, plan)) {
-            plan_split_columns(&job, plan);
+    softmax_call call = tl_softmax_call(task);
+    if (call.columns > 1) {
+        if (!plan_whole_columns(&call, plan)) {
+            plan_split_columns(&call, plan);
         }
-    } else if (!plan_short_rows(&job, plan) && !plan_whole_rows(&job, plan)) {
-        plan_split_rows(&job, plan);
+    } else if (!plan_short_rows(&call, plan) && !plan_whole_rows(&call, plan)) {
+        plan_split_rows(&call, plan);
     }
     tl_add_workspace(plan, TL_SYSTEM_WORKSPACE);
     return true;

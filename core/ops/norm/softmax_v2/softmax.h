@@ -29,9 +29,9 @@ typedef struct {
     int64_t outer, length, columns; /* the dims before the softmax dim, it, and those after it */
     int64_t x_bytes, y_bytes;       /* of an element */
     int64_t cores, ub_size;
-} softmax_job;
+} softmax_call;
 
-softmax_job tl_softmax_job(const tl_task *task);
+softmax_call tl_softmax_call(const tl_task *task);
 
 bool tl_softmax_plan(const tl_task *task, tl_plan *plan, tl_problem *problem);
 const tl_layout *tl_softmax_layout(const tl_op *op, const tl_compile_info *info, uint64_t key);

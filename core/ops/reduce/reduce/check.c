@@ -107,18 +107,18 @@ bool tl_reduction_check(tl_task *task, tl_problem *problem) {
            check_axes(task, problem) && check_output(task, problem);
 }
 
-tl_reduce_job tl_reduction_job(const tl_task *task) {
+tl_reduce_call tl_reduction_call(const tl_task *task) {
     const reduce_row *row = task->request.op->row;
     const tl_tensor *x = &task->request.inputs[REDUCE_X];
     tl_950_info info = tl_950_info_of(&task->info);
     bool is_widened = TL_DTYPE(x->dtype) & row->widened;
     int64_t bytes = tl_element_bytes(x);
-    return (tl_reduce_job){.rank = x->rank,
-                           .shape = x->shape,
-                           .reduced = reduced_dims(task),
-                           .bytes = bytes,
-                           .working_bytes = is_widened ? 4 : bytes,
-                           .result_buffers = is_widened ? row->widened_result_buffers : 2,
-                           .cores = info.cores,
-                           .ub_size = info.ub_size};
+    return (tl_reduce_call){.rank = x->rank,
+                            .shape = x->shape,
+                            .reduced = reduced_dims(task),
+                            .bytes = bytes,
+                            .working_bytes = is_widened ? 4 : bytes,
+                            .result_buffers = is_widened ? row->widened_result_buffers : 2,
+                            .cores = info.cores,
+                            .ub_size = info.ub_size};
 }

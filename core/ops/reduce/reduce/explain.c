@@ -26,11 +26,11 @@ static schedule schedule_of(const tl_plan *plan) {
 /* The second stage deals y out afresh, by cache lines, as if all the chip's cores had started. */
 static void work_in_two_stages(const tl_task *task, const schedule *run, int64_t core,
                                tl_core_work *work, tl_text *part) {
-    tl_reduce_job job = tl_reduction_job(task);
+    tl_reduce_call call = tl_reduction_call(task);
     int64_t group = run->reduced_shares.count;
     assert(group > 1);
-    int64_t chunk = TL_REDUCE_LINE_BYTES / job.working_bytes;
-    int64_t share = chunk * tl_ceil_div(tl_ceil_div(run->outputs, chunk), job.cores);
+    int64_t chunk = TL_REDUCE_LINE_BYTES / call.working_bytes;
+    int64_t share = chunk * tl_ceil_div(tl_ceil_div(run->outputs, chunk), call.cores);
     tl_range pieces = tl_cut_range(run->reduced_shares, core % group);
     work->elements = tl_max(0, tl_min(share, run->outputs - core * share));
     work->passes = pieces.count + tl_ceil_div(work->elements, chunk);
@@ -93,13 +93,13 @@ static void describe_strategy(const schedule *run, tl_text *summary) {
 void tl_reduction_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                           tl_text *summary) {
     reduce_tiling tiling = reduce_tiling_of(plan);
-    tl_reduce_job job = tl_reduction_job(task);
+    tl_reduce_call call = tl_reduction_call(task);
     int64_t input_bytes = (int64_t)tiling.basicBlock;
-    bool is_widened = job.working_bytes > job.bytes;
+    bool is_widened = call.working_bytes > call.bytes;
     tl_memory *ub = tl_add_ub(task, explanation);
     tl_add_buffer(ub, "input", is_widened ? 2 : 4, input_bytes);
     tl_add_buffer(ub, "widened input", is_widened ? 2 : 0, 2 * input_bytes);
-    tl_add_buffer(ub, "results", job.result_buffers, (int64_t)tiling.resultBlock);
+    tl_add_buffer(ub, "results", call.result_buffers, (int64_t)tiling.resultBlock);
     tl_add_buffer(ub, "partial results", 1, TL_REDUCE_PARTIAL_BYTES);
     schedule run = schedule_of(plan);
     describe_strategy(&run, summary);

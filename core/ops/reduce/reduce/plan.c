@@ -46,14 +46,14 @@ static void fill_axes(const tl_reduce_axes *axes, reduce_tiling *tiling) {
 }
 
 bool tl_reduction_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
-    tl_reduce_job job = tl_reduction_job(task);
+    tl_reduce_call call = tl_reduction_call(task);
     tl_reduce_plan tiles;
-    if (!tl_plan_reduce(&job, &tiles)) {
+    if (!tl_plan_reduce(&call, &tiles)) {
         return TL_REFUSE(problem, &tl_no_valid_tile, tl_at_key("platform", "ub_size"),
                          "ub_size is {}, which leaves input buffers of {} bytes, too few for the "
                          "vendor's smallest tile of x {}; it needs a larger ub_size, such as the "
                          "chip's own",
-                         job.ub_size, tiles.input_bytes, &task->request.inputs[REDUCE_X]);
+                         call.ub_size, tiles.input_bytes, &task->request.inputs[REDUCE_X]);
     }
     int64_t group = tiles.reduced_shares.count;
     plan->strategy = strategy_of(&tiles);
@@ -69,7 +69,7 @@ bool tl_reduction_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) 
         .groupR = (uint64_t)group,
         .basicBlock = (uint64_t)tiles.input_bytes,
         .resultBlock = (uint64_t)tiles.result_bytes,
-        .coreNum = (int32_t)job.cores,
+        .coreNum = (int32_t)call.cores,
         .realCoreNum = (int32_t)plan->block_dim,
         .useNddma = tiles.packs_rows,
     };
@@ -77,9 +77,9 @@ bool tl_reduction_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) 
     tl_store_fields(plan, &LAYOUT, &tiling);
 
     /* Between two stages the cores wait for each other, and each has room for a partial y. */
-    int64_t partial_y = group == 1 ? 0 : (int64_t)tiling.outSize * job.working_bytes;
+    int64_t partial_y = group == 1 ? 0 : (int64_t)tiling.outSize * call.working_bytes;
     plan->schedule_mode = group > 1;
     tl_add_workspace(plan, TL_SYSTEM_WORKSPACE +
-                               job.cores * tl_round_up(partial_y, TL_REDUCE_LINE_BYTES));
+                               call.cores * tl_round_up(partial_y, TL_REDUCE_LINE_BYTES));
     return true;
 }

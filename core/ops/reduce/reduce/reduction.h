@@ -25,7 +25,7 @@ void tl_reduction_work(const tl_task *task, const tl_plan *plan, int64_t core, t
                        tl_text *part);
 
 /* A checked task, as the planner sees it. */
-tl_reduce_job tl_reduction_job(const tl_task *task);
+tl_reduce_call tl_reduction_call(const tl_task *task);
 
 /* In the vendor's names, A is kept and R is reduced. */
 typedef struct {

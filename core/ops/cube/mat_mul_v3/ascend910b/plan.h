@@ -8,7 +8,7 @@
 #ifndef CORE_OPS_MAT_MUL_V3_ASCEND910B_PLAN_H
 #define CORE_OPS_MAT_MUL_V3_ASCEND910B_PLAN_H
 
-#include "core/ops/cube/mat_mul_v3/job.h"
+#include "core/ops/cube/mat_mul_v3/gemm.h"
 
 enum {
     A2_L0C_SUMS = 32768,       /* the float32 that L0C holds */
@@ -61,12 +61,12 @@ static inline bool a2_is_short_row(int64_t length) {
 }
 
 /* The caller wants K added up in groups, for precision. */
-static inline bool a2_sums_in_groups(const mmv3_job *job) {
-    return job->partial_sums && job->k >= 2048;
+static inline bool a2_sums_in_groups(const mmv3_gemm *gemm) {
+    return gemm->partial_sums && gemm->k >= 2048;
 }
 
-static inline bool a2_is_tiny_and_deep(const mmv3_job *job) {
-    return job->bytes == 4 && !job->hf32 && job->m <= 64 && job->n <= 64 && job->k >= 6144;
+static inline bool a2_is_tiny_and_deep(const mmv3_gemm *gemm) {
+    return gemm->bytes == 4 && !gemm->hf32 && gemm->m <= 64 && gemm->n <= 64 && gemm->k >= 6144;
 }
 
 /* The three kernels that the vendor builds only for a bias of the operands' dtype. */
@@ -79,31 +79,31 @@ static inline bool a2_needs_matching_bias(mmv3_strategy strategy, bool repacks) 
  * False for a shape that the vendor plans in closed code. With `other_bias`, the kernels that need
  * a matching bias are passed over, which the vendor forgets to do.
  */
-bool tl_a2_choose(const mmv3_job *job, bool other_bias, a2_plan *plan);
+bool tl_a2_choose(const mmv3_gemm *gemm, bool other_bias, a2_plan *plan);
 
-bool tl_a2_repacks_a(const mmv3_job *job);
-bool tl_a2_repacks_b(const mmv3_job *job);
+bool tl_a2_repacks_a(const mmv3_gemm *gemm);
+bool tl_a2_repacks_b(const mmv3_gemm *gemm);
 
 /* What a vector core copies at a time. */
 typedef struct {
     int64_t height, width;
 } a2_repack_tile;
 
-a2_repack_tile tl_a2_repack_tile(const mmv3_job *job, const mmv3_operand *operand, int64_t cores);
+a2_repack_tile tl_a2_repack_tile(const mmv3_gemm *gemm, const mmv3_operand *operand, int64_t cores);
 
-mmv3_tile tl_a2_base_tile(const mmv3_job *job);
-void tl_a2_start(const mmv3_job *job, a2_plan *plan);
-void tl_a2_choose_windows(const mmv3_job *job, a2_plan *plan);
-void tl_a2_shorten_loads(const mmv3_job *job, a2_plan *plan);
+mmv3_tile tl_a2_base_tile(const mmv3_gemm *gemm);
+void tl_a2_start(const mmv3_gemm *gemm, a2_plan *plan);
+void tl_a2_choose_windows(const mmv3_gemm *gemm, a2_plan *plan);
+void tl_a2_shorten_loads(const mmv3_gemm *gemm, a2_plan *plan);
 
 /* The strategies. Each is false if it does not apply. */
-bool tl_a2_narrow_output(const mmv3_job *job, a2_plan *plan);
-bool tl_a2_a_resident(const mmv3_job *job, a2_plan *plan);
-bool tl_a2_a_strips(const mmv3_job *job, a2_plan *plan);
-bool tl_a2_b_resident(const mmv3_job *job, a2_plan *plan);
-bool tl_a2_b_halves(const mmv3_job *job, a2_plan *plan);
-bool tl_a2_serial_k(const mmv3_job *job, a2_plan *plan);
-bool tl_a2_parallel_k(const mmv3_job *job, a2_plan *plan);
+bool tl_a2_narrow_output(const mmv3_gemm *gemm, a2_plan *plan);
+bool tl_a2_a_resident(const mmv3_gemm *gemm, a2_plan *plan);
+bool tl_a2_a_strips(const mmv3_gemm *gemm, a2_plan *plan);
+bool tl_a2_b_resident(const mmv3_gemm *gemm, a2_plan *plan);
+bool tl_a2_b_halves(const mmv3_gemm *gemm, a2_plan *plan);
+bool tl_a2_serial_k(const mmv3_gemm *gemm, a2_plan *plan);
+bool tl_a2_parallel_k(const mmv3_gemm *gemm, a2_plan *plan);
 
 /* What the strategies that cut K hold in L1, in tiles of 128 by 128 by one line. */
 typedef enum {
@@ -115,6 +115,6 @@ typedef enum {
 
 enum { A2_SCHEME_TILE = 128, A2_DEEP_K = 27392 /* from here on, K is worth cutting */ };
 
-void tl_a2_use_scheme(const mmv3_job *job, a2_scheme scheme, a2_plan *plan);
+void tl_a2_use_scheme(const mmv3_gemm *gemm, a2_scheme scheme, a2_plan *plan);
 
 #endif

@@ -18,36 +18,37 @@ static bool is_narrow_and_tall(const mmv3_operand *operand) {
     return operand->rows > 8192 && mmv3_within(columns, 2, widest);
 }
 
-static bool has_awkward_rows(const mmv3_job *job, const mmv3_operand *operand) {
+static bool has_awkward_rows(const mmv3_gemm *gemm, const mmv3_operand *operand) {
     int64_t columns = operand->columns;
     if (columns > A2_LONGEST_STRIDE) {
         return true;
     }
-    if (mmv3_fills_lines(job, columns) || a2_is_short_row(columns * job->bytes)) {
+    if (mmv3_fills_lines(gemm, columns) || a2_is_short_row(columns * gemm->bytes)) {
         return false;
     }
-    return job->bytes == 2 || columns >= (job->hf32 ? 128 : A2_LONGEST_STRIDE) ||
+    return gemm->bytes == 2 || columns >= (gemm->hf32 ? 128 : A2_LONGEST_STRIDE) ||
            is_narrow_and_tall(operand);
 }
 
-static bool has_colliding_weight(const mmv3_job *job) {
-    bool full_chip = job->chip.cube_cores == A2_FULL_CHIP;
-    if (job->bytes != 2) {
+static bool has_colliding_weight(const mmv3_gemm *gemm) {
+    bool full_chip = gemm->chip.cube_cores == A2_FULL_CHIP;
+    if (gemm->bytes != 2) {
         return false;
     }
-    if (!job->b.transposed) {
-        return job->n % COLLIDING_ROW == 0 && job->k >= 6656 && job->m >= (full_chip ? 4096 : 4097);
+    if (!gemm->b.transposed) {
+        return gemm->n % COLLIDING_ROW == 0 && gemm->k >= 6656 &&
+               gemm->m >= (full_chip ? 4096 : 4097);
     }
-    return !job->a.transposed && full_chip && job->k == COLLIDING_ROW &&
-           mmv3_within(job->m, 4096, 4480) && job->n >= 7168;
+    return !gemm->a.transposed && full_chip && gemm->k == COLLIDING_ROW &&
+           mmv3_within(gemm->m, 4096, 4480) && gemm->n >= 7168;
 }
 
-bool tl_a2_repacks_a(const mmv3_job *job) {
-    return has_awkward_rows(job, &job->a);
+bool tl_a2_repacks_a(const mmv3_gemm *gemm) {
+    return has_awkward_rows(gemm, &gemm->a);
 }
 
-bool tl_a2_repacks_b(const mmv3_job *job) {
-    return !job->b_is_nz && (has_awkward_rows(job, &job->b) || has_colliding_weight(job));
+bool tl_a2_repacks_b(const mmv3_gemm *gemm) {
+    return !gemm->b_is_nz && (has_awkward_rows(gemm, &gemm->b) || has_colliding_weight(gemm));
 }
 
 /* An operand to repack, and the vector cores that do it. Sizes are in elements. */
@@ -75,23 +76,23 @@ static a2_repack_tile tile_of_whole_rows(const copy *work) {
 }
 
 /* Pieces of about `bytes`. A sliver at the end of a row is shared out among the other pieces. */
-static tl_cut cut_rows(const mmv3_job *job, int64_t columns, int64_t bytes) {
-    tl_cut pieces = tl_cut_by(columns, tl_min(columns, mmv3_elements(job, bytes)));
+static tl_cut cut_rows(const mmv3_gemm *gemm, int64_t columns, int64_t bytes) {
+    tl_cut pieces = tl_cut_by(columns, tl_min(columns, mmv3_elements(gemm, bytes)));
     assert(pieces.piece > 0);
-    if (mmv3_within(columns % pieces.piece, 1, mmv3_elements(job, SLIVER_BYTES) - 1)) {
+    if (mmv3_within(columns % pieces.piece, 1, mmv3_elements(gemm, SLIVER_BYTES) - 1)) {
         pieces.count--;
         pieces.piece =
-            tl_round_up(tl_ceil_div(columns, pieces.count), mmv3_elements(job, TL_BLOCK_BYTES));
+            tl_round_up(tl_ceil_div(columns, pieces.count), mmv3_elements(gemm, TL_BLOCK_BYTES));
     }
     return pieces;
 }
 
 /* The first tile that keeps most cores busy in the last round. */
-static a2_repack_tile tile_of_cut_rows(const mmv3_job *job, const copy *work) {
-    a2_repack_tile best = {MMV3_FRACTAL, mmv3_elements(job, 4096)};
+static a2_repack_tile tile_of_cut_rows(const mmv3_gemm *gemm, const copy *work) {
+    a2_repack_tile best = {MMV3_FRACTAL, mmv3_elements(gemm, 4096)};
     int64_t most_busy = 0;
     for (int64_t bytes = 6144; bytes >= WHOLE_ROW_BYTES; bytes -= WHOLE_ROW_BYTES) {
-        tl_cut pieces = cut_rows(job, work->padded_columns, bytes);
+        tl_cut pieces = cut_rows(gemm, work->padded_columns, bytes);
         assert(pieces.piece > 0);
         int64_t tallest = work->room / pieces.piece;
         if (tallest <= MMV3_FRACTAL || spills(work, tallest, pieces.piece)) {
@@ -109,18 +110,19 @@ static a2_repack_tile tile_of_cut_rows(const mmv3_job *job, const copy *work) {
     return best;
 }
 
-a2_repack_tile tl_a2_repack_tile(const mmv3_job *job, const mmv3_operand *operand, int64_t cores) {
-    if (job->bytes == 2 && job->chip.cube_cores == A2_FULL_CHIP &&
+a2_repack_tile tl_a2_repack_tile(const mmv3_gemm *gemm, const mmv3_operand *operand,
+                                 int64_t cores) {
+    if (gemm->bytes == 2 && gemm->chip.cube_cores == A2_FULL_CHIP &&
         operand->columns % COLLIDING_ROW == 0 && operand->rows >= 7168) {
         return (a2_repack_tile){96, 512};
     }
     copy work = {
         .rows = operand->rows,
         .padded_rows = mmv3_whole_fractals(operand->rows),
-        .padded_columns = tl_round_up(operand->columns, mmv3_elements(job, TL_BLOCK_BYTES)),
+        .padded_columns = tl_round_up(operand->columns, mmv3_elements(gemm, TL_BLOCK_BYTES)),
         .cores = 2 * cores,
-        .room = mmv3_elements(job, HALF_UB_BYTES),
+        .room = mmv3_elements(gemm, HALF_UB_BYTES),
     };
-    return operand->columns * job->bytes <= WHOLE_ROW_BYTES ? tile_of_whole_rows(&work)
-                                                            : tile_of_cut_rows(job, &work);
+    return operand->columns * gemm->bytes <= WHOLE_ROW_BYTES ? tile_of_whole_rows(&work)
+                                                             : tile_of_cut_rows(gemm, &work);
 }

@@ -10,8 +10,8 @@ static const struct {
     [A2_ONE_BY_FOUR] = {1, 1, 4, 8, 8, 1},
 };
 
-void tl_a2_use_scheme(const mmv3_job *job, a2_scheme scheme, a2_plan *plan) {
-    plan->base = (mmv3_tile){A2_SCHEME_TILE, A2_SCHEME_TILE, mmv3_elements(job, MMV3_LINE_BYTES)};
+void tl_a2_use_scheme(const mmv3_gemm *gemm, a2_scheme scheme, a2_plan *plan) {
+    plan->base = (mmv3_tile){A2_SCHEME_TILE, A2_SCHEME_TILE, mmv3_elements(gemm, MMV3_LINE_BYTES)};
     plan->block.k = SCHEMES[scheme].step_k * plan->base.k;
     plan->a.step_across = SCHEMES[scheme].step_m;
     plan->b.step_across = SCHEMES[scheme].step_n;

@@ -14,49 +14,50 @@ typedef enum {
     SKINNY, /* float32, very deep, and with few columns */
 } tuned_shape;
 
-static tuned_shape tuned_shape_of(const mmv3_job *job) {
-    int64_t longer = tl_max(job->m, job->n);
-    if (job->k == 1536 && tl_min(job->m, job->n) == THREE_TILES && longer % 128 == 0 &&
-        longer >= 49152 && job->m * job->n <= job->chip.l2_size * 13 / 80) {
-        return job->m == THREE_TILES ? WIDE : HIGH;
+static tuned_shape tuned_shape_of(const mmv3_gemm *gemm) {
+    int64_t longer = tl_max(gemm->m, gemm->n);
+    if (gemm->k == 1536 && tl_min(gemm->m, gemm->n) == THREE_TILES && longer % 128 == 0 &&
+        longer >= 49152 && gemm->m * gemm->n <= gemm->chip.l2_size * 13 / 80) {
+        return gemm->m == THREE_TILES ? WIDE : HIGH;
     }
-    bool skinny = job->bytes == 4 && job->transposes == MMV3_ONLY_B && job->n <= 64 &&
-                  job->m >= 1920 && mmv3_within(job->k, A2_DEEP_K, A2_LONGEST_STRIDE - 1);
+    bool skinny = gemm->bytes == 4 && gemm->transposes == MMV3_ONLY_B && gemm->n <= 64 &&
+                  gemm->m >= 1920 && mmv3_within(gemm->k, A2_DEEP_K, A2_LONGEST_STRIDE - 1);
     return skinny ? SKINNY : ORDINARY;
 }
 
-static bool is_too_large_for_l2(const mmv3_job *job, const a2_plan *plan) {
-    return plan->overflows_l2 && tl_min(job->m, job->k) >= THREE_TILES && job->n >= 1024 &&
-           job->m * job->k >= 737280 && job->m * job->n >= 393216 * job->chip.cube_cores;
+static bool is_too_large_for_l2(const mmv3_gemm *gemm, const a2_plan *plan) {
+    return plan->overflows_l2 && tl_min(gemm->m, gemm->k) >= THREE_TILES && gemm->n >= 1024 &&
+           gemm->m * gemm->k >= 737280 && gemm->m * gemm->n >= 393216 * gemm->chip.cube_cores;
 }
 
 /* Rows whose length is a multiple of a large power of two meet in the same memory banks. */
-static bool has_colliding_rows(const mmv3_job *job, const a2_plan *plan) {
-    if (job->transposes == MMV3_ONLY_A) {
-        return mmv3_fills_lines(job, job->n) && job->k >= 11000 && tl_min(job->m, job->n) >= 6144 &&
-               (job->m % 8192 == 0 || job->n % 8192 == 0);
+static bool has_colliding_rows(const mmv3_gemm *gemm, const a2_plan *plan) {
+    if (gemm->transposes == MMV3_ONLY_A) {
+        return mmv3_fills_lines(gemm, gemm->n) && gemm->k >= 11000 &&
+               tl_min(gemm->m, gemm->n) >= 6144 && (gemm->m % 8192 == 0 || gemm->n % 8192 == 0);
     }
-    return job->transposes == MMV3_ONLY_B && job->bytes == 2 &&
-           job->chip.cube_cores == A2_FULL_CHIP && !job->b_is_nz && !plan->b.repacked &&
-           job->k % 16384 == 0 && mmv3_within(job->m, 1280, 8192) &&
-           mmv3_within(job->n, 1280, 8192);
+    return gemm->transposes == MMV3_ONLY_B && gemm->bytes == 2 &&
+           gemm->chip.cube_cores == A2_FULL_CHIP && !gemm->b_is_nz && !plan->b.repacked &&
+           gemm->k % 16384 == 0 && mmv3_within(gemm->m, 1280, 8192) &&
+           mmv3_within(gemm->n, 1280, 8192);
 }
 
-static bool is_worth_trying(const mmv3_job *job, const a2_plan *plan) {
-    if (job->hf32 && !mmv3_fills_lines(job, job->n) && job->m * job->n < 4194304) {
+static bool is_worth_trying(const mmv3_gemm *gemm, const a2_plan *plan) {
+    if (gemm->hf32 && !mmv3_fills_lines(gemm, gemm->n) && gemm->m * gemm->n < 4194304) {
         return false;
     }
-    return job->k >= A2_DEEP_K || is_too_large_for_l2(job, plan) || has_colliding_rows(job, plan);
+    return gemm->k >= A2_DEEP_K || is_too_large_for_l2(gemm, plan) ||
+           has_colliding_rows(gemm, plan);
 }
 
-static a2_scheme first_scheme(const mmv3_job *job) {
-    if (mmv3_has_bias(job)) {
+static a2_scheme first_scheme(const mmv3_gemm *gemm) {
+    if (mmv3_has_bias(gemm)) {
         return A2_THREE_BY_THREE;
     }
-    if (tl_min(job->m, job->n) < THREE_TILES) {
+    if (tl_min(gemm->m, gemm->n) < THREE_TILES) {
         return A2_ONE_BY_FOUR;
     }
-    return mmv3_tile_count(job, THREE_TILES, AIMED_WIDTH) < job->chip.cube_cores
+    return mmv3_tile_count(gemm, THREE_TILES, AIMED_WIDTH) < gemm->chip.cube_cores
                ? A2_TWO_BY_FOUR
                : A2_THREE_BY_THREE;
 }
@@ -81,40 +82,41 @@ typedef struct {
     int64_t height, width, blocks;
 } grid;
 
-static grid grid_of(const mmv3_job *job, int64_t columns) {
-    int64_t rows = tl_max(job->chip.cube_cores / columns, 1);
-    int64_t row_unit = mmv3_elements(job, job->a.transposed ? MMV3_LINE_BYTES : TL_BLOCK_BYTES);
-    int64_t height = tl_round_up(tl_ceil_div(job->m, rows), row_unit);
-    int64_t width = tl_round_up(tl_ceil_div(job->n, columns), mmv3_elements(job, MMV3_LINE_BYTES));
-    return (grid){height, width, mmv3_tile_count(job, height, width)};
+static grid grid_of(const mmv3_gemm *gemm, int64_t columns) {
+    int64_t rows = tl_max(gemm->chip.cube_cores / columns, 1);
+    int64_t row_unit = mmv3_elements(gemm, gemm->a.transposed ? MMV3_LINE_BYTES : TL_BLOCK_BYTES);
+    int64_t height = tl_round_up(tl_ceil_div(gemm->m, rows), row_unit);
+    int64_t width =
+        tl_round_up(tl_ceil_div(gemm->n, columns), mmv3_elements(gemm, MMV3_LINE_BYTES));
+    return (grid){height, width, mmv3_tile_count(gemm, height, width)};
 }
 
 /* Ever more columns of blocks, until all cores have one or the blocks grow too narrow. */
-static void add_columns(const mmv3_job *job, int64_t rows, a2_plan *plan) {
+static void add_columns(const mmv3_gemm *gemm, int64_t rows, a2_plan *plan) {
     assert(rows > 0);
-    int64_t cores = job->chip.cube_cores;
+    int64_t cores = gemm->chip.cube_cores;
     int64_t most = 0;
-    grid next = {.width = job->n};
+    grid next = {.width = gemm->n};
     for (int64_t columns = tl_max(cores / rows, 1);
          columns <= cores && most < cores && next.width >= LEAST_WIDTH_TO_CUT; columns++) {
         columns = snap_columns(columns, cores);
-        next = grid_of(job, columns);
+        next = grid_of(gemm, columns);
         if (next.blocks > most) {
-            plan->block.m = tl_min(next.height, job->m);
-            plan->block.n = tl_min(next.width, job->n);
+            plan->block.m = tl_min(next.height, gemm->m);
+            plan->block.n = tl_min(next.width, gemm->n);
             plan->cores = most = next.blocks;
         }
     }
 }
 
 /* Looks for a block for each core. A small y keeps the starting plan's blocks. */
-static void choose_blocks(const mmv3_job *job, a2_plan *plan) {
-    int64_t cores = job->chip.cube_cores;
-    int64_t rows = tl_ceil_div(job->m, A2_SCHEME_TILE * plan->a.step_across);
-    int64_t columns = snap_columns(tl_ceil_div(job->n, AIMED_WIDTH), cores);
+static void choose_blocks(const mmv3_gemm *gemm, a2_plan *plan) {
+    int64_t cores = gemm->chip.cube_cores;
+    int64_t rows = tl_ceil_div(gemm->m, A2_SCHEME_TILE * plan->a.step_across);
+    int64_t columns = snap_columns(tl_ceil_div(gemm->n, AIMED_WIDTH), cores);
     if (rows * columns >= cores) {
-        grid first = grid_of(job, columns);
-        plan->block.m = tl_min(first.height, job->m);
+        grid first = grid_of(gemm, columns);
+        plan->block.m = tl_min(first.height, gemm->m);
         plan->block.n = first.width; /* here alone it is not trimmed to y */
         plan->cores = tl_min(first.blocks, cores);
         if (first.blocks >= cores) {
@@ -122,54 +124,54 @@ static void choose_blocks(const mmv3_job *job, a2_plan *plan) {
         }
         rows = tl_max(cores / columns, 1);
     }
-    add_columns(job, rows, plan);
+    add_columns(gemm, rows, plan);
 }
 
 /* In single precision, as the vendor computes it: a share of exactly 0.7 must pass. */
-static bool uses_cores_well(const mmv3_job *job, mmv3_tile block) {
-    float fill = (float)(job->m * job->n) / (float)(block.m * block.n * job->chip.cube_cores);
-    if (mmv3_fills_lines(job, job->n) && mmv3_within(job->n, 896, 2048)) {
+static bool uses_cores_well(const mmv3_gemm *gemm, mmv3_tile block) {
+    float fill = (float)(gemm->m * gemm->n) / (float)(block.m * block.n * gemm->chip.cube_cores);
+    if (mmv3_fills_lines(gemm, gemm->n) && mmv3_within(gemm->n, 896, 2048)) {
         return block.n > 640 && fill >= 0.85F;
     }
     return block.n >= 512 && fill >= 0.7F;
 }
 
-static void revise_scheme(const mmv3_job *job, tuned_shape shape, a2_plan *plan) {
+static void revise_scheme(const mmv3_gemm *gemm, tuned_shape shape, a2_plan *plan) {
     bool three_tiles_high = mmv3_within(plan->block.m, 2 * A2_SCHEME_TILE + 1, THREE_TILES) &&
-                            (job->bytes == 2 || mmv3_fills_lines(job, job->n));
+                            (gemm->bytes == 2 || mmv3_fills_lines(gemm, gemm->n));
     if (shape == WIDE || shape == HIGH || three_tiles_high) {
         bool holds_b = shape == HIGH && !three_tiles_high;
-        tl_a2_use_scheme(job, holds_b ? A2_THREE_BY_THREE_B : A2_THREE_BY_THREE, plan);
-        plan->cores = job->chip.cube_cores; /* even if some then have no block */
+        tl_a2_use_scheme(gemm, holds_b ? A2_THREE_BY_THREE_B : A2_THREE_BY_THREE, plan);
+        plan->cores = gemm->chip.cube_cores; /* even if some then have no block */
     }
 }
 
-static mmv3_strategy variant_of(const mmv3_job *job, tuned_shape shape, const a2_plan *plan) {
+static mmv3_strategy variant_of(const mmv3_gemm *gemm, tuned_shape shape, const a2_plan *plan) {
     if ((shape == SKINNY || shape == HIGH) && !a2_repacks(plan)) {
         return MMV3_SERIAL_K_NKM;
     }
     bool loads_directly =
-        a2_repacks(plan) ? tl_max(job->a.rows, job->b.rows) <= A2_LONGEST_STRIDE : !job->b_is_nz;
-    return job->bytes == 2 && job->n % 128 == 0 && shape != WIDE && !mmv3_has_bias(job) &&
+        a2_repacks(plan) ? tl_max(gemm->a.rows, gemm->b.rows) <= A2_LONGEST_STRIDE : !gemm->b_is_nz;
+    return gemm->bytes == 2 && gemm->n % 128 == 0 && shape != WIDE && !mmv3_has_bias(gemm) &&
                    loads_directly
                ? MMV3_SERIAL_K_DIRECT
                : MMV3_SERIAL_K;
 }
 
-bool tl_a2_serial_k(const mmv3_job *job, a2_plan *plan) {
-    tuned_shape shape = tuned_shape_of(job);
-    if (shape != WIDE && shape != HIGH && !is_worth_trying(job, plan)) {
+bool tl_a2_serial_k(const mmv3_gemm *gemm, a2_plan *plan) {
+    tuned_shape shape = tuned_shape_of(gemm);
+    if (shape != WIDE && shape != HIGH && !is_worth_trying(gemm, plan)) {
         return false;
     }
     a2_plan trial = *plan;
-    tl_a2_use_scheme(job, first_scheme(job), &trial);
-    choose_blocks(job, &trial);
-    if (shape == ORDINARY && !uses_cores_well(job, trial.block)) {
+    tl_a2_use_scheme(gemm, first_scheme(gemm), &trial);
+    choose_blocks(gemm, &trial);
+    if (shape == ORDINARY && !uses_cores_well(gemm, trial.block)) {
         return false;
     }
-    revise_scheme(job, shape, &trial);
+    revise_scheme(gemm, shape, &trial);
     trial.block_order = shape == HIGH;
-    trial.strategy = variant_of(job, shape, &trial);
+    trial.strategy = variant_of(gemm, shape, &trial);
     *plan = trial;
     return true;
 }

@@ -17,8 +17,8 @@ typedef struct {
     cut cuts[A2_FULL_CHIP];
 } side;
 
-static bool fits_l2(const mmv3_job *job, int64_t height, int64_t width) {
-    return mmv3_footprint(job, height, width) <= job->chip.l2_size * 100 / 192;
+static bool fits_l2(const mmv3_gemm *gemm, int64_t height, int64_t width) {
+    return mmv3_footprint(gemm, height, width) <= gemm->chip.l2_size * 100 / 192;
 }
 
 static int64_t reader_limit(int64_t cores, bool few) {
@@ -47,7 +47,7 @@ static void list_cuts(int64_t cores, int64_t length, int64_t base, bool few_read
 }
 
 /* The first pair that fits, and then any that is no worse on either side. */
-static bool search(const mmv3_job *job, const side *outer, const side *inner, cut *outer_cut,
+static bool search(const mmv3_gemm *gemm, const side *outer, const side *inner, cut *outer_cut,
                    cut *inner_cut) {
     *outer_cut = *inner_cut = (cut){0, INT64_MAX};
     for (const cut *across = outer->cuts; across < outer->cuts + outer->count; across++) {
@@ -56,7 +56,7 @@ static bool search(const mmv3_job *job, const side *outer, const side *inner, cu
         }
         for (const cut *along = inner->cuts; along < inner->cuts + inner->count; along++) {
             if (along->readers <= inner_cut->readers &&
-                fits_l2(job, across->tiles * outer->base, along->tiles * inner->base)) {
+                fits_l2(gemm, across->tiles * outer->base, along->tiles * inner->base)) {
                 *outer_cut = *across;
                 *inner_cut = *along;
             }
@@ -67,25 +67,25 @@ static bool search(const mmv3_job *job, const side *outer, const side *inner, cu
 
 /* The side of the longer base is the outer one. The inner one takes few readers if it is strided.
  */
-static bool find_window(const mmv3_job *job, mmv3_tile base, cut *height, cut *width) {
+static bool find_window(const mmv3_gemm *gemm, mmv3_tile base, cut *height, cut *width) {
     bool n_is_outer = base.n >= base.m;
     side rows;
     side columns;
-    list_cuts(job->chip.cube_cores, job->m, base.m, n_is_outer && job->a.transposed, &rows);
-    list_cuts(job->chip.cube_cores, job->n, base.n, !n_is_outer && !job->b.transposed, &columns);
-    return n_is_outer ? search(job, &columns, &rows, width, height)
-                      : search(job, &rows, &columns, height, width);
+    list_cuts(gemm->chip.cube_cores, gemm->m, base.m, n_is_outer && gemm->a.transposed, &rows);
+    list_cuts(gemm->chip.cube_cores, gemm->n, base.n, !n_is_outer && !gemm->b.transposed, &columns);
+    return n_is_outer ? search(gemm, &columns, &rows, width, height)
+                      : search(gemm, &rows, &columns, height, width);
 }
 
-void tl_a2_choose_windows(const mmv3_job *job, a2_plan *plan) {
-    int64_t rows = tl_ceil_div(job->m, plan->base.m);
-    int64_t columns = tl_ceil_div(job->n, plan->base.n);
+void tl_a2_choose_windows(const mmv3_gemm *gemm, a2_plan *plan) {
+    int64_t rows = tl_ceil_div(gemm->m, plan->base.m);
+    int64_t columns = tl_ceil_div(gemm->n, plan->base.n);
     cut height = {.tiles = rows};
     cut width = {.tiles = columns};
-    if (!fits_l2(job, job->m, job->n) && !find_window(job, plan->base, &height, &width)) {
+    if (!fits_l2(gemm, gemm->m, gemm->n) && !find_window(gemm, plan->base, &height, &width)) {
         plan->overflows_l2 = true;
         height.tiles = tl_min(4, rows);
-        width.tiles = tl_min(job->chip.cube_cores / 4, columns);
+        width.tiles = tl_min(gemm->chip.cube_cores / 4, columns);
     }
     plan->windows = (a2_windows){tl_ceil_div(rows, height.tiles), tl_ceil_div(columns, width.tiles),
                                  height.tiles, width.tiles};

@@ -46,49 +46,50 @@ const tl_layout *tl_a5_layout(uint64_t key) {
     return is_key ? &LAYOUT : NULL;
 }
 
-static int kind_of(const mmv3_job *job, const a5_plan *plan, int library) {
-    bool needs_pieces = a5_is_strict(job) && plan->slice >= LONG_K;
+static int kind_of(const mmv3_gemm *gemm, const a5_plan *plan, int library) {
+    bool needs_pieces = a5_is_strict(gemm) && plan->slice >= LONG_K;
     if (a5_shares_k(plan->strategy)) {
         return needs_pieces && library == NEWER_LIBRARY ? KIND_STREAM_K_PIECEWISE : KIND_STREAM_K;
     }
-    return needs_pieces && plan->strategy == MMV3_BASE && !job->b_is_nz ? KIND_PIECEWISE
-                                                                        : KIND_PLAIN;
+    return needs_pieces && plan->strategy == MMV3_BASE && !gemm->b_is_nz ? KIND_PIECEWISE
+                                                                         : KIND_PLAIN;
 }
 
-static int key_of(const mmv3_job *job, const a5_plan *plan, int library) {
+static int key_of(const mmv3_gemm *gemm, const a5_plan *plan, int library) {
     int resident = (plan->strategy == MMV3_A_RESIDENT) + 2 * (plan->strategy == MMV3_B_RESIDENT);
-    return library + A5_KEY_A_TRANSPOSED * job->a.transposed +
-           A5_KEY_B_TRANSPOSED * job->b.transposed + A5_KEY_KIND * kind_of(job, plan, library) +
+    return library + A5_KEY_A_TRANSPOSED * gemm->a.transposed +
+           A5_KEY_B_TRANSPOSED * gemm->b.transposed + A5_KEY_KIND * kind_of(gemm, plan, library) +
            A5_KEY_RESIDENT * resident + A5_KEY_STORING_VECTORS * plan->storing_vectors;
 }
 
-static bool loads_whole_l2_lines(const mmv3_job *job, const mmv3_operand *operand, int64_t width) {
-    return operand->columns * job->bytes % 128 == 0 && width * job->bytes % 128 == 0;
+static bool loads_whole_l2_lines(const mmv3_gemm *gemm, const mmv3_operand *operand,
+                                 int64_t width) {
+    return operand->columns * gemm->bytes % 128 == 0 && width * gemm->bytes % 128 == 0;
 }
 
 /* An operand that is read only once need not pass through an L2 that cannot hold everything. */
-static uint32_t l2_bypass(const mmv3_job *job, const a5_plan *plan, mmv3_tile load) {
-    if (mmv3_footprint(job, job->m, job->n) < job->chip.l2_size) {
+static uint32_t l2_bypass(const mmv3_gemm *gemm, const a5_plan *plan, mmv3_tile load) {
+    if (mmv3_footprint(gemm, gemm->m, gemm->n) < gemm->chip.l2_size) {
         return 0;
     }
-    bool a = plan->base.n >= job->n && plan->split_n == 1 &&
-             loads_whole_l2_lines(job, &job->a, job->a.transposed ? load.m : load.k);
-    bool b = plan->base.m >= job->m && plan->split_m == 1 &&
-             loads_whole_l2_lines(job, &job->b, job->b.transposed ? load.k : load.n);
+    bool a = plan->base.n >= gemm->n && plan->split_n == 1 &&
+             loads_whole_l2_lines(gemm, &gemm->a, gemm->a.transposed ? load.m : load.k);
+    bool b = plan->base.m >= gemm->m && plan->split_m == 1 &&
+             loads_whole_l2_lines(gemm, &gemm->b, gemm->b.transposed ? load.k : load.n);
     return (a ? 1U : 0U) | (b ? 2U : 0U);
 }
 
-static a5_tiling fields_of(const mmv3_job *job, const a5_plan *plan) {
+static a5_tiling fields_of(const mmv3_gemm *gemm, const a5_plan *plan) {
     mmv3_tile load = {
-        plan->strategy == MMV3_A_RESIDENT ? mmv3_whole_fractals(job->m) : plan->base.m,
-        plan->strategy == MMV3_B_RESIDENT ? mmv3_whole_fractals(job->n) : plan->base.n,
+        plan->strategy == MMV3_A_RESIDENT ? mmv3_whole_fractals(gemm->m) : plan->base.m,
+        plan->strategy == MMV3_B_RESIDENT ? mmv3_whole_fractals(gemm->n) : plan->base.n,
         plan->base.k * tl_min(plan->step, A5_MOST_STEPS),
     };
     return (a5_tiling){
         .usedCoreNum = (uint32_t)plan->cores,
-        .m = (uint32_t)job->m,
-        .n = (uint32_t)job->n,
-        .k = (uint32_t)job->k,
+        .m = (uint32_t)gemm->m,
+        .n = (uint32_t)gemm->n,
+        .k = (uint32_t)gemm->k,
         .mL1 = (uint32_t)load.m,
         .nL1 = (uint32_t)load.n,
         .kL1 = (uint32_t)load.k,
@@ -100,26 +101,26 @@ static a5_tiling fields_of(const mmv3_job *job, const a5_plan *plan) {
         .nTailCnt = (uint32_t)plan->split_n,
         .mBaseTailSplitCnt = 1,
         .nBaseTailSplitCnt = 1,
-        .mmadParam = job->hf32,
+        .mmadParam = gemm->hf32,
         .l1BufferNum = (uint8_t)plan->l1_copies,
         .l0cDB = (uint8_t)plan->l0c_copies,
         .ubDB = (uint8_t)plan->ub_copies,
-        .l2CacheDisable = l2_bypass(job, plan, load),
+        .l2CacheDisable = l2_bypass(gemm, plan, load),
         .sliceM = (uint32_t)plan->base.m,
         .srcNdStride = 1,
-        .rowStride = job->a.transposed ? 1 : (uint32_t)job->k,
+        .rowStride = gemm->a.transposed ? 1 : (uint32_t)gemm->k,
     };
 }
 
 void tl_a5_plan(const tl_task *task, tl_plan *plan) {
-    mmv3_job job = tl_mmv3_job(task);
+    mmv3_gemm gemm = tl_mmv3_gemm(task);
     a5_plan chosen;
-    tl_a5_choose(&job, &chosen);
-    a5_tiling tiling = fields_of(&job, &chosen);
+    tl_a5_choose(&gemm, &chosen);
+    a5_tiling tiling = fields_of(&gemm, &chosen);
     bool shares_k = a5_shares_k(chosen.strategy);
     bool older = tl_attr_integer(task, MMV3_OFFSET_X) == OFFSET_FOR_OLDER_LIBRARY;
     plan->strategy = tl_mmv3_strategy_names[chosen.strategy];
-    plan->tiling_key = (uint64_t)key_of(&job, &chosen, older ? OLDER_LIBRARY : NEWER_LIBRARY);
+    plan->tiling_key = (uint64_t)key_of(&gemm, &chosen, older ? OLDER_LIBRARY : NEWER_LIBRARY);
     plan->block_dim = chosen.cores;
     plan->schedule_mode = shares_k;
     /* Each core that shares K hands over the whole of its L0C. */

@@ -1,6 +1,6 @@
 /* The planner of QuantBatchMatmulV3. It takes and gives plain structs. */
-#ifndef CORE_OPS_QUANT_BATCH_MATMUL_V3_JOB_H
-#define CORE_OPS_QUANT_BATCH_MATMUL_V3_JOB_H
+#ifndef CORE_OPS_QUANT_BATCH_MATMUL_V3_GEMM_H
+#define CORE_OPS_QUANT_BATCH_MATMUL_V3_GEMM_H
 
 #include "core/base/arith.h"
 #include <stdbool.h>
@@ -16,25 +16,25 @@ typedef struct {
     bool early_bias;   /* of int32, which the cube core adds to the sums */
     int64_t scale_bytes;
     int64_t late_bias_bytes; /* of a bias that the vector cores add last; 0 without one */
-} qbmm_job;
+} qbmm_gemm;
 
 /* The bias table holds 256 columns. */
-static inline int64_t qbmm_widest_tile(const qbmm_job *job) {
-    return job->early_bias ? 256 : 512;
+static inline int64_t qbmm_widest_tile(const qbmm_gemm *gemm) {
+    return gemm->early_bias ? 256 : 512;
 }
 
-static inline int64_t qbmm_columns_per_core(const qbmm_job *job) {
-    return tl_round_up(tl_ceil_div(job->n, job->cores), 32);
+static inline int64_t qbmm_columns_per_core(const qbmm_gemm *gemm) {
+    return tl_round_up(tl_ceil_div(gemm->n, gemm->cores), 32);
 }
 
 /* ND and [K, N]: loads of x2 run along N. */
-static inline bool qbmm_x2_is_plain(const qbmm_job *job) {
-    return !job->x2_is_nz && !job->x2_is_transposed;
+static inline bool qbmm_x2_is_plain(const qbmm_gemm *gemm) {
+    return !gemm->x2_is_nz && !gemm->x2_is_transposed;
 }
 
 /* Few rows, against a weight that was laid out for them. */
-static inline bool qbmm_is_decode(const qbmm_job *job) {
-    return job->x2_is_nz && !job->x2_is_transposed && job->m <= 64 && job->k % 128 == 0;
+static inline bool qbmm_is_decode(const qbmm_gemm *gemm) {
+    return gemm->x2_is_nz && !gemm->x2_is_transposed && gemm->m <= 64 && gemm->k % 128 == 0;
 }
 
 /* A part of y or a tile, in elements or in tiles. */
@@ -42,13 +42,13 @@ typedef struct {
     int64_t m, n;
 } qbmm_size;
 
-static inline qbmm_size qbmm_whole(const qbmm_job *job) {
-    return (qbmm_size){job->m, job->n};
+static inline qbmm_size qbmm_whole(const qbmm_gemm *gemm) {
+    return (qbmm_size){gemm->m, gemm->n};
 }
 
 /* What it takes to keep a part of y in the L2 cache, with the operands that it needs. */
-static inline int64_t qbmm_cache_bytes(const qbmm_job *job, qbmm_size area) {
-    return (area.m + area.n) * job->k + area.m * area.n * job->y_bytes;
+static inline int64_t qbmm_cache_bytes(const qbmm_gemm *gemm, qbmm_size area) {
+    return (area.m + area.n) * gemm->k + area.m * area.n * gemm->y_bytes;
 }
 
 /* ---- grid.c ---- */
@@ -91,8 +91,8 @@ qbmm_order tl_qbmm_natural_order(const qbmm_grid *grid);
 
 typedef enum { QBMM_FOR_DECODE, QBMM_TO_OCCUPY_CORES, QBMM_TO_LOAD_LEAST } qbmm_aim;
 
-qbmm_aim tl_qbmm_aim(const qbmm_job *job);
-qbmm_grid tl_qbmm_choose_grid(const qbmm_job *job);
+qbmm_aim tl_qbmm_aim(const qbmm_gemm *gemm);
+qbmm_grid tl_qbmm_choose_grid(const qbmm_gemm *gemm);
 
 /* ---- regions.c ---- */
 
@@ -103,6 +103,6 @@ typedef struct {
     bool m_clash, n_clash;
 } qbmm_route;
 
-qbmm_route tl_qbmm_choose_route(const qbmm_job *job, const qbmm_grid *grid);
+qbmm_route tl_qbmm_choose_route(const qbmm_gemm *gemm, const qbmm_grid *grid);
 
 #endif

@@ -1,12 +1,12 @@
 /*
- * MatMulV3's job as both of its planners see it: y[m,n] = a[m,k] * b[k,n] + bias[n], where a is the
- * input x1 and b the input x2.
+ * MatMulV3's GEMM as both of its planners see it: y[m,n] = a[m,k] * b[k,n] + bias[n], where a is
+ * the input x1 and b the input x2.
  *
  * A cube core multiplies one base tile at a time. The operands travel from global memory through L1
  * to L0A and L0B, and the sums build up in L0C, always as float32.
  */
-#ifndef CORE_OPS_MAT_MUL_V3_JOB_H
-#define CORE_OPS_MAT_MUL_V3_JOB_H
+#ifndef CORE_OPS_MAT_MUL_V3_GEMM_H
+#define CORE_OPS_MAT_MUL_V3_GEMM_H
 
 #include "core/base/arith.h"
 #include <stdbool.h>
@@ -64,23 +64,23 @@ typedef struct {
     bool hf32;         /* opImplMode allows the cube's short float32, whatever the dtype */
     bool partial_sums; /* float32, and opImplMode asks for precision */
     mmv3_chip chip;
-} mmv3_job;
+} mmv3_gemm;
 
 typedef struct {
     int64_t m, n, k;
 } mmv3_tile;
 
-static inline bool mmv3_has_bias(const mmv3_job *job) {
-    return job->bias_bytes > 0;
+static inline bool mmv3_has_bias(const mmv3_gemm *gemm) {
+    return gemm->bias_bytes > 0;
 }
 
 /* How many of the operands' elements take up `bytes`. */
-static inline int64_t mmv3_elements(const mmv3_job *job, int64_t bytes) {
-    return bytes / job->bytes;
+static inline int64_t mmv3_elements(const mmv3_gemm *gemm, int64_t bytes) {
+    return bytes / gemm->bytes;
 }
 
-static inline bool mmv3_fills_lines(const mmv3_job *job, int64_t elements) {
-    return elements * job->bytes % MMV3_LINE_BYTES == 0;
+static inline bool mmv3_fills_lines(const mmv3_gemm *gemm, int64_t elements) {
+    return elements * gemm->bytes % MMV3_LINE_BYTES == 0;
 }
 
 static inline int64_t mmv3_whole_fractals(int64_t length) {
@@ -92,19 +92,19 @@ static inline int64_t mmv3_part_of(int64_t length, int64_t parts) {
     return mmv3_whole_fractals(tl_ceil_div(length, parts));
 }
 
-static inline int64_t mmv3_tile_count(const mmv3_job *job, int64_t height, int64_t width) {
-    return tl_ceil_div(job->m, height) * tl_ceil_div(job->n, width);
+static inline int64_t mmv3_tile_count(const mmv3_gemm *gemm, int64_t height, int64_t width) {
+    return tl_ceil_div(gemm->m, height) * tl_ceil_div(gemm->n, width);
 }
 
 /* How far along K a tile can reach with two copies in L0A and L0B. */
-static inline int64_t mmv3_deepest(const mmv3_job *job, int64_t height, int64_t width) {
+static inline int64_t mmv3_deepest(const mmv3_gemm *gemm, int64_t height, int64_t width) {
     assert(height > 0 && width > 0);
-    return MMV3_L0_TILE_BYTES / (job->bytes * tl_max(height, width));
+    return MMV3_L0_TILE_BYTES / (gemm->bytes * tl_max(height, width));
 }
 
 /* What it takes to keep a part of y in the L2 cache, with the operands that it needs. */
-static inline int64_t mmv3_footprint(const mmv3_job *job, int64_t height, int64_t width) {
-    return (height + width) * job->k * job->bytes + height * width * job->y_bytes;
+static inline int64_t mmv3_footprint(const mmv3_gemm *gemm, int64_t height, int64_t width) {
+    return (height + width) * gemm->k * gemm->bytes + height * width * gemm->y_bytes;
 }
 
 static inline bool mmv3_within(int64_t value, int64_t least, int64_t most) {
