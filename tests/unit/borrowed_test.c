@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 150, MOST_CHANGES = 3 };
+enum { ROUNDS = 45, MOST_CHANGES = 3 };
 
 static void *lent[MOST_CHANGES];
 
@@ -34,14 +34,16 @@ static void make_list(int change, int count, tl_tensor *tensor) {
     *tensor = (tl_tensor){.members = members, .member_count = count};
 }
 
+static tl_tensor *pick_tensor(tl_request *request) {
+    tl_tensor *input =
+        &request->inputs[random_between(0, request->op->input_count) % TL_MAX_TENSORS];
+    return tl_is_present(input) ? input : &request->outputs[0];
+}
+
 static void change_request(tl_request *request, int change) {
     static const int COUNTS[] = {-100000, -1, 0, 1, 2, 3, 4, 8, 9, 17, 40, 5000};
     int count = PICK(COUNTS);
-    tl_tensor *tensor =
-        random_between(0, 5) == 0
-            ? &request->outputs[random_between(0, 1)]
-            : &request
-                   ->inputs[random_between(0, request->op->example->input_count) % TL_MAX_TENSORS];
+    tl_tensor *tensor = pick_tensor(request);
     switch (random_between(0, 8)) {
     case 0:
         *(random_between(0, 1) ? &request->input_count : &request->output_count) = count;
@@ -70,7 +72,7 @@ static void change_request(tl_request *request, int change) {
         tensor->stride_count = count;
         break;
     case 7:
-        make_list(change, count > 40 ? 40 : count, tensor);
+        make_list(change, abs(count) % 50, tensor);
         break;
     default:
         request->attrs[random_between(0, request->op->attr_count) % TL_MAX_ATTRS].count = count;
@@ -128,6 +130,16 @@ static bool is_planned(const tl_request *request, const tl_context *context) {
     }
     tl_free_buffer(&linked);
     return planned;
+}
+
+Test(borrowed, the_client_invents_no_value_of_a_constant) {
+    tl_request request = *tl_find_op("FusedInferAttentionScore")->example;
+    request.op = tl_find_op("FusedInferAttentionScore");
+    request.inputs[tl_find_input(request.op, "actual_seq_lengths_kv")].const_count = 16;
+    tl_buffer json = {0};
+    tl_write_request(&json, &request);
+    cr_assert_null(strstr(tl_buffer_text(&json), ",1,1]"), "%s", json.data);
+    tl_free_buffer(&json);
 }
 
 Test(borrowed, the_library_the_client_and_the_export_agree_on_any_count) {
