@@ -3,7 +3,7 @@
  *
  * A core takes a block if at least half of it fits under the core's limit. There can be 2^31
  * blocks, so they are not visited singly: a run of them fits exactly when its last one does, the
- * units of a sequence are alike, and so are the blocks of a band but for the last.
+ * units of a sequence are alike, as are runs of bands, and the blocks of a band but for the last.
  */
 #include "fia.h"
 
@@ -15,12 +15,12 @@ static int64_t block_cost(int64_t rows, int64_t keys) {
 typedef struct {
     tl_range blocks;
     int64_t each, last; /* the cost of a block, and of the last one */
+    int64_t alike;      /* as in fia_band */
 } priced_band;
 
 typedef struct {
     fia_sequence sequence;
-    int64_t bands;       /* 0 if the unit is empty */
-    int64_t blind_bands; /* they come first */
+    int64_t bands; /* 0 if the unit is empty */
     int64_t blocks, cost, last_cost;
 } priced_unit;
 
@@ -38,7 +38,12 @@ static priced_band price_band(const dealer *state, fia_sequence sequence, int64_
     fia_band band = fia_band_at(state->call, sequence, state->band_height, index);
     tl_range last = {band.blocks.first + band.blocks.count - 1, 1};
     return (priced_band){band.blocks, block_cost(band.rows, FIA_BLOCK_KEYS),
-                         block_cost(band.rows, fia_keys_in(sequence, last))};
+                         block_cost(band.rows, fia_keys_in(sequence, last)), band.alike};
+}
+
+/* Of a band's last `blocks`. */
+static int64_t cost_of(const priced_band *band, int64_t blocks) {
+    return blocks > 0 ? (blocks - 1) * band->each + band->last : 0;
 }
 
 static priced_unit price_unit(const dealer *state, int64_t sequence_index) {
@@ -48,14 +53,13 @@ static priced_unit price_unit(const dealer *state, int64_t sequence_index) {
     if (sequence.keys == 0) {
         return unit;
     }
-    int64_t blind_tokens = tl_max(sequence.tokens - sequence.keys - call->ahead, 0);
     unit.bands = fia_band_count(call, sequence, state->band_height);
-    unit.blind_bands = blind_tokens * call->group / state->band_height;
-    for (int64_t i = unit.blind_bands; i < unit.bands; i++) {
+    for (int64_t i = 0; i < unit.bands;) {
         priced_band band = price_band(state, sequence, i);
-        unit.blocks += band.blocks.count;
-        unit.cost += (band.blocks.count - 1) * band.each + band.last;
+        unit.blocks += band.alike * band.blocks.count;
+        unit.cost += band.alike * cost_of(&band, band.blocks.count);
         unit.last_cost = band.last;
+        i += band.alike;
     }
     return unit;
 }
@@ -88,10 +92,11 @@ static int64_t blocks_left_in_band(const dealer *state) {
     return state->band.blocks.first + state->band.blocks.count - state->at.block;
 }
 
-static void finish_band(dealer *state) {
-    state->load += (blocks_left_in_band(state) - 1) * state->band.each + state->band.last;
-    if (state->at.band + 1 < state->unit.bands) {
-        enter_band(state, state->at.band + 1);
+/* `count` is above 1 only at the start of a band, and at most its `alike`. */
+static void finish_bands(dealer *state, int64_t count) {
+    state->load += count * cost_of(&state->band, blocks_left_in_band(state));
+    if (state->at.band + count < state->unit.bands) {
+        enter_band(state, state->at.band + count);
     } else {
         enter_unit(state, state->at.unit + 1);
     }
@@ -117,19 +122,16 @@ static bool take_units(dealer *state) {
     return true;
 }
 
-static bool take_band(dealer *state) {
+static bool take_bands(dealer *state) {
     const priced_band *band = &state->band;
-    if (band->blocks.count == 0) {
-        if (state->load > state->limit) {
-            return false;
-        }
-        enter_band(state, state->unit.blind_bands);
-        return true;
-    }
-    if ((blocks_left_in_band(state) - 1) * band->each + band->last > room_for(state, band->last)) {
+    int64_t cost = cost_of(band, blocks_left_in_band(state));
+    int64_t room = room_for(state, band->last);
+    int64_t count = state->at.block == band->blocks.first ? band->alike : 1;
+    bool is_blind = cost == 0;
+    if (is_blind ? state->load > state->limit : cost > room) {
         return false;
     }
-    finish_band(state);
+    finish_bands(state, is_blind ? count : tl_min(count, room / cost));
     return true;
 }
 
@@ -143,7 +145,7 @@ static void take_what_fits(dealer *state) {
     while (!at_end(state)) {
         if (state->unit.bands == 0) {
             enter_unit(state, state->sequence_end);
-        } else if (!take_units(state) && !take_band(state)) {
+        } else if (!take_units(state) && !take_bands(state)) {
             assert(state->band.each > 0);
             int64_t fitting = room_for(state, state->band.each) / state->band.each;
             take_blocks(state, tl_max(tl_min(fitting, blocks_left_in_band(state) - 1), 0));
@@ -162,7 +164,7 @@ static bool force_block(dealer *state) {
     if (blocks_left_in_band(state) > 1) {
         take_blocks(state, 1);
     } else {
-        finish_band(state);
+        finish_bands(state, 1);
     }
     return state->at.unit > unit && !ends_sequence;
 }

@@ -160,18 +160,35 @@ static inline int64_t fia_key_heads_per_task(const fia_call *call) {
 typedef struct {
     int64_t rows;
     tl_range blocks;
+    int64_t alike; /* the bands from this one on that have the same rows and blocks */
 } fia_band;
 
 static inline int64_t fia_band_count(const fia_call *call, fia_sequence sequence, int64_t height) {
     return tl_ceil_div(sequence.tokens * call->group, height);
 }
 
+/* The first band that is short of rows, or whose tokens see other blocks than these. */
+static inline int64_t fia_first_unlike_band(const fia_call *call, fia_sequence sequence,
+                                            int64_t height, tl_range blocks) {
+    int64_t history = sequence.keys - sequence.tokens;
+    int64_t next_key = (blocks.first + blocks.count) * FIA_BLOCK_KEYS;
+    int64_t token_with_more =
+        next_key < sequence.keys ? next_key - history - call->ahead : sequence.tokens;
+    int64_t token_with_less = (blocks.first + 1) * FIA_BLOCK_KEYS - history + call->back;
+    return tl_min(token_with_more * call->group / height,
+                  tl_ceil_div(token_with_less * call->group, height));
+}
+
 static inline fia_band fia_band_at(const fia_call *call, fia_sequence sequence, int64_t height,
                                    int64_t index) {
     int64_t first = index * height;
-    int64_t rows = tl_min(height, sequence.tokens * call->group - first);
-    return (fia_band){rows, fia_visible_blocks(call, sequence, first / call->group,
-                                               (first + rows - 1) / call->group)};
+    int64_t rows_left = sequence.tokens * call->group - first;
+    int64_t rows = tl_min(height, rows_left);
+    tl_range blocks =
+        fia_visible_blocks(call, sequence, first / call->group, (first + rows - 1) / call->group);
+    bool is_last = rows == rows_left;
+    return (fia_band){rows, blocks,
+                      is_last ? 1 : fia_first_unlike_band(call, sequence, height, blocks) - index};
 }
 
 /* A place in the line of all blocks. Units are numbered by sequence, then by key head. */

@@ -128,15 +128,18 @@ static void add_units(const fia_call *call, const block_range *own, int64_t unit
     int64_t bands = fia_band_count(call, sequence, own->band_height);
     fia_place from = unit == own->from.unit ? own->from : (fia_place){unit, 0, 0};
     fia_place to = unit == own->to.unit ? own->to : (fia_place){unit, bands, 0};
-    for (int64_t i = from.band; i <= to.band && i < bands; i++) {
+    for (int64_t i = from.band, alike = 1; i <= to.band && i < bands; i += alike) {
         fia_band band = fia_band_at(call, sequence, own->band_height, i);
         int64_t first = tl_max(band.blocks.first, i == from.band ? from.block : 0);
         int64_t end = i == to.band ? to.block : band.blocks.first + band.blocks.count;
         if (i == to.band && end <= first) {
             break;
         }
-        add_passes(sequence, (tl_range){first, end - first}, count, count * band.rows, work);
-        work->elements += first == band.blocks.first ? count * band.rows * call->head_size : 0;
+        bool may_be_cut = i == from.band || i == to.band;
+        alike = may_be_cut ? 1 : tl_min(band.alike, to.band - i);
+        int64_t rows = count * alike * band.rows;
+        add_passes(sequence, (tl_range){first, end - first}, count * alike, rows, work);
+        work->elements += first == band.blocks.first ? rows * call->head_size : 0;
     }
 }
 
