@@ -65,12 +65,7 @@ static bool check_presence(const tl_task *task, tl_problem *problem) {
                          "x is {}, but it needs at least 2 dims; a single row is [1,{}]", x,
                          tl_element_count(x));
     }
-    for (int input = 0; input < task->request.input_count; input++) {
-        if (!tl_check_not_empty(task, input, problem)) {
-            return false;
-        }
-    }
-    return true;
+    return tl_check_none_empty(task, problem);
 }
 
 /* A line of `columns` for each group. One group may do without its dim. */
