@@ -155,6 +155,20 @@ def test_explain_gives_the_work_and_all_five_memories(daemon, request_, busiest,
     assert all(memory["used"] <= memory["capacity"] for memory in explained["memory"])
 
 
+def test_the_longest_prefill_is_dealt_whole_and_evenly(daemon):
+    tokens, heads = 2**20, 256
+    request = decode([tokens], tokens, heads, key_heads=1,
+                     query_rope=tensor("bfloat16", [tokens, heads, 64]),
+                     key_rope=tensor("bfloat16", [512, 128, 64]),
+                     block_table=tensor("int32", [1, tokens // 128]))
+    cores = daemon.answer(request, "/v1/explain")["explain"]["cores"]
+    passes = [core["passes"] for core in cores]
+    # The 512 tokens of block n make 256 bands, which see n blocks each.
+    assert sum(passes) == 256 * sum(range(1, tokens // 512 + 1))
+    assert max(passes) - min(passes) <= 1
+    assert sum(core["elements"] for core in cores) == tokens * heads * 128
+
+
 def test_names_positions_and_lists_of_one_give_one_answer(daemon):
     named = decode()
     listed = decode(key=[named["inputs"]["key"]], value=[named["inputs"]["value"]])
