@@ -1,4 +1,4 @@
-/* Axes as callers name them: from the front, or from the end if negative. */
+/* Ranks, last dims, and axes as callers name them: from the front, or from the end if negative. */
 #ifndef CORE_KIT_AXES_H
 #define CORE_KIT_AXES_H
 
@@ -28,6 +28,32 @@ static inline bool tl_check_not_scalar(const tl_task *task, int input, tl_proble
            TL_REFUSE(problem, &tl_scalar_input, tl_at_input(input, "shape"),
                      "{} has the shape [], but it needs at least one dim",
                      task->request.op->inputs[input].name);
+}
+
+/* shape_mismatch, unless the input is absent. `form` is as in "[tokens, k]". */
+static inline bool tl_check_rank(const tl_task *task, int input, int rank, const char *form,
+                                 tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    return !tl_is_present(tensor) || tensor->rank == rank ||
+           TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(input, "shape"),
+                     "{} is {}, but it must be {}", task->request.op->inputs[input].name, tensor,
+                     form);
+}
+
+/* empty_tensor, for an input that is no scalar and may have no rows. */
+static inline bool tl_check_last_dim(const tl_task *task, int input, tl_problem *problem) {
+    const tl_tensor *tensor = &task->request.inputs[input];
+    return tensor->shape[tensor->rank - 1] > 0 ||
+           TL_REFUSE(problem, &tl_empty_tensor, tl_at_input(input, "shape"),
+                     "the last dim of {} {} is 0, but it must be at least 1",
+                     task->request.op->inputs[input].name, tensor);
+}
+
+/* A float32 for each row along the last dim of `x`, which is no scalar. */
+static inline tl_tensor tl_row_scales(const tl_tensor *x) {
+    tl_tensor scales = tl_tensor_like(x, TL_FLOAT32);
+    scales.shape[--scales.rank] = 0;
+    return scales;
 }
 
 #endif

@@ -1,4 +1,5 @@
 /* The refusals and the descriptor. */
+#include "core/kit/axes.h"
 #include "gating.h"
 
 enum { LONGEST_PADDED_ROW = 2048 };
@@ -16,9 +17,8 @@ static bool check_no_table(const tl_task *task, int input, tl_problem *problem) 
 
 static bool check_inputs(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[GATING_X];
-    if (x->rank != 2) {
-        return TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(GATING_X, "shape"),
-                         "x is {}, but it must be [tokens, experts]", x);
+    if (!tl_check_rank(task, GATING_X, 2, "[tokens, experts]", problem)) {
+        return false;
     }
     const tl_tensor bias = TL_TENSOR(x->dtype, x->shape[1]);
     return tl_check_shape_is(task, GATING_BIAS, &bias, "[experts]", problem) &&

@@ -1,4 +1,5 @@
 /* The refusals. */
+#include "core/kit/axes.h"
 #include "routing.h"
 
 /* Our own limit on the pairs and on a row. It also bounds the search for the sort's shares. */
@@ -57,9 +58,8 @@ static bool check_dtypes(const tl_task *task, tl_problem *problem) {
 static bool check_tokens(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[ROUTING_X];
     const tl_tensor *choices = &task->request.inputs[ROUTING_EXPERT_IDX];
-    if (x->rank != 2) {
-        return TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(ROUTING_X, "shape"),
-                         "x is {}, but it must be [tokens, hidden]", x);
+    if (!tl_check_rank(task, ROUTING_X, 2, "[tokens, hidden]", problem)) {
+        return false;
     }
     return (choices->rank == 2 && choices->shape[0] == x->shape[0]) ||
            TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(ROUTING_EXPERT_IDX, "shape"),
@@ -82,15 +82,6 @@ static bool check_scale(const tl_task *task, const routing_call *call, tl_proble
                      "scale is {}, but with quant_mode 1 it must be [1,{}], or [{},{}] with a row "
                      "for each local expert",
                      scale, call->columns, call->local_experts, call->columns);
-}
-
-/* A batch of no tokens is answered. */
-static bool check_last_dim(const tl_task *task, int input, tl_problem *problem) {
-    const tl_tensor *tensor = &task->request.inputs[input];
-    return tensor->shape[1] > 0 ||
-           TL_REFUSE(problem, &tl_empty_tensor, tl_at_input(input, "shape"),
-                     "the last dim of {} {} is 0, but it must be at least 1",
-                     task->request.op->inputs[input].name, tensor);
 }
 
 static bool check_limit(const tl_task *task, int input, int64_t count, const char *items,
@@ -130,10 +121,11 @@ static bool check_outputs(tl_task *task, const routing_call *call, tl_problem *p
            tl_resolve_output(task, ROUTING_EXPANDED_SCALE, &scales, problem);
 }
 
+/* A batch of no tokens is answered. */
 static bool check_call(tl_task *task, tl_problem *problem) {
     routing_call call = routing_call_of(task);
-    return check_scale(task, &call, problem) && check_last_dim(task, ROUTING_X, problem) &&
-           check_last_dim(task, ROUTING_EXPERT_IDX, problem) &&
+    return check_scale(task, &call, problem) && tl_check_last_dim(task, ROUTING_X, problem) &&
+           tl_check_last_dim(task, ROUTING_EXPERT_IDX, problem) &&
            check_limit(task, ROUTING_EXPERT_IDX, call.pairs, "elements", problem) &&
            check_limit(task, ROUTING_X, call.columns, "columns", problem) &&
            check_outputs(task, &call, problem);

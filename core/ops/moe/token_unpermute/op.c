@@ -1,4 +1,5 @@
 /* The refusals and the descriptor. */
+#include "core/kit/axes.h"
 #include "unpermute.h"
 
 enum { PADDED_MODE, RESTORE_SHAPE };
@@ -33,15 +34,6 @@ static bool check_attrs(tl_task *task, tl_problem *problem) {
                      "as unsupported, and its open code ignores the attr");
 }
 
-static bool check_rank(const tl_task *task, int input, int rank, const char *form,
-                       tl_problem *problem) {
-    const tl_tensor *tensor = &task->request.inputs[input];
-    return !tl_is_present(tensor) || tensor->rank == rank ||
-           TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(input, "shape"),
-                     "{} is {}, but it must be {}", task->request.op->inputs[input].name, tensor,
-                     form);
-}
-
 static bool check_probs(const tl_task *task, tl_problem *problem) {
     const tl_tensor *probs = &task->request.inputs[UNPERMUTE_PROBS];
     int64_t indices = task->request.inputs[UNPERMUTE_INDICES].shape[0];
@@ -53,14 +45,11 @@ static bool check_probs(const tl_task *task, tl_problem *problem) {
 
 /* permuted_tokens may have no rows, since the kernel skips an index past the last. */
 static bool check_inputs(const tl_task *task, tl_problem *problem) {
-    const tl_tensor *rows = &task->request.inputs[UNPERMUTE_ROWS];
-    return check_rank(task, UNPERMUTE_ROWS, 2, "[rows, hidden]", problem) &&
-           check_rank(task, UNPERMUTE_INDICES, 1, "[tokens * k]", problem) &&
-           check_rank(task, UNPERMUTE_PROBS, 2, "[tokens, k]", problem) &&
+    return tl_check_rank(task, UNPERMUTE_ROWS, 2, "[rows, hidden]", problem) &&
+           tl_check_rank(task, UNPERMUTE_INDICES, 1, "[tokens * k]", problem) &&
+           tl_check_rank(task, UNPERMUTE_PROBS, 2, "[tokens, k]", problem) &&
            check_probs(task, problem) && tl_check_not_empty(task, UNPERMUTE_INDICES, problem) &&
-           (rows->shape[1] > 0 ||
-            TL_REFUSE(problem, &tl_empty_tensor, tl_at_input(UNPERMUTE_ROWS, "shape"),
-                      "the last dim of permuted_tokens {} is 0, but it must be at least 1", rows));
+           tl_check_last_dim(task, UNPERMUTE_ROWS, problem);
 }
 
 static bool check_aligned_row(const tl_task *task, tl_problem *problem) {

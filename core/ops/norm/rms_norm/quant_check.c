@@ -1,4 +1,5 @@
 /* The refusals and the outputs of the two quantising operators. */
+#include "core/kit/axes.h"
 #include "core/kit/dst_type.h"
 #include "quant.h"
 
@@ -110,8 +111,7 @@ static bool check_outputs(tl_task *task, int dst_type, tl_problem *problem) {
 }
 
 static bool check_scale_outputs(tl_task *task, tl_problem *problem) {
-    tl_tensor scale = tl_tensor_like(&task->request.inputs[NORM_X], TL_FLOAT32);
-    scale.shape[--scale.rank] = 0;
+    tl_tensor scale = tl_row_scales(&task->request.inputs[NORM_X]);
     return resolve_both(task, DYNAMIC_SCALE1, &scale, problem);
 }
 

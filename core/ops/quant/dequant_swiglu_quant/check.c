@@ -1,4 +1,5 @@
 /* The refusals, but for those of a batch plan's row, which depend on UB. */
+#include "core/kit/axes.h"
 #include "dsq.h"
 
 enum { ELEMENT_LIMIT_BITS = 31 };
@@ -100,9 +101,8 @@ static bool check_scales(const tl_task *task, tl_problem *problem) {
 static bool check_outputs(tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[DSQ_X];
     tl_tensor y = tl_tensor_like(x, TL_INT8);
-    tl_tensor scale = tl_tensor_like(x, TL_FLOAT32);
+    tl_tensor scale = tl_row_scales(x);
     y.shape[y.rank - 1] /= 2;
-    scale.shape[--scale.rank] = 0;
     return tl_resolve_output(task, DSQ_Y, &y, problem) &&
            tl_resolve_output(task, DSQ_SCALE, &scale, problem);
 }

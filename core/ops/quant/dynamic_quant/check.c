@@ -1,4 +1,5 @@
 /* The refusals. */
+#include "core/kit/axes.h"
 #include "core/kit/dst_type.h"
 #include "dynquant.h"
 
@@ -39,8 +40,7 @@ static bool check_rank(const tl_task *task, const dynquant_info *info, tl_proble
 static bool check_outputs(tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[DYNQUANT_X];
     tl_tensor y = tl_tensor_like(x, tl_dst_dtype(task, DYNQUANT_DST_TYPE));
-    tl_tensor scale = tl_tensor_like(x, TL_FLOAT32);
-    scale.shape[--scale.rank] = 0;
+    tl_tensor scale = tl_row_scales(x);
     return tl_resolve_output(task, DYNQUANT_Y, &y, problem) &&
            tl_resolve_output(task, DYNQUANT_SCALE, &scale, problem) &&
            (!dynquant_is_v2(task->request.op) ||
