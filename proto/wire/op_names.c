@@ -23,6 +23,7 @@ static const call_row ACLNN_CALLS[] = {
     {"Adds", {"Add"}},
     {"AscendQuant", {"AscendQuantV2"}},
     {"AscendQuantV3", {"AscendQuantV2"}},
+    {"Div", {"Div", "RealDiv"}},
     {"Divs", {"RealDiv"}},
     {"DynamicQuantV2", {"DynamicQuant"}},
     {"DynamicQuantV3", {"DynamicQuant"}},

@@ -235,6 +235,7 @@ def with_x(**keys):
     (quant_request(op="x" * 500), "unknown_op", "/op", f'"{"x" * 64}".... /v1/ops lists'),
     (quant_request(op="aclnnMatmul"), "unknown_op", "/op", "MatMulV2, MatMulV3 or BatchMatMulV2"),
     (quant_request(op="aclnnPermute"), "unknown_op", "/op", "launch Transpose or TransposeV2"),
+    (quant_request(op="aclnnDiv"), "unknown_op", "/op", "launch Div or RealDiv"),
     (quant_request(op="Nothing", platform="nowhere"), "unknown_op", "/op", '"Nothing"'),
     (quant_request(platform="Ascend 910B"), "unknown_platform", "/platform", "Ascend910B4"),
     (quant_request(platform="Ascend910B22"), "unknown_platform", "/platform", "mean Ascend910B2?"),
