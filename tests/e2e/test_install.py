@@ -70,6 +70,11 @@ def test_the_package_names_its_libraries_upgrades_and_leaves_nothing(package, tm
     assert not (tmp_path / "usr").exists()
 
 
+def test_the_daemon_takes_nothing_from_inih_that_only_debian_has(root):
+    imports = run("nm", "--dynamic", root / "usr/bin/tilingd")
+    assert re.findall(r" (ini_\w+)", imports) == ["ini_parse_stream"]
+
+
 def test_the_package_has_the_whole_manual_and_all_that_it_links_to(root):
     manual = root / "usr/share/doc/tilingd"
     pages = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.md")]
