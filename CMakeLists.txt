@@ -28,6 +28,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2)
+# Older versions give this warning for designated initializers too, if those are nested.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 # Position-independent code would otherwise make every call between our functions an indirect one.
 add_compile_options(-fno-semantic-interposition -fno-plt)
 if(TILINGD_WERROR)

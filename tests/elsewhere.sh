@@ -10,7 +10,9 @@ source deploy/packages.sh
 declare -A RELEASES=([older]=bullseye [newer]=trixie)
 # Debian 11 has GCC 10, but its own versions of these are below our floors.
 OLDER_LIBRARIES=(libcurl=7.79 libuv=1.42 'libmicrohttpd<1')
-OLDER_TOOLS=(cmake=3.22 python=3.10 pytest jsonschema)
+OLDER_TOOLS=(cmake=3.22 python=3.10 pytest)
+# The end-to-end tests of the code that calls the libraries.
+LIBRARY_TESTS=(tests/e2e/test_{access,awkward_peers,c_client,limits,profile,requests,startup}.py)
 
 debian_mirror() {
     refresh_package_lists
@@ -46,7 +48,7 @@ prepare_older() {
 }
 
 prepare_newer() {
-    install_inside "${BUILD_PACKAGES[@]}" libcriterion-dev openssl python3-jsonschema python3-pytest
+    install_inside "${BUILD_PACKAGES[@]}" libcriterion-dev openssl python3-pytest
 }
 
 copy_sources() {
@@ -64,14 +66,12 @@ print_versions() {
     done
 }
 
-# The tests marked "once" reach no C code that the others miss, and they need more packages.
 build_and_test() {
     inside cmake -S . -B /build -G Ninja --log-level=WARNING -DBUILD_TESTING=ON \
         -DTILINGD_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0 >/dev/null
-    inside cmake --build /build --parallel "$(nproc)"
+    inside cmake --build /build -- -k 0
     inside ctest --test-dir /build --output-on-failure --no-tests=error
-    inside env TILINGD_BUILD=/build python3 -m pytest -q -m "not once" \
-        --ignore-glob='*/test_python_*' tests/e2e
+    inside env TILINGD_BUILD=/build python3 -m pytest -q --tb=short "${LIBRARY_TESTS[@]}"
 }
 
 (($# > 0)) || set -- older newer

@@ -7,6 +7,6 @@ from harness import Daemon  # noqa: E402
 
 @pytest.fixture(scope="module")
 def daemon():
-    """For tests that do not care what is in the cache."""
-    with Daemon() as running:
+    """For tests that do not care what is in the cache. Its connection idles during the others."""
+    with Daemon("--timeout-seconds", 3600) as running:
         yield running
