@@ -200,6 +200,12 @@ def test_core_limits():
         assert cause_of(angle).endswith("on Ascend910B2 it must be a plain decimal from 0 to 24")
 
 
+@pytest.mark.parametrize("optype", ["npu_rms_norm", "aclnnRmsNorm", "rmsnorm", "RmsNrom"])
+def test_another_name_is_answered_with_the_operators_own(optype):
+    cause = cause_of(do_op_tiling, optype, {}, NORM_INPUTS, [])
+    assert cause.startswith("unknown_op") and " RmsNorm" in cause and "Transpose" not in cause
+
+
 @pytest.mark.parametrize("limit", [None, 0])
 @pytest.mark.parametrize("optype, chip, code", [
     ("LayerNormV4", "Ascend910B2", "unknown_op"),

@@ -132,14 +132,29 @@ def _client_for(url: str | None, token: str | None) -> Client:
     return Client(url, token=token)
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=1024)
+def _look_up(client: Client, optype: str) -> Answer | str:
+    """The schema, or why there is none: a compiler asks again and again for the same operators."""
+    try:
+        return client.op(optype)
+    except Refusal as error:
+        if error.status != 404:
+            raise
+        return error.detail
+
+
 def _schema(client: Client, optype: str) -> Answer:
     """By the exact name, as in CANN: another spelling may be an operator for the fallback."""
-    names = [op["name"] for op in client.ops() if op["launches_kernel"]]
-    if optype not in names:
-        raise refusal("unknown_op",
-                      f"tilingd has no operator {optype!r:.64}; it has {', '.join(names)}")
-    return client.op(optype)
+    found = _look_up(client, optype) if isinstance(optype, str) and optype.isidentifier() else (
+        f"{optype!r:.64} is not the name of an operator, such as 'RmsNorm'")
+    if isinstance(found, str):
+        raise refusal("unknown_op", found)
+    if found["name"] != optype:
+        raise refusal("unknown_op", f"as in CANN, optype is an operator's exact name, which "
+                                    f"{optype!r:.64} is not; did you mean {found['name']}?")
+    if not found["launches_kernel"]:
+        raise refusal("unknown_op", f"{optype} launches no kernel; ask for it with Client.tile")
+    return found
 
 
 @functools.lru_cache(maxsize=256)
