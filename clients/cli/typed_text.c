@@ -20,10 +20,9 @@ static const struct {
 };
 
 static void replace_all(char *text, const char *typed, const char *ascii) {
-    size_t size = strlen(ascii);
     for (char *at = strstr(text, typed); at != NULL; at = strstr(at, typed)) {
-        memcpy(at, ascii, size);
-        memmove(at + size, at + strlen(typed), strlen(at + strlen(typed)) + 1);
+        const char *rest = at + strlen(typed);
+        memmove(mempcpy(at, ascii, strlen(ascii)), rest, strlen(rest) + 1);
     }
 }
 
