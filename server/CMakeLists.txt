@@ -10,7 +10,8 @@ target_link_libraries(tilingd_server PUBLIC tiling_proto PkgConfig::SERVER_LIBRA
                       PRIVATE PkgConfig::XXHASH)
 
 include(embed.cmake)
-embed(tilingd_server DASHBOARD dashboard/*.css dashboard/*.html dashboard/*.js dashboard/*.svg)
+embed(tilingd_server DASHBOARD dashboard/*.css dashboard/*.html dashboard/*.js dashboard/*.svg
+      ${PROJECT_SOURCE_DIR}/examples/qwen3-14b.json)
 embed(tilingd_server OPENAPI ${PROJECT_SOURCE_DIR}/proto/api/openapi.json)
 
 add_executable(tilingd main.c)

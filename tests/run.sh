@@ -82,6 +82,7 @@ stage_fuzz() {
 stage_browser() {
     command -v chromium >/dev/null || install_packages chromium
     install_node_modules
+    unpack_packages build/tools haproxy
     configure release
     cmake --build build/test-release --target tilingd
     TILINGD_BUILD=build/test-release node --test --test-concurrency=2 --test-reporter=spec \

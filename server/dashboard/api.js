@@ -78,11 +78,10 @@ let catalog;
  */
 export async function loadCatalog(signal) {
   if (catalog === undefined) {
-    /** @type {[{ops: {name: string}[]}, {platforms: Chip[]}]} */
+    /** @type {[{ops: Operator[]}, {platforms: Chip[]}]} */
     const [{ ops }, { platforms }] =
-      await Promise.all([get("v1/ops", signal), get("v1/platforms", signal)]);
-    const schemas = await Promise.all(ops.map(({ name }) => get(`v1/ops/${name}`, signal)));
-    catalog = { ops: schemas, chips: platforms };
+      await Promise.all([get("v1/ops?schemas=true", signal), get("v1/platforms", signal)]);
+    catalog = { ops, chips: platforms };
   }
   return catalog;
 }

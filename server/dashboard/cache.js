@@ -49,6 +49,8 @@ class Listing {
     this.ignored = element("div", {}, ignored.length > 0 &&
       notice("warning", `Unknown in this link, and so ignored: ${ignored.join(", ")}`));
     this.latestLoad = 0;
+    /** A run of edits to the search is one step of the history. */
+    this.isTyping = false;
     this.emptyReason = "";
     this.table = cacheTable(this.state, (changes) => this.change(changes));
     this.error = element("div", { role: "alert" });
@@ -94,8 +96,9 @@ class Listing {
     let timer = 0;
     const search = () => {
       // Shapes are pasted as "[8, 64]", and a signature has "[8,64]".
-      const q = box.value.trim().replace(/,\s+/g, ",");
-      this.change({ q }, { replace: this.state.q !== "" });
+      const q = box.value.trim().replace(/,\s+(?=[-\d])/g, ",");
+      this.change({ q }, { replace: this.isTyping });
+      this.isTyping = q !== "";
     };
     const oninput = () => {
       clearTimeout(timer);
@@ -104,7 +107,7 @@ class Listing {
     this.signal.addEventListener("abort", () => clearTimeout(timer));
     const box = element("input", {
       type: "search", "aria-label": "Search", value: this.state.q, oninput,
-      placeholder: "Search signatures, such as float16[4096,",
+      placeholder: "Search, such as RmsNorm bf16[4096, or wrong_scale",
     });
     return box;
   }
@@ -116,14 +119,16 @@ class Listing {
   change(changes, history) {
     Object.assign(this.state, { offset: "" }, changes);
     remember(link("cache", this.state), history);
+    this.isTyping = false;
     fill(this.ignored);
-    this.load();
+    return this.load();
   }
 
   /** @param {number} step */
-  turnPage(step) {
+  async turnPage(step) {
     const offset = Number(this.state.offset) + step * PAGE_ROWS;
-    this.change({ offset: offset > 0 ? String(offset) : "" });
+    await this.change({ offset: offset > 0 ? String(offset) : "" });
+    this.node.scrollIntoView();
   }
 
   /** False if a later load overtook this one or, with `gently`, the user is in the table. */
@@ -181,19 +186,20 @@ export async function showCache(root, query, signal) {
   const totals = statsPanel();
   const listing = new Listing(query, await loadCatalog(signal), signal);
   fill(root, element("h1", { class: "unseen" }, "Cache"), totals.node, listing.node);
-  let listed = { totals: "", time: -Infinity };
+  let listed = { totals: "", time: -Infinity, started: NaN };
   for (;;) {
     const stats = await readStats(signal);
     totals.update(stats);
-    const now = { totals: stringify(stats), time: performance.now() };
+    const now = { totals: stringify(stats), time: performance.now(), started: stats.started };
     const isStale = now.totals !== listed.totals;
-    const isHeld = isStale && listing.table.isInUse();
-    const isDue = now.time - listed.time >= stats.entries / LISTED_ENTRIES_PER_MILLISECOND;
+    // The rows of an earlier daemon lead nowhere, so they go at once.
+    const isSameDaemon = now.started === listed.started;
+    const isHeld = isStale && isSameDaemon && listing.table.isInUse();
+    const isDue = !isSameDaemon ||
+      now.time - listed.time >= stats.entries / LISTED_ENTRIES_PER_MILLISECOND;
     listing.held.hidden = !isHeld;
-    if (isStale && isDue && !isHeld && (await listing.load({ gently: true }))) {
-      if (listed.totals === "") {
-        restoreScroll();
-      }
+    if (isStale && isDue && !isHeld && (await listing.load({ gently: isSameDaemon }))) {
+      restoreScroll();
       listed = now;
     }
     await pause(POLL_MILLISECONDS);

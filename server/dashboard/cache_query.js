@@ -12,7 +12,8 @@ export function filterOptions({ ops, chips }) {
     op: [["", "All operators"], ...ops.map(({ name }) => [name])],
     platform: [["", "All chips"], ...chips.map(({ name }) => [name])],
     finding: [["", "With or without findings"], ["any", "Has findings"], ["none", "No findings"],
-      ["repaired", "Repaired"], ...[...findings].sort().map((id) => [id])],
+      ["incomplete", "Audit incomplete"], ["repaired", "Repaired"],
+      ...[...findings].sort().map((id) => [id])],
   };
 }
 

@@ -13,8 +13,9 @@ const CHART_SAMPLES = 60;
 export async function readStats(signal) {
   const text = await fetchText("metrics", { signal });
   const read = (/** @type {string} */ name) =>
-    Number(new RegExp(`^tilingd_${name} (\\d+)$`, "m").exec(text)?.[1]);
+    Number(new RegExp(`^tilingd_${name} ([\\d.]+)$`, "m").exec(text)?.[1]);
   return {
+    started: read("start_time_seconds"),
     entries: read("cache_entries"),
     capacity: read("cache_capacity_entries"),
     bytes: read("cache_bytes"),
@@ -34,7 +35,7 @@ const FIGURES = [
   ["Entries", (stats) => [count(stats.entries), `of ${count(stats.capacity)}`]],
   ["Bytes", (stats) => [bytes(stats.bytes), `of ${bytes(stats.capacityBytes)}`]],
   ["Evictions", (stats) => [count(stats.evictions), "since the start"]],
-  ["Repairs", (stats) => [count(stats.repairs), "answers, since the start"]],
+  ["Repairs", (stats) => [count(stats.repairs), "since the start"]],
 ];
 
 function requestChart() {

@@ -1,14 +1,14 @@
 // The table of cached tilings. The daemon sorts it; the headings only ask.
-import { button, element, fill, muted, table, tableRows } from "./dom.js";
+import { button, element, fill, makeRowsLinks, muted, table, tableRows } from "./dom.js";
 import { flawsOf, flawTags, repairTag } from "./findings.js";
 import { count, readSignature } from "./format.js";
-import { link, rememberScroll } from "./links.js";
+import { link } from "./links.js";
 
 /** @param {CacheItem} item */
 function argumentsCell(item) {
   const { policy, tensors, attrs } = readSignature(item);
   return element("span", { title: item.signature },
-    policy !== "repair" && element("span", { class: "tag plain" }, policy),
+    policy !== "repair" && [element("span", { class: "tag plain" }, policy), " "],
     tensors && `${tensors} `, muted(attrs));
 }
 
@@ -17,14 +17,14 @@ const COLUMNS = [
   { title: "Operator", sort: "op",
     cell: (item) => element("a", { href: link("plan", { id: item.id }) }, item.op) },
   { title: "Shapes and attributes", style: "mono elastic", cell: argumentsCell },
-  { title: "Chip", sort: "platform", cell: (item) => readSignature(item).chip || muted("any") },
+  { title: "Chip", sort: "platform", cell: (item) => readSignature(item).chip || muted("–") },
   { title: "Strategy", sort: "strategy", cell: (item) => item.strategy ?? muted("–") },
   { title: "Cores", sort: "cores", style: "number",
     cell: (item) => (item.block_dim === undefined ? muted("–") : count(item.block_dim)) },
   { title: "Hits", sort: "hits", style: "number", cell: (item) => count(item.hits) },
   { title: "Findings", sort: "findings",
     cell: (item) => (flawsOf(item).length > 0 || item.repaired
-      ? [repairTag(item), ...flawTags(flawsOf(item))] : muted("–")) },
+      ? [repairTag(item), " ", ...flawTags(flawsOf(item))] : muted("–")) },
 ];
 
 export const SORTS = COLUMNS.flatMap(({ sort }) => sort ?? []);
@@ -60,14 +60,7 @@ export function cacheTable(state, change) {
   })), []);
   node.className = "entries";
   const body = node.tBodies[0];
-  body.onclick = ({ target }) => {
-    const clicked = /** @type {Element} */ (target);
-    if (clicked.closest("a")) {
-      rememberScroll();
-    } else if (getSelection()?.isCollapsed) {
-      clicked.closest("tr")?.querySelector("a")?.click();
-    }
-  };
+  makeRowsLinks(node);
 
   /** @param {CacheItem[]} items */
   function show(items) {

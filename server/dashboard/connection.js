@@ -3,7 +3,15 @@
 import { element, fill, notice } from "./dom.js";
 
 /** @typedef {{ok: boolean, status: number, type: string, text: string}} Reply */
-/** @typedef {RequestInit & {failure?: string}} Options with `failure`, a call is not repeated */
+
+/**
+ * @typedef {object} Options
+ * @property {string} [method]
+ * @property {string | Blob} [body]
+ * @property {AbortSignal} [signal]
+ * @property {string} [failure] the call is made now or never; this is the error if it fails
+ * @property {(share: number) => void} [onupload] hears how much of the body has been sent
+ */
 
 const RETRY_MILLISECONDS = 1500;
 const SILENCE_MILLISECONDS = 5000;
@@ -68,7 +76,7 @@ function tokenForm(wasRefused) {
     element("button", { class: "primary" }, "Connect")));
 }
 
-/** @param {number | undefined} status */
+/** @param {number} [status] */
 function showUnavailable(status) {
   const cause = status ? `is unavailable (HTTP ${status})` : "does not answer";
   showBanner(cause, notice("bad", element("strong", {}, `The daemon ${cause}.`),
@@ -80,23 +88,39 @@ function showUnavailable(status) {
 }
 
 /**
+ * Not with fetch, which tells nothing of how far a body has been sent.
  * @param {string} path
- * @param {RequestInit} options
+ * @param {Options} options
  * @param {string | null} token
  * @returns {Promise<Reply | undefined>} nothing if the connection failed
  */
-async function sendOnce(path, options, token) {
-  const headers = new Headers(token === null ? {} : { Authorization: `Bearer ${token}` });
-  // A machine that has vanished does not even refuse. A long sweep sends its headers at once.
-  const silence = setTimeout(() => showUnavailable(undefined), SILENCE_MILLISECONDS);
-  try {
-    const response = await fetch(path, { ...options, headers, cache: "no-store" })
-      .finally(() => clearTimeout(silence));
-    const type = response.headers.get("Content-Type") ?? "";
-    return { ok: response.ok, status: response.status, type, text: await response.text() };
-  } catch {
-    return undefined;
+async function sendOnce(path, { method = "GET", body, signal, failure, onupload }, token) {
+  signal?.throwIfAborted();
+  const call = new XMLHttpRequest();
+  const abort = () => call.abort();
+  call.open(method, path);
+  call.setRequestHeader("Cache-Control", "no-cache");
+  if (token !== null) {
+    call.setRequestHeader("Authorization", `Bearer ${token}`);
   }
+  // A machine that has vanished does not even refuse. A long sweep sends its headers at once, but
+  // a file takes as long as it is large.
+  const silence = setTimeout(() => {
+    if (call.readyState < call.HEADERS_RECEIVED && !onupload) {
+      (failure ? abort : showUnavailable)();
+    }
+  }, SILENCE_MILLISECONDS);
+  if (onupload) {
+    call.upload.onprogress = ({ loaded, total }) => onupload(loaded / total);
+  }
+  signal?.addEventListener("abort", abort);
+  call.send(body);
+  await nextEvent(call, "loadend");
+  clearTimeout(silence);
+  signal?.removeEventListener("abort", abort);
+  const { status, responseText: text } = call;
+  const type = call.getResponseHeader("Content-Type") ?? "";
+  return status === 0 ? undefined : { ok: status < 300, status, type, text };
 }
 
 /**
@@ -106,6 +130,9 @@ async function sendOnce(path, options, token) {
  * @returns {Promise<Reply>}
  */
 export async function send(path, options) {
+  if (options.failure && bannerKind !== "") {
+    throw new Error(`Nothing was done, since the daemon ${bannerKind}.`);
+  }
   for (;;) {
     const token = storedToken();
     const reply = await sendOnce(path, options, token);
@@ -120,7 +147,10 @@ export async function send(path, options) {
       showBanner("");
       return reply;
     } else if (token === storedToken()) {
-      showBanner("token", tokenForm(token !== null));
+      showBanner("wants a token", tokenForm(token !== null));
+      if (options.failure) {
+        throw new Error("Nothing was done, since the daemon wants a token.");
+      }
       await nextEvent(tokens, "change");
     }
   }

@@ -1,12 +1,18 @@
 // Form controls that know which part of a request they stand for, so that a refusal finds them.
 import { element, problemNotice } from "./dom.js";
+import { plain } from "./format.js";
 import { exactInteger, exactNumber } from "./json.js";
 
 const NUMBER = /^[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 const HEX_NUMBER = /^0x[\da-f]+$/i;
+const GROUPED_DIGITS = /^\s*[-−]?[1-9]\d{0,2}([,，_\s]\d{3})+\s*$/;
 const LIST_OPENING = /^\s*(torch\.Size)?[\s([（［【]*/;
 const LIST_CLOSING = /[\s,，)\]）］】]*$/;
 const SEPARATOR = /(\s*(?:[,;，；、×*]|(?<=[\d\s])[xX](?=[-\d\s]))\s*|\s+)/;
+const VALUE_SEPARATOR = /(\s*[,;，；、]\s*|\s+)/;
+const REPEAT = /^([^*]+)\*([1-9]\d*)$/;
+const LEAST_REPEAT = 4;
+const MOST_VALUES = 65536;
 
 /**
  * Blanks tell kinds apart only after a comma, where digits that it groups have none.
@@ -31,18 +37,65 @@ export function readNumber(text) {
 }
 
 /**
- * Takes "8, 64", "8 64", "8x64", "[8,64]", "（8，64）" and "torch.Size([8, 64])". With mixed
- * separators, as in "64, 17,408", a comma may group digits: that stays text, and marks the control.
+ * Also takes "32,768", as the page prints it. In a float or a list, that could mean something else.
+ * @param {string} text
+ */
+export const readInteger = (text) =>
+  readNumber(GROUPED_DIGITS.test(text) ? text.replace(/[,，_\s]/g, "") : text);
+
+/**
+ * With mixed separators, as in "64, 17,408", a comma may group digits: that marks the control.
+ * @param {HTMLInputElement | HTMLSelectElement} control
+ * @param {string} text
+ * @param {RegExp} separator
+ */
+function splitList(control, text, separator) {
+  const parts = text.replace(LIST_OPENING, "").replace(LIST_CLOSING, "").split(separator);
+  if (new Set(parts.filter((_part, index) => index % 2 === 1).map(kindOfSeparator)).size > 1) {
+    control.setCustomValidity(
+      `"${text.trim()}" mixes its separators. Use one kind, and none within a number.`);
+    return undefined;
+  }
+  return parts.filter((word, index) => index % 2 === 0 && word !== "");
+}
+
+/**
+ * Takes "8, 64", "8 64", "8x64", "[8,64]", "（8，64）" and "torch.Size([8, 64])". What cannot be
+ * read stays text, and marks the control.
  * @param {HTMLInputElement | HTMLSelectElement} control
  */
-export function readList(control) {
-  const parts = control.value.replace(LIST_OPENING, "").replace(LIST_CLOSING, "").split(SEPARATOR);
-  const separators = new Set(parts.filter((_part, index) => index % 2 === 1).map(kindOfSeparator));
-  const isMixed = separators.size > 1;
-  control.setCustomValidity(isMixed
-    ? `"${control.value}" mixes its separators. Use one kind, and none within a number.` : "");
-  return isMixed ? control.value
-    : parts.filter((_part, index) => index % 2 === 0).flatMap((word) => readNumber(word) ?? []);
+export const readDims = (control, text = control.value) =>
+  splitList(control, text, SEPARATOR)?.flatMap((word) => readNumber(word) ?? []) ?? text;
+
+/**
+ * Like readDims, but "7*3" stands for 7, 7, 7.
+ * @param {HTMLInputElement | HTMLSelectElement} control
+ * @param {(word: string) => Json | undefined} readItem
+ * @returns {Json}
+ */
+export function readValues(control, readItem = readNumber) {
+  const text = control.value.replace(/\s*\*\s*/g, "*");
+  const runs = splitList(control, text, VALUE_SEPARATOR)?.map((word) => {
+    const [, item = word, copies = 1] = REPEAT.exec(word) ?? [];
+    return { item: readItem(item), copies: Number(copies) };
+  });
+  if (runs && runs.reduce((total, { copies }) => total + copies, 0) > MOST_VALUES) {
+    control.setCustomValidity(`This stands for more than ${MOST_VALUES} values.`);
+    return text;
+  }
+  return runs?.flatMap(({ item, copies }) => Array(copies).fill(item)) ?? text;
+}
+
+/**
+ * The reverse of readValues.
+ * @param {Json[]} values
+ */
+export function withRepeats(values) {
+  const starts = [...values.keys()].filter((index) => values[index] !== values[index - 1]);
+  return starts.map((start, run) => {
+    const copies = values.slice(start, starts[run + 1]);
+    return copies.length < LEAST_REPEAT ? plain(copies) : `${plain(copies[0])}*${copies.length}`;
+  }).join(", ");
 }
 
 /**
@@ -54,7 +107,7 @@ export function unreadable(root) {
   const control = [...root.querySelectorAll("input")].find(({ validity }) => !validity.valid);
   return control && {
     code: "bad_request",
-    title: "This list is ambiguous",
+    title: "This list cannot be read",
     detail: control.validationMessage,
     pointer: control.dataset.pointer,
   };
@@ -89,18 +142,19 @@ export function clearRefusal(root) {
 }
 
 /**
- * Shows a problem at the control that its pointer names or lies within. A pointer to a whole
- * tensor or range leads to its first control, and any other to the control for the whole request.
+ * Shows a problem at the control that its pointer names or lies within. Any other part of a
+ * tensor or range leads to its first control, and the rest to the control for the whole request.
  * @param {HTMLElement} root
  * @param {Problem} problem
  */
 export function showRefusal(root, problem) {
-  const pointer = problem.pointer ?? "";
+  // The members of a list share a row.
+  const pointer = (problem.pointer ?? "").replace(/^(\/inputs\/\w+)\/\d+/, "$1");
+  const whole = /^\/(inputs\/\w+|sweep)/.exec(pointer)?.[0];
   const controls = /** @type {HTMLElement[]} */ ([...root.querySelectorAll("[data-pointer]")]);
   const parts = controls.filter((each) => each.dataset.pointer && each.checkVisibility());
   const control = parts.find(({ dataset }) => `${pointer}/`.startsWith(`${dataset.pointer}/`)) ??
-    parts.find(({ dataset }) => /^\/(inputs\/\d+|sweep)$/.test(pointer) &&
-      dataset.pointer?.startsWith(`${pointer}/`)) ??
+    parts.find(({ dataset }) => whole && dataset.pointer?.startsWith(`${whole}/`)) ??
     controls.find(({ dataset }) => dataset.pointer === "");
   const message = Object.assign(problemNotice(problem), { id: "refusal", role: "alert" });
   control?.closest(".field, .tensor")?.after(message);

@@ -115,6 +115,20 @@ export const table = (columns, rows) =>
       element("th", { class: column.style, scope: "col" }, column.title)))),
     element("tbody", {}, tableRows(columns, rows)));
 
+/**
+ * A click on a row follows the link in its first cell, unless it selects text or meets a control.
+ * @param {HTMLTableElement} node
+ */
+export function makeRowsLinks(node) {
+  node.classList.add("linked");
+  node.tBodies[0].onclick = ({ target }) => {
+    const clicked = /** @type {Element} */ (target);
+    if (!clicked.closest("a, details") && getSelection()?.isCollapsed) {
+      clicked.closest("tr")?.cells[0].querySelector("a")?.click();
+    }
+  };
+}
+
 /** @param {Node} content */
 export const scroller = (content) => element("div", { class: "scroller" }, content);
 
@@ -124,7 +138,7 @@ export const facts = (pairs) =>
     value && element("div", {}, element("dt", {}, name), element("dd", {}, value))));
 
 /**
- * @param {"good" | "warning" | "bad"} tone
+ * @param {"note" | "good" | "warning" | "bad"} tone
  * @param {(Child | Child[])[]} children
  */
 export const notice = (tone, ...children) =>

@@ -16,6 +16,13 @@ export const countOf = (value, noun, plural = `${noun}s`) =>
 /** @param {number} share */
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
+/** @param {number} microseconds */
+export function duration(microseconds) {
+  const units = ["µs", "ms", "s"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(microseconds, 1)) / 3), units.length - 1);
+  return `${(microseconds / 1000 ** power).toFixed(1)} ${units[power]}`;
+}
+
 /** @param {number} size */
 export function bytes(size) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];
@@ -39,7 +46,9 @@ export function plain(value) {
 /** @param {string} hex the 32 bits of a float */
 function floatOfBits(hex) {
   const [value] = new Float32Array(Uint32Array.of(Number(hex)).buffer);
-  return String(Number(value.toPrecision(7)));
+  // The fewest digits that give these bits again, so that a search for them finds the float.
+  const forms = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
+  return String(forms.find((form) => Math.fround(form) === value) ?? value);
 }
 
 /**

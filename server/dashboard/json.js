@@ -69,10 +69,14 @@ export function prettify(value, indent = "") {
 }
 
 /**
- * Nested fields under dotted names, as `explain.layout` has them.
+ * Nested fields under dotted names, as `explain.layout` has them: "stages[2].rows".
  * @param {JsonObject} fields
  * @returns {[string, Json | undefined][]}
  */
 export const flatten = (fields, prefix = "") =>
-  Object.entries(fields).flatMap(([name, value]) =>
-    isObject(value) ? flatten(value, `${prefix}${name}.`) : [[prefix + name, value]]);
+  Object.entries(fields).flatMap(([name, value]) => {
+    if (Array.isArray(value) && value.some(isObject)) {
+      return value.flatMap((item, index) => flatten(asObject(item), `${prefix}${name}[${index}].`));
+    }
+    return isObject(value) ? flatten(value, `${prefix}${name}.`) : [[prefix + name, value]];
+  });

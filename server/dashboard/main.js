@@ -2,7 +2,8 @@
 import { errorNotice } from "./api.js";
 import { showCache } from "./cache.js";
 import { element, fill, notice } from "./dom.js";
-import { currentPlace } from "./links.js";
+import { awaitScroll, currentPlace, keepScroll, restoreScroll } from "./links.js";
+import { showModels } from "./models.js";
 import { showPlan } from "./plan.js";
 import { showPlatforms } from "./platforms.js";
 import { showTry } from "./try.js";
@@ -10,6 +11,7 @@ import { showTry } from "./try.js";
 /** @type {Map<string, {title: string, show: View}>} */
 const VIEWS = new Map([
   ["cache", { title: "Cache", show: showCache }],
+  ["models", { title: "Models", show: showModels }],
   ["plan", { title: "Plan", show: showPlan }],
   ["try", { title: "Try", show: showTry }],
   ["platforms", { title: "Platforms", show: showPlatforms }],
@@ -30,13 +32,18 @@ async function showCurrentPlace() {
   document.title = `${known?.title ?? "Not found"} · tilingd`;
   const root = element("div", { class: "stack" },
     !known && notice("bad", `There is no view "${view}". Choose one above.`));
+  awaitScroll();
   fill(main, root);
+  scrollTo(0, 0);
   try {
     await known?.show(root, query, signal);
   } catch (error) {
     if (!signal.aborted) {
       root.prepend(errorNotice(error));
     }
+  }
+  if (!signal.aborted) {
+    restoreScroll();
   }
 }
 
@@ -49,6 +56,9 @@ async function showVersion() {
   fill(label, version && `${version} · matches ${reference}`);
 }
 
+history.scrollRestoration = "manual";
+addEventListener("scrollend", keepScroll, { capture: true });
+addEventListener("click", keepScroll, { capture: true });
 addEventListener("hashchange", () => {
   main.focus({ preventScroll: true });
   showCurrentPlace();

@@ -1,13 +1,15 @@
-// One plan as cards: its summary and findings, then its cores, memories and fields.
+// One plan as cards: its verdict and summary, then its cores, memories and fields.
 import { curlCopier } from "./curl.js";
 import { card, element, facts, muted, notice } from "./dom.js";
 import { incompleteAuditNotice } from "./findings.js";
-import { plain } from "./format.js";
+import { plain, readSignature } from "./format.js";
 import { asObject } from "./json.js";
 import { planLink } from "./links.js";
 import { coresCard } from "./plan_cores.js";
 import { fieldsCard } from "./plan_fields.js";
 import { memoryCard } from "./plan_memory.js";
+
+const SAID_ELSEWHERE = /^(It uses \d+ of the \d+ bytes|The plan is not safe|It may have faults)/;
 
 /**
  * @param {Plan} plan
@@ -48,6 +50,8 @@ const comparisonLink = (plan, request) =>
 
 /** @param {Plan} plan */
 const launchFacts = (plan) => facts([
+  ["Chip", readSignature(plan).chip],
+  ["Policy", readSignature(plan).policy],
   ["Strategy", plan.strategy],
   ["Tiling key", plain(plan.tiling_key)],
   ["Block dim", plain(plan.block_dim)],
@@ -55,6 +59,13 @@ const launchFacts = (plan) => facts([
   ["Schedule mode", Boolean(plan.schedule_mode) && plain(plan.schedule_mode)],
   ["Outputs", plan.outputs?.flatMap((tensor) => (tensor ? describeOutput(tensor) : [])).join(" ")],
 ]);
+
+/**
+ * A line for each sentence, but for those that the notices and the memories' bars have just said.
+ * @param {string} summary
+ */
+const summaryList = (summary) => element("ul", { class: "summary" }, summary.split(/(?<=\.) /)
+  .map((sentence) => !SAID_ELSEWHERE.test(sentence) && element("li", {}, sentence)));
 
 /**
  * @param {Plan} plan
@@ -66,16 +77,16 @@ const launchFacts = (plan) => facts([
 export function planCards(plan, request, catalog, { repair, earlier } = {}) {
   const op = catalog.ops.find(({ name }) => name === plan.op);
   const chip = catalog.chips.find(({ name }) => name === plan.platform);
-  const chipCores = Number(asObject(request.platform).vector_cores ?? chip?.vector_cores ?? 0);
+  const cores = plan.explain.unit === "cube" ? "cube_cores" : "vector_cores";
+  const chipCores = Number(asObject(request.platform)[cores] ?? chip?.[cores] ?? 0);
   const curl = curlCopier("v1/tile", request);
   const title = plan.repaired ? "Repaired plan" : "Reference plan";
   const offer = plan.findings?.length ? repair ?? comparisonLink(plan, request)
     : plan.repaired && !earlier && comparisonLink(plan, request);
   return [
-    card(title, curl.controls, curl.line, launchFacts(plan), findingNotices(plan, op),
-      offer && element("div", {}, offer),
-      element("p", { class: "summary" }, plan.explain.summary)),
-    coresCard(plan.explain, chipCores, earlier?.explain.cores),
+    card(title, curl.controls, curl.line, findingNotices(plan, op),
+      offer && element("div", {}, offer), launchFacts(plan), summaryList(plan.explain.summary)),
+    coresCard(plan.explain, chipCores, op?.work_meaning, earlier?.explain.cores),
     memoryCard(plan.explain.memory),
     fieldsCard(plan, earlier),
   ];

@@ -7,54 +7,65 @@ const MOST_SPACED_BARS = 128;
 /** @type {CoreWork} */
 const NOT_LAUNCHED = { elements: 0, passes: 0, part: "not launched" };
 
+/** Where an operator counts work of its own, that sets the run time, and its elements do not. */
+const loadOf = (/** @type {CoreWork} */ { work, elements }) => work ?? elements;
+
 /**
- * @param {CoreWork} work
+ * @param {CoreWork} share
  * @param {number} core
  */
-const describe = ({ elements, passes, part }, core) =>
-  `Core ${core}: ${countOf(elements, "element")} in ${countOf(passes, "pass", "passes")}` +
-  (part && `; ${part}`);
+const describe = ({ work, elements, passes, part }, core) =>
+  `Core ${core}: ${work === undefined ? "" : `a work of ${count(work)}, `}` +
+  `${countOf(elements, "element")} in ${countOf(passes, "pass", "passes")}${part && `; ${part}`}`;
 
 /** @param {CoreWork[]} cores */
 const busiestOf = (cores) =>
-  cores.reduce((most, work) => (work.elements > most.elements ? work : most));
+  cores.reduce((most, share) => (loadOf(share) > loadOf(most) ? share : most));
 
-/** @param {CoreWork[]} cores */
-const coreTable = (cores) =>
+/** @type {import("./dom.js").Column<CoreWork>} */
+const WORK_COLUMN = { title: "Work", style: "number", cell: (share) => count(loadOf(share)) };
+
+/**
+ * @param {CoreWork[]} cores
+ * @param {boolean} hasWork
+ */
+const coreTable = (cores, hasWork) =>
   element("details", {}, element("summary", {}, "Each core"), scroller(table([
-    { title: "Core", style: "number", cell: (_work, core) => String(core) },
-    { title: "Elements", style: "number", cell: (work) => count(work.elements) },
-    { title: "Passes", style: "number", cell: (work) => count(work.passes) },
-    { title: "Part", cell: (work) => work.part },
+    { title: "Core", style: "number", cell: (_share, core) => String(core) },
+    ...(hasWork ? [WORK_COLUMN] : []),
+    { title: "Elements", style: "number", cell: (share) => count(share.elements) },
+    { title: "Passes", style: "number", cell: (share) => count(share.passes) },
+    { title: "Part", cell: (share) => share.part },
   ], cores)));
 
 /**
  * @param {Plan["explain"]} explanation
- * @param {number} chipCores
+ * @param {number} chipCores of the kind that the plan launches
+ * @param {string | undefined} workMeaning
  * @param {CoreWork[]} neighbours those of a plan beside this one, whose scale is kept if it fits
  */
-export function coresCard(explanation, chipCores, neighbours = []) {
-  const { cores: launched, imbalance = 1, utilisation = 0 } = explanation;
+export function coresCard(explanation, chipCores, workMeaning, neighbours = []) {
+  const { cores: launched, unit, imbalance = 1, utilisation = 0 } = explanation;
   if (launched === undefined) {
     return undefined;
   }
   const cores = Array.from({ length: Math.max(launched.length, chipCores) },
     (_, core) => launched[core] ?? NOT_LAUNCHED);
   const busiest = busiestOf(cores);
-  const top = busiestOf([busiest, ...neighbours]).elements;
-  const idle = cores.filter((work) => work.elements === 0).length;
+  const top = loadOf(busiestOf([busiest, ...neighbours]));
+  const idle = cores.filter((share) => loadOf(share) === 0).length;
   const census = `${count(cores.length - idle)} busy, ${count(idle)} idle`;
+  const scale = workMeaning ? `${count(top)} (${workMeaning})` : countOf(top, "element");
   const readout = element("p", { class: "readout" }, describe(busiest, cores.indexOf(busiest)));
-  const bars = cores.map((work, core) => element("div",
-    { class: work.elements === 0 ? "idle" : "busy",
-      onpointerenter: () => setText(readout, describe(work, core)) },
-    sized(element("div"), { height: Number(work.elements) / (Number(top) || 1) })));
-  return card("Work per core",
+  const bars = cores.map((share, core) => element("div",
+    { class: loadOf(share) === 0 ? "idle" : "busy",
+      onpointerenter: () => setText(readout, describe(share, core)) },
+    sized(element("div"), { height: Number(loadOf(share)) / (Number(top) || 1) })));
+  return card(`Work per ${unit} core`,
     muted(`utilisation ${percent(utilisation)} · imbalance ${imbalance.toFixed(2)}`),
-    element("div", { class: "axis" }, muted(`0 to ${countOf(top, "element")}`),
-      muted(census)),
+    element("div", { class: "axis" }, muted(`0 to ${scale}`), muted(census)),
     element("div", { class: `core-chart${cores.length > MOST_SPACED_BARS ? "" : " spaced"}`,
-      role: "img", "aria-label": `Elements per core: ${census}` }, bars),
+      role: "img", "aria-label": `Work per core: ${census}` }, bars),
     element("div", { class: "axis" }, muted("core 0"), muted(String(cores.length - 1))),
-    readout, coreTable(cores));
+    readout, coreTable(cores, workMeaning !== undefined));
 }

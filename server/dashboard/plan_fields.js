@@ -4,12 +4,28 @@ import { countOf, plain } from "./format.js";
 import { flatten } from "./json.js";
 
 const BYTES_PER_LINE = 16;
+const MOST_UNFOLDED_ITEMS = 8;
 
 /** @param {LayoutField} field its type ends in its bits, as "uint32" does */
 const sizeOf = (field) => (field.count * Number(field.type.replace(/\D+/, ""))) / 8;
 
 /** @param {string} name a narrow column then wraps it after a dot, not within a word */
 const breakable = (name) => name.split(/(?<=\.)/).flatMap((part) => [part, element("wbr")]);
+
+/**
+ * A long array shows its first items, and the rest on demand.
+ * @param {Json | undefined} value
+ * @param {import("./dom.js").Child[]} whole
+ * @param {boolean} hasChanged
+ */
+function folded(value, whole, hasChanged) {
+  if (!Array.isArray(value) || value.length <= MOST_UNFOLDED_ITEMS) {
+    return whole;
+  }
+  const start = `${plain(value.slice(0, MOST_UNFOLDED_ITEMS / 2))}, … ${value.length} in all`;
+  return [element("details", {},
+    element("summary", {}, hasChanged ? element("mark", {}, start) : start), whole)];
+}
 
 /**
  * @param {JsonObject} fields
@@ -21,7 +37,8 @@ function valueCells(fields, earlier = {}) {
   return new Map(flatten(fields).map(([name, value]) => {
     const text = plain(value);
     const was = before.get(name) ?? text;
-    return [name, was === text ? [text] : [element("mark", {}, text), muted(` was ${was}`)]];
+    const whole = was === text ? [text] : [element("mark", {}, text), muted(` was ${was}`)];
+    return [name, folded(value, whole, was !== text)];
   }));
 }
 

@@ -1,8 +1,9 @@
 // The Platforms view: every chip's cores and memories, and the operators that it has tilings for.
 import { loadCatalog } from "./api.js";
-import { card, element, fill, muted, scroller, table } from "./dom.js";
+import { button, card, element, fill, muted, scroller, table } from "./dom.js";
 import { count, countOf } from "./format.js";
 import { link, remember } from "./links.js";
+import { bareName, byGroup } from "./operators.js";
 
 /** @typedef {import("./dom.js").Column<Chip>} ChipColumn */
 
@@ -14,7 +15,6 @@ const FIGURES = /** @type {const} */ ([
 
 /** @type {ChipColumn[]} */
 const HARDWARE = [
-  { title: "Chip", cell: (chip) => element("strong", {}, chip.name) },
   { title: "Family", cell: (chip) => chip.family },
   { title: "Arch", style: "number", cell: (chip) => String(chip.arch) },
   { title: "Vector cores", style: "number", cell: (chip) => count(chip.vector_cores) },
@@ -24,46 +24,73 @@ const HARDWARE = [
 ];
 
 /**
- * @param {Operator} op
- * @returns {ChipColumn}
+ * @param {Chip} chip
+ * @param {Operator[]} ops those that it has
  */
-const supportColumn = ({ name }) => ({
-  title: element("span", {}, name),
-  style: "support",
-  cell: (chip) => chip.ops.includes(name) && element("a", {
-    href: link("try", { op: name, platform: chip.name }),
-    title: `Try ${name} on ${chip.name}`,
-    "aria-label": `Try ${name} on ${chip.name}`,
-  }, "✓"),
-});
+const exampleLinks = (chip, ops) => element("dl", { class: "operators" },
+  byGroup(ops).flatMap(([group, members]) => [element("dt", {}, group),
+    element("dd", {}, members.map(({ name, summary }) => element("a", {
+      href: link("try", { op: name, platform: chip.name }),
+      title: summary,
+      "aria-label": `Try ${name} on ${chip.name}`,
+    }, name)))]));
 
 /** @type {View} */
 export async function showPlatforms(root, query, signal) {
   const { ops, chips } = await loadCatalog(signal);
-  const columns = [...HARDWARE, ...ops.filter((op) => op.needs_platform).map(supportColumn)];
+  const state = { q: query.get("q") ?? "", chip: query.get("chip") ?? "" };
   const total = muted();
   const list = element("div", { class: "chips" });
-  const oninput = () => {
-    remember(link("platforms", { q: search.value }), { replace: true });
-    showMatches();
-  };
-  const search = element("input", {
-    type: "search", "aria-label": "Search", value: query.get("q") ?? "", oninput,
-    placeholder: "Search chips, families and operators",
-  });
+  const opened = element("tr", { class: "opened" });
+  const opsOf = (/** @type {Chip} */ chip) =>
+    ops.filter((op) => op.needs_platform && chip.ops.includes(op.name));
+
+  /** @type {ChipColumn[]} */
+  const columns = [
+    { title: "Chip", cell: (chip) => element("strong", {}, chip.name) },
+    { title: "Operators", cell: (chip) => (opsOf(chip).length === 0 ? muted("none")
+      : button(countOf(opsOf(chip).length, "operator"), () => {
+        state.chip = state.chip === chip.name ? "" : chip.name;
+        remember(link("platforms", state), { replace: true });
+        showOpened();
+      }, { class: "disclosure", value: chip.name })) },
+    ...HARDWARE,
+  ];
+
+  function showOpened() {
+    opened.remove();
+    for (const control of list.querySelectorAll("button")) {
+      const chip = control.value === state.chip && chips.find(({ name }) => name === state.chip);
+      control.ariaExpanded = String(Boolean(chip));
+      if (chip) {
+        fill(opened, element("td", { colspan: columns.length }, exampleLinks(chip, opsOf(chip))));
+        control.closest("tr")?.after(opened);
+      }
+    }
+  }
 
   function showMatches() {
-    const words = search.value.toLowerCase().split(/\s+/);
+    const words = state.q.split(/\s+/).map(bareName);
     const matches = chips.filter((chip) => {
-      const text = [chip.name, chip.family, ...chip.ops].join(" ").toLowerCase();
+      const text = bareName([chip.name, chip.family, ...chip.ops].join(" "));
       return words.every((word) => text.includes(word));
     });
     fill(total, `${countOf(matches.length, "chip")} · memories in bytes per core; all share L2`);
     fill(list, scroller(table(columns, matches)));
+    showOpened();
   }
 
+  const search = element("input", {
+    type: "search", "aria-label": "Search", value: state.q,
+    placeholder: "Search chips, families and operators",
+    oninput: () => {
+      state.q = search.value;
+      remember(link("platforms", state), { replace: true });
+      showMatches();
+    },
+  });
   showMatches();
   fill(root, element("h1", { class: "unseen" }, "Platforms"),
     card("Chips", total, element("div", { class: "toolbar" }, search), list,
-      muted("A tick: tilingd has a tiling for the chip. The vendor may have kernels for more.")));
+      muted("These are the operators that tilingd has a tiling for. The vendor may have more.")));
 }

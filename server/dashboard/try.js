@@ -4,20 +4,22 @@ import { clearRefusal, showRefusal } from "./controls.js";
 import { element, fill } from "./dom.js";
 import { parseExactly, prettify, stringify } from "./json.js";
 import { link, remember } from "./links.js";
+import { byGroup } from "./operators.js";
 import { planCards } from "./plan_cards.js";
 import { decodedCard, dumpForm } from "./try_decode.js";
 import { RequestEditor } from "./try_editor.js";
-import { sweepCard } from "./try_sweep.js";
+import { chipNameOf, exampleOn } from "./try_examples.js";
+import { sweep, sweepCard } from "./try_sweep.js";
 
 /**
  * @param {URLSearchParams} query
  * @param {Catalog} catalog
  */
-function startingText(query, { ops }) {
-  const text = query.get("request");
+function startingText(query, { ops, chips }) {
+  const text = query.get("request") ?? query.get("draft");
   if (text === null) {
-    const { example } = ops.find(({ name }) => name === query.get("op")) ?? ops[0];
-    return prettify({ ...example, platform: query.get("platform") ?? example.platform });
+    const op = ops.find(({ name }) => name === query.get("op")) ?? byGroup(ops)[0][1][0];
+    return prettify(exampleOn(op, query.get("platform") ?? undefined, chips));
   }
   try {
     return prettify(parseExactly(text));
@@ -34,7 +36,7 @@ async function tileOrSweep(editor, signal) {
   const text = editor.textToSend();
   const request = editor.parse();
   if (request.sweep) {
-    return sweepCard(await post("v1/sweep", text, signal), request, editor.catalog);
+    return sweepCard(await sweep(text, request, signal), request, editor.catalog);
   }
   await tile([text], signal);
   // Left to its own default, the explanation would be of the vendor's plan.
@@ -63,6 +65,7 @@ export async function showTry(root, query, signal) {
     try {
       editor.textToSend();
       remember(link("try", { request: stringify(editor.parse()), ...state }), { replace });
+      recorded = editor.json.value;
       fill(result, await produce(own.signal));
       result.querySelector(".card")?.scrollIntoView({ block: "nearest" });
     } catch (error) {
@@ -83,19 +86,44 @@ export async function showTry(root, query, signal) {
     return decodedCard(await post("v1/decode", stringify(body), own), body);
   }, dump.state(), history);
 
+  /** So that Back leads to a request that was edited and never submitted. */
+  function recordDraft() {
+    if (editor.json.value !== recorded) {
+      recorded = editor.json.value;
+      remember(link("try", { draft: recorded }), { replace: !location.hash.includes("request=") });
+    }
+  }
+
   /** @param {Operator} op */
   function chooseOp(op) {
     attempt.abort();
     result.ariaBusy = null;
     fill(result);
-    editor.load(prettify(op.example));
-    remember(link("try", { op: op.name }));
+    recordDraft();
+    const { platform = chip.wanted } = editor.request;
+    chip.wanted = platform === chip.standIn ? chip.wanted : platform;
+    const name = chipNameOf(chip.wanted);
+    const isLacking = op.needs_platform &&
+      catalog.chips.some((each) => each.name === name && !each.ops.includes(op.name));
+    const example = exampleOn(op, isLacking ? undefined : chip.wanted, catalog.chips);
+    chip.standIn = isLacking ? example.platform : undefined;
+    editor.load(prettify(example), isLacking
+      ? `${op.name} has no tiling for ${name}, so this example is for ${chip.standIn}.` : "");
+    recorded = editor.json.value;
+    remember(link("try", { op: op.name, platform: chipNameOf(example.platform) }));
   }
 
+  /** @type {{wanted?: Json, standIn?: Json}} the user's chip, and one that replaces it for now */
+  const chip = {};
   const editor = new RequestEditor(catalog, submit, chooseOp);
   const dump = dumpForm(query, decode);
-  root.addEventListener("input", () => result.classList.add("outdated"));
   editor.load(startingText(query, catalog));
+  /** The JSON that the address stands for. */
+  let recorded = editor.json.value;
+  root.addEventListener("input", ({ target }) =>
+    editor.picker.node.contains(/** @type {Node} */ (target)) || result.classList.add("outdated"));
+  addEventListener("click", ({ target }) =>
+    /** @type {Element} */ (target).closest("header a") && recordDraft(), { signal });
   fill(root, element("h1", { class: "unseen" }, "Try"), editor.node, dump.node, result);
   if (query.has("request")) {
     await (query.has("encoding") ? decode : submit)({ replace: true });

@@ -1,5 +1,6 @@
-// Names the numbers of a pasted dump, for the operator and chip of the request above it.
-import { field, readNumber, textInput } from "./controls.js";
+// Names the numbers of a pasted dump, for the operator and chip of the request above it, or by
+// the struct of a pasted header.
+import { field, readInteger, readNumber, textInput } from "./controls.js";
 import { curlCopier } from "./curl.js";
 import { card, element, facts, notice, scroller, select, table } from "./dom.js";
 import { count, plain } from "./format.js";
@@ -12,7 +13,12 @@ import { fieldList } from "./plan_fields.js";
 export function dumpForm(query, submit) {
   const initial = (/** @type {string} */ name) => query.get(name) ?? "";
   const data = element("textarea", { rows: 3, spellcheck: "false" }, initial("dump"));
-  const key = textInput(initial("key"), { placeholder: "required" });
+  const header = element("textarea", {
+    rows: 3, spellcheck: "false",
+    placeholder: "For any other operator: paste the header that defines its tiling data",
+  }, initial("struct"));
+  const struct = textInput(initial("struct_name"), { placeholder: "the last one" });
+  const key = textInput(initial("key"), { placeholder: "required, unless by header" });
   const offset = textInput(initial("offset"), { placeholder: "0" });
   const encoding = select({}, [["hex", "hex bytes"], ["int32", "int32 words"],
     ["int64", "int64 words"]], initial("encoding") || "hex");
@@ -22,33 +28,44 @@ export function dumpForm(query, submit) {
     submit();
   };
   const node = element("details", { class: "card", open: query.has("encoding") },
-    element("summary", {}, "Decode a dump of this operator's tiling data"),
+    element("summary", {}, "Decode a dump of tiling data"),
     element("form", { class: "stack", onsubmit },
-      field("Dump", "/tiling_data", data),
+      element("div", { class: "pair" },
+        field("Dump", "/tiling_data", data), field("Header", "/struct", header)),
       element("div", { class: "fields" }, field("Tiling key", "/tiling_key", key),
-        field("Encoding", "/encoding", encoding), field("Bytes to skip", "/offset", offset)),
+        field("Encoding", "/encoding", encoding), field("Bytes to skip", "/offset", offset),
+        field("Struct in the header", "/struct_name", struct)),
       element("div", { class: "toolbar" }, element("button", { class: "primary" }, "Decode"),
         element("label", {}, compare, " Compare with the plan for the request above"))));
 
   const state = () => ({
     dump: data.value, key: key.value, encoding: encoding.value, offset: offset.value,
-    compare: compare.checked ? "1" : "",
+    compare: compare.checked ? "1" : "", struct: header.value, struct_name: struct.value,
+  });
+
+  /** @param {JsonObject} request */
+  const planOf = (request) => ({
+    ...(compare.checked ? request : { op: request.op, platform: request.platform }),
+    sweep: undefined,
+    tiling_key: readNumber(key.value),
   });
 
   /** @param {JsonObject} request */
   const body = (request) => ({
-    ...(compare.checked ? request : { op: request.op, platform: request.platform }),
-    sweep: undefined,
-    tiling_key: readNumber(key.value),
+    ...(header.value.trim()
+      ? { struct: header.value, struct_name: struct.value.trim() || undefined } : planOf(request)),
     tiling_data: data.value,
     encoding: encoding.value,
-    offset: readNumber(offset.value),
+    offset: readInteger(offset.value),
   });
+  const followHeader = () => (key.disabled = compare.disabled = header.value.trim() !== "");
+  header.oninput = followHeader;
+  followHeader();
   return { node, state, body };
 }
 
 /** @param {NonNullable<Decoded["differences"]>} differences */
-function comparison(differences) {
+export function comparison(differences) {
   if (differences.length === 0) {
     return notice("good", element("strong", {}, "The dump equals the plan"));
   }

@@ -1,10 +1,13 @@
 // A request as a form and as JSON, each following the other.
 import { Refusal } from "./api.js";
 import { clearRefusal, field, unreadable } from "./controls.js";
-import { card, element, fill, muted, select, setText } from "./dom.js";
+import { button, card, element, fill, muted, notice, setText } from "./dom.js";
 import { plain } from "./format.js";
-import { asObject, parseExactly, prettify, stringify } from "./json.js";
-import { hasDynamicDim, requestFields, settleSweep } from "./try_form.js";
+import { isObject, parseExactly, prettify, stringify } from "./json.js";
+import { bareName } from "./operators.js";
+import { requestFields, sweepFields } from "./try_form.js";
+import { hasDynamicDim } from "./try_inputs.js";
+import { operatorPicker } from "./try_picker.js";
 
 export class RequestEditor {
   /**
@@ -14,39 +17,60 @@ export class RequestEditor {
    */
   constructor(catalog, submit, chooseOp) {
     this.catalog = catalog;
-    /** @type {JsonObject} */
+    /** @type {JsonObject} what the form shows */
     this.request = {};
-    this.opSelect = select({
-      onchange: () => chooseOp(catalog.ops[this.opSelect.selectedIndex]),
-    }, catalog.ops.map(({ name }) => [name]), catalog.ops[0].name);
+    /** @type {JsonObject} it outlasts a shape that lacks its -1 while it is retyped */
+    this.range = { from: 1, to: 4096 };
+    /** Why the JSON cannot be read, or "". Until it can, nothing overwrites it. */
+    this.flaw = "";
+    this.picker = operatorPicker(catalog.ops, (op) => {
+      if (this.mayOverwrite()) {
+        chooseOp(op);
+      }
+      this.picker.show(this.operator()?.name ?? "");
+    });
+    this.title = element("span");
     this.summary = muted();
-    this.chipAndPolicy = element("div", { class: "contents" });
-    this.details = element("div", { class: "contents" });
+    this.remark = element("div", { role: "status" });
+    this.fields = element("div", { class: "contents" });
+    this.sweep = element("div");
     this.submitButton = element("button", { class: "primary" });
     this.json = element("textarea", { spellcheck: "false", oninput: () => this.followJson() });
     const onsubmit = (/** @type {Event} */ event) => {
       event.preventDefault();
       submit();
     };
-    const form = card("Request", this.summary,
-      element("div", { class: "fields target" },
-        field("Operator", "/op", this.opSelect), this.chipAndPolicy),
-      this.details, element("div", {}, this.submitButton));
+    const form = card("Request", this.summary, this.remark, this.fields, this.sweep,
+      element("div", {}, this.submitButton));
+    form.querySelector("h2")?.replaceChildren(this.title);
     form.addEventListener("input", () => this.followForm());
-    this.node = element("form", { class: "editor", novalidate: true, onsubmit }, form,
-      element("div", { class: "card json" }, field("JSON", "", this.json)));
+    this.node = element("form", { class: "editor", novalidate: true, onsubmit }, this.picker.node,
+      form, element("div", { class: "card json" }, field("JSON", "", this.json)));
   }
 
-  /** @param {string} text */
-  load(text) {
+  /**
+   * @param {string} text
+   * @param {string} [warning]
+   */
+  load(text, warning) {
     this.json.value = text;
     this.followJson();
+    fill(this.remark, warning && notice("warning", warning));
   }
 
-  /** The request as the JSON has it. Throws a Refusal if that is not JSON. */
+  operator() {
+    const typed = bareName(plain(this.request.op));
+    return this.catalog.ops.find(({ name }) => bareName(name) === typed);
+  }
+
+  /** The request as the JSON has it. Throws a Refusal if that is not a JSON object. */
   parse() {
     try {
-      return asObject(parseExactly(this.json.value.trim()));
+      const request = parseExactly(this.json.value.trim());
+      if (!isObject(request)) {
+        throw new SyntaxError("A request is an object, in braces.");
+      }
+      return request;
     } catch (error) {
       const { message } = /** @type {SyntaxError} */ (error);
       throw new Refusal({ code: "bad_json", title: "This is not JSON", detail: message });
@@ -55,43 +79,61 @@ export class RequestEditor {
 
   /** The JSON as typed, so that the daemon can judge it, but with a range if it needs one. */
   textToSend() {
+    const request = this.parse();
     const problem = unreadable(this.node);
     if (problem) {
       throw new Refusal(problem);
     }
-    const request = this.parse();
     if (hasDynamicDim(request) && !request.sweep) {
       this.followForm();
     }
     return this.json.value.trim();
   }
 
+  /** If not, it tells the user why. */
+  mayOverwrite() {
+    const discard = () => {
+      this.flaw = "";
+      this.followForm();
+    };
+    fill(this.remark, this.flaw && notice("warning",
+      element("strong", {}, "Your JSON is kept, but it cannot be read"),
+      element("p", {}, `${this.flaw} Until you mend it, the form has no effect.`),
+      button("Replace it with the form's request", discard)));
+    return !this.flaw;
+  }
+
   followForm() {
-    settleSweep(this.request);
-    this.json.value = prettify(parseExactly(stringify(this.request)));
-    this.labelSubmitButton();
+    this.request.sweep = hasDynamicDim(this.request) ? this.range : undefined;
+    this.showSweep();
+    if (this.mayOverwrite()) {
+      this.json.value = prettify(parseExactly(stringify(this.request)));
+    }
   }
 
   followJson() {
     clearRefusal(this.node);
+    fill(this.remark);
     try {
       this.request = this.parse();
-    } catch {
+      this.flaw = "";
+    } catch (error) {
       // It is half typed. The form keeps the last request that was whole.
+      const isEmpty = this.json.value.trim() === "";
+      this.flaw = isEmpty ? "" : /** @type {Error} */ (error).message.replace(/\.?$/, ".");
     }
-    const name = plain(this.request.op).toLowerCase().replace(/^aclnn/, "");
-    const op = this.catalog.ops.find((each) => each.name.toLowerCase() === name);
-    const fields = op && requestFields(op, this.catalog.chips, this.request);
-    this.opSelect.value = op?.name ?? "";
-    this.node.classList.toggle("without-kernel", op?.launches_kernel === false);
+    this.range = isObject(this.request.sweep) ? this.request.sweep : this.range;
+    const op = this.operator();
+    this.picker.show(op?.name ?? "");
+    setText(this.title, op?.name ?? "Request");
     setText(this.summary, op?.summary ?? "");
-    fill(this.chipAndPolicy, fields?.chipAndPolicy);
-    fill(this.details, fields?.details);
-    this.labelSubmitButton();
+    fill(this.fields, op && requestFields(op, this.catalog.chips, this.request));
+    fill(this.sweep, sweepFields(this.range));
+    this.showSweep();
   }
 
-  labelSubmitButton() {
-    const isSweep = this.request.sweep || hasDynamicDim(this.request);
-    setText(this.submitButton, isSweep ? "Sweep" : "Tile");
+  showSweep() {
+    this.sweep.hidden = !this.request.sweep && !hasDynamicDim(this.request);
+    setText(this.submitButton, this.sweep.hidden ? "Tile" : "Sweep");
   }
 }

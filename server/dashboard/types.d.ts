@@ -14,11 +14,21 @@ type View = (root: HTMLElement, query: URLSearchParams, signal: AbortSignal) => 
 
 type Problem = { code: string; title: string; detail: string; pointer?: string };
 type Tensor = { shape: Integer[]; dtype: string; format: string; written?: boolean };
-type Port = { name: string; meaning: string; optional: boolean; constant: boolean };
+
+type Port = {
+  name: string;
+  meaning: string;
+  optional: boolean;
+  constant: boolean;
+  list: boolean;
+  reads_ori_shape: boolean;
+  dtypes: string[];
+  formats: string[];
+};
 
 type Attribute = {
   name: string;
-  type: "bool" | "int" | "float" | "str" | "list_int";
+  type: "bool" | "int" | "float" | "str" | "list_int" | "list_bool";
   meaning: string;
   required: boolean;
   default: Json;
@@ -30,6 +40,7 @@ type Attribute = {
 type Operator = {
   name: string;
   summary: string;
+  group: string;
   launches_kernel: boolean;
   needs_platform: boolean;
   dtypes: Record<string, string[]>;
@@ -37,6 +48,7 @@ type Operator = {
   attrs: Attribute[];
   findings: { id: string; title: string; advice?: string }[];
   audit_limit?: string;
+  work_meaning?: string;
   example: JsonObject;
 };
 
@@ -74,7 +86,7 @@ type CacheItem = {
 
 type CachePage = { capacity: number; entries: number; matches: number; items: CacheItem[] };
 
-type CoreWork = { elements: Integer; passes: Integer; part: string };
+type CoreWork = { elements: Integer; work?: Integer; passes: Integer; part: string };
 type LayoutField = { name: string; offset: number; type: string; count: number };
 
 type Memory = {
@@ -103,6 +115,7 @@ type Plan = {
   explain: {
     summary: string;
     memory: Memory[];
+    unit?: "vector" | "cube";
     cores?: CoreWork[];
     imbalance?: number;
     utilisation?: number;
@@ -128,6 +141,9 @@ type Sweep = {
   truncated: boolean;
   first_problem?: Problem;
   points: number;
+  refused: number;
+  repaired?: number;
+  curve?: [point: Integer, busyCores: number, utilisation: number][];
   tiling_keys: Integer[];
   repair_keys?: Integer[];
   findings: Record<string, number>;
@@ -136,7 +152,71 @@ type Sweep = {
 type Decoded = {
   fields: JsonObject;
   trailing_bytes: number;
-  reference: string;
+  reference?: string;
   note?: string;
   differences?: { field: string; dumped: Json; planned: Json }[];
+};
+
+/** A query parameter in the OpenAPI document. */
+type Parameter = {
+  name: string;
+  description: string;
+  schema: { type?: string; enum?: string[]; default?: Json };
+};
+
+/** An answer without its fields or, with `code`, a problem. */
+type Result = Partial<Plan & Problem & { busy_cores: number; utilisation: number }>;
+
+/** What the rows of all reports have: a request and its result, or a reason. */
+type Launch = { request?: JsonObject; result?: Result; reason?: string; detail?: string };
+type StepRow = Launch & { name: string; op: string; count: number };
+
+type Step = {
+  tokens: number;
+  phase: string;
+  context: number;
+  launches: StepRow[];
+  planned: number;
+  total: number;
+  faults: unknown[];
+};
+
+type ModelReport = { conclusion: string; steps: Step[] };
+
+type ProfiledKernel = Launch & {
+  type: string;
+  count: number;
+  time_us: number;
+  inputs: Json;
+  block_dim: number | null;
+  block_dims?: number[];
+  assumed?: string[];
+  ambiguous?: boolean;
+};
+
+type ProfileReport = {
+  conclusion: string;
+  platform: string;
+  platform_assumed?: boolean;
+  launches: number;
+  time_us: number;
+  planned: number;
+  planned_time_us: number;
+  same_block_dim: number;
+  findings: (Record<"id" | "op" | "message" | "remedy", string> &
+    Record<"launches" | "line", number>)[];
+  damaged: number[];
+  damaged_count: number;
+  kernels: ProfiledKernel[];
+  kernel_count: number;
+};
+
+type LogEvent = JsonObject & { kind: string; line: number; reason?: string };
+type LogDetails = Launch & Partial<Decoded> & { verdict?: string; advice?: string };
+
+type LogReport = {
+  conclusion: string;
+  events: LogEvent[];
+  checks: { findings?: string[] }[];
+  details: LogDetails[];
 };

@@ -3,11 +3,13 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { eventually, eventuallyReads, OVERRUN, quant, suite } from "./harness.js";
+import {
+  column, dynamicQuant, eventually, eventuallyReads, OVERRUN, press, quant, scratchFile, suite,
+  TOKEN, unaudited, withToken,
+} from "./harness.js";
 
-const column = (page, index) => () =>
-  page.locator(`tbody td:nth-child(${index + 1})`).allTextContents();
 const rowCount = (page) => () => page.locator("tbody tr").count();
+const findings = (page) => async () => (await column(page, 6)()).map((text) => text.trim());
 const FAULTY = { ...OVERRUN, policy: "reference" };
 const range = (length) => Array.from({ length }, (_, index) => index + 1);
 
@@ -52,7 +54,7 @@ suite("The Cache view", (test) => {
     await page.goBack();
     await eventually(rowCount(page), 4);
     await page.getByLabel("Findings").selectOption("Has findings");
-    await eventually(column(page, 6), ["ub_overflow"]);
+    await eventually(findings(page), ["ub_overflow"]);
   });
 
   test("counts repairs, and lists them", async ({ daemon, page, open }) => {
@@ -60,9 +62,106 @@ suite("The Cache view", (test) => {
     await open();
     await eventuallyReads(page.getByLabel("Totals"), /Repairs\s+2\s/);
     await page.getByLabel("Findings").selectOption("Repaired");
-    await eventually(column(page, 6), ["repaired: ub_overflow"]);
+    await eventually(findings(page), ["repaired: ub_overflow"]);
     await page.getByRole("link", { name: "Transpose" }).click();
     await page.getByRole("link", { name: "Compare with the vendor's plan" }).waitFor();
+  });
+
+  test("finds the text that it shows", async ({ daemon, page, open }) => {
+    const norm = (dtype, epsilon) => ({
+      op: "RmsNorm", platform: "Ascend910B2", attrs: { epsilon },
+      inputs: [{ shape: [8, 5120], dtype }, { shape: [5120], dtype }],
+    });
+    await daemon.fill([norm("bfloat16", 1e-5), norm("float16", 0.123456789), OVERRUN,
+      { ...dynamicQuant(17408), policy: "reference" }]);
+    await open();
+    await eventually(rowCount(page), 4);
+    const cells = await column(page, 1)();
+    const flaws = await findings(page)();
+    const [strategy] = (await column(page, 3)()).slice(-1);
+    for (const [typed, rows] of [
+      ...cells.map((cell, row) => [cell, [row]]), [flaws[1], [1]], ["wrong_scale", [0]],
+      [strategy, [2, 3]], ["RmsNorm bf16", [3]], ["float16[", [1, 2]], ["epsilon=1e-5", [3]],
+    ]) {
+      await page.getByLabel("Search").fill(typed);
+      await eventually(column(page, 1), rows.map((row) => cells[row]));
+    }
+  });
+
+  test("tells repairs and incomplete audits from clean plans", async ({ daemon, page, open }) => {
+    await daemon.fill([unaudited(8), OVERRUN, quant(8)]);
+    await open();
+    for (const [filter, expected] of [["Audit incomplete", ["audit incomplete"]],
+      ["No findings", ["–", "repaired: ub_overflow"]], ["Repaired", ["repaired: ub_overflow"]]]) {
+      await page.getByLabel("Findings").selectOption(filter);
+      await eventually(findings(page), expected);
+    }
+  });
+
+  test("loses no step on Back, and turns to a page's top", async ({ daemon, page, open }) => {
+    await daemon.fill(range(110).map((rows) => quant(rows)));
+    await open();
+    await press(page, "Next");
+    await page.getByText("51–100 of 110").waitFor();
+    const firstRow = page.locator("tbody tr").first();
+    await eventually(async () => (await firstRow.boundingBox()).y > 0, true);
+
+    await page.getByLabel("Search").fill("[10");
+    await eventually(rowCount(page), 11);
+    await press(page, "Hits");
+    await page.getByLabel("Search").fill("[10,");
+    await eventually(rowCount(page), 1);
+    await page.goBack();
+    await eventually(rowCount(page), 11);
+    assert.equal(await page.locator("[aria-sort]").textContent(), "Hits");
+  });
+
+  test("lists anew after a restart with equal totals", async ({ daemon, page, open }) => {
+    await open();
+    for (const rows of [7, 8]) {
+      await daemon.restart(["--warm", scratchFile("warm", JSON.stringify(quant(rows)))]);
+      await page.getByText(`x=float16[${rows},5120]`).waitFor();
+      await page.locator("tbody a").focus();
+    }
+  }, { expectedErrors: /net::ERR_|status of 503/ });
+
+  test("clears nothing later that it could not clear now", async ({ daemon, page, open }) => {
+    const flags = [...withToken(), "--warm", scratchFile("warm", JSON.stringify(quant(7)))];
+    const methods = [];
+    page.on("dialog", (dialog) => dialog.accept());
+    page.on("response", (reply) => reply.ok() && methods.push(reply.request().method()));
+    await open();
+    await page.getByText("The cache is empty").waitFor();
+    await daemon.restart(withToken());
+    await page.getByLabel("Token from").waitFor();
+    await press(page, "Clear all");
+    await page.getByText("Nothing was done, since the daemon wants a token").waitFor();
+    await daemon.restart(flags);
+    await page.getByLabel("Token from").fill(TOKEN);
+    await press(page, "Connect");
+    await page.getByText("x=float16[7,5120]").waitFor();
+    assert.ok(!methods.includes("DELETE"));
+  }, { expectedErrors: /net::ERR_|status of (401|503)/ });
+
+  test("refuses an export while the daemon is silent", async ({ daemon, page, open }) => {
+    const downloads = [];
+    page.on("download", (download) => downloads.push(download));
+    await page.clock.install();
+    await open();
+    await page.getByText("The cache is empty").waitFor();
+    daemon.process.kill("SIGSTOP");
+    try {
+      await press(page, "Export");
+      await page.clock.fastForward(6000);
+      await page.getByText("no file was saved").waitFor();
+      await press(page, "Export");
+      await page.getByText("Nothing was done, since the daemon does not answer").waitFor();
+    } finally {
+      daemon.process.kill("SIGCONT");
+    }
+    await daemon.fill([quant(8)]);
+    await eventually(rowCount(page), 1);
+    assert.deepEqual(downloads, []);
   });
 
   test("sorts and pages across all entries", async ({ daemon, page, open }) => {
@@ -98,7 +197,7 @@ suite("The Cache view", (test) => {
     const names = (await daemon.call("/v1/ops")).ops.map(({ name }) => name);
     await open();
     await page.getByRole("button", { name: "Load the operators' examples" }).click();
-    await eventually(column(page, 0), [...names].reverse());
+    await eventually(column(page, 0), [...names].reverse().slice(0, 50));
 
     const [download] = await Promise.all([
       page.waitForEvent("download"), page.getByRole("button", { name: "Export" }).click()]);

@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { resolve } from "node:path";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after, before, describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -27,6 +29,39 @@ export const quant = (rows, columns = 5120, platform = "Ascend910B2") => ({
   inputs: [{ shape: [rows, columns], dtype: "float16" }, { shape: [columns], dtype: "float16" }],
 });
 
+/** With 17,408 columns, its plan has the finding wrong_scale. */
+export const dynamicQuant = (columns) => ({
+  op: "DynamicQuant",
+  platform: "Ascend910B2",
+  inputs: [{ shape: [64, columns], dtype: "bfloat16" }],
+});
+
+/** Transpose's audit does not reach a unified buffer of this size. */
+export const unaudited = (rows) => ({
+  ...OVERRUN,
+  platform: { base: OVERRUN.platform, ub_size: 2 ** 20 },
+  inputs: [
+    { shape: [rows, 64], dtype: "float16" },
+    { shape: [2], dtype: "int64", const_value: [1, 0] },
+  ],
+});
+
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+export const typedJson = async (page) => JSON.parse(await page.getByLabel("JSON").inputValue());
+export const column = (page, index) => () =>
+  page.locator(`tbody td:nth-child(${index + 1})`).allTextContents();
+
+/** The path of a new file, which goes when the process ends. */
+export function scratchFile(name, content = "") {
+  const directory = mkdtempSync(join(tmpdir(), "tilingd-"));
+  process.on("exit", () => rmSync(directory, { recursive: true }));
+  writeFileSync(join(directory, name), content);
+  return join(directory, name);
+}
+
+export const TOKEN = "a-token-for-tests";
+export const withToken = () => ["--token-file", scratchFile("token", TOKEN)];
+
 export const viewOf = (view, request) =>
   `#/${view}?request=${encodeURIComponent(JSON.stringify(request))}`;
 
@@ -50,10 +85,15 @@ export class Daemon {
     assert.deepEqual(await this.exit, [0, null]);
   }
 
+  async restart(flags) {
+    await this.stop();
+    await this.start(flags, new URL(this.url).host);
+  }
+
   /** A GET or, with a body, a POST. */
   async call(path, body) {
     const response = await fetch(this.url + path,
-      body && { method: "POST", body: JSON.stringify(body) });
+      body && { method: "POST", body: typeof body === "string" ? body : JSON.stringify(body) });
     const text = await response.text();
     assert.ok(response.ok, text);
     return JSON.parse(text);

@@ -65,6 +65,31 @@ suite("The Plan view", (test) => {
     assert.equal(bytes.join(""), "0014000000000000");
   });
 
+  test("leads with the verdict, and shows cube cores and work", async ({ daemon, page, open }) => {
+    const { example } = await daemon.call("/v1/ops/FusedInferAttentionScore");
+    const { cube_cores: cores } = await daemon.call(`/v1/platforms/${example.platform}`);
+    const { explain } = await daemon.call("/v1/explain", example);
+    await open(viewOf("plan", example));
+    await eventuallyReads(page.getByLabel("Reference plan"),
+      /curl\s+No findings\s+Chip\s+Ascend910B3\s+Policy\s+reference/);
+    const sentences = await page.locator(".summary li").allTextContents();
+    assert.ok(sentences.length > 2 && explain.summary.startsWith(sentences.join(" ")));
+    assert.deepEqual(await page.locator(".memory figcaption strong").allTextContents(),
+      ["UB", "L1", "L0A", "L0B", "L0C"]);
+
+    const bars = page.getByLabel("Work per cube core").locator(".core-chart > div > div");
+    const heights = await bars.evaluateAll((all) => all.map((bar) => parseFloat(bar.style.height)));
+    const most = Math.max(...explain.cores.map(({ work }) => work));
+    assert.equal(heights.length, cores);
+    explain.cores.forEach(({ work }, core) =>
+      assert.ok(Math.abs(heights[core] - (100 * work) / most) < 0.01));
+
+    const folded = page.locator(".panes details").first();
+    const length = Number(/(\d+) in all$/.exec(await folded.innerText())[1]);
+    await folded.locator("summary").click();
+    assert.equal((await folded.innerText()).split("\n").at(-1).split(", ").length, length);
+  });
+
   test("keeps every digit of a 64-bit field", async ({ daemon, page, open }) => {
     const { tiling_data: hex } = await daemon.call("/v1/tile", quant(8));
     const dump = `${hex.slice(0, 32)}0100000000002000${hex.slice(48)}`;

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { eventually, eventuallyReads, OVERRUN, quant, suite, viewOf } from "./harness.js";
-
-const json = async (page) => JSON.parse(await page.getByLabel("JSON").inputValue());
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+import {
+  eventually, eventuallyReads, OVERRUN, press, quant, suite, typedJson as json, viewOf,
+} from "./harness.js";
 
 /** The text of the refusal that describes a control, which must also have the focus. */
 async function refusalAt(page, label) {
@@ -12,19 +11,101 @@ async function refusalAt(page, label) {
 }
 
 suite("The Try view", (test) => {
-  test("tiles every operator's example", async ({ daemon, page, open }) => {
+  test("finds an operator by its name or its group", async ({ daemon, page, open }) => {
+    const { ops } = await daemon.call("/v1/ops");
+    const listed = () => page.getByLabel("Operator").locator("option").allTextContents();
     await open("#/try");
-    for (const { name } of (await daemon.call("/v1/ops")).ops) {
-      const { example } = await daemon.call(`/v1/ops/${name}`);
-      const { explain } = await daemon.call("/v1/explain", example);
-      await page.getByLabel("Operator").selectOption(name);
-      assert.deepEqual(await json(page), example);
-      await page.locator(".editor input:visible").first().press("Enter");
-      assert.equal(await page.locator(".summary").textContent(), explain.summary);
-      assert.equal(await page.locator(".memory").count(), explain.memory.length);
-      assert.equal((await daemon.call("/v1/cache")).items[0].op, name);
-      assert.equal(await page.getByText("Decode a dump").isVisible(), "layout" in explain);
+    await eventually(async () => (await listed()).sort(), ops.map(({ name }) => name));
+    assert.equal(await page.locator("optgroup").count(), new Set(ops.map((op) => op.group)).size);
+    await page.getByLabel("Search").fill("reduce mean");
+    assert.deepEqual(await listed(), ["ReduceMean"]);
+    await page.getByLabel("Search").fill("npu_rms_norm");
+    await page.keyboard.press("Enter");
+    assert.equal((await json(page)).op, "RmsNorm");
+  });
+
+  test("keeps the chip, and says so where it cannot", async ({ daemon, page, open }) => {
+    const chip = await daemon.call("/v1/platforms/Ascend950PR_9589");
+    const lacking = (await daemon.call("/v1/ops?schemas=true")).ops
+      .find(({ name }) => !chip.ops.includes(name));
+    await open("#/try?op=Transpose");
+    await page.getByLabel("Chip").selectOption("Ascend950PR_9589");
+    for (const [op, platform, remark] of [["Add", "Ascend950PR_9589", /^$/],
+      [lacking.name, lacking.example.platform, /no tiling for Ascend950PR_9589/],
+      ["AscendQuantTmpSize", undefined, /^$/], ["Sub", "Ascend950PR_9589", /^$/]]) {
+      await page.getByLabel("Operator").selectOption(op);
+      assert.equal((await json(page)).platform, platform);
+      assert.match(await page.locator(".editor [role=status]").textContent(), remark);
     }
+  });
+
+  test("never overwrites JSON that it cannot read", async ({ page, open }) => {
+    const typed = JSON.stringify({ ...quant(3), name: "my work" }).replace(/}$/, ",}");
+    await open("#/try?op=AscendQuantV2");
+    await page.getByLabel("JSON").fill(typed);
+    await page.getByLabel("x shape").fill("9, 5120");
+    await page.getByLabel("Chip").selectOption("Ascend910B3");
+    await page.getByLabel("Operator").selectOption("RmsNorm");
+    await page.getByText("Your JSON is kept").waitFor();
+    assert.equal(await page.getByLabel("JSON").inputValue(), typed);
+    await press(page, "Replace it with the form's request");
+    assert.deepEqual((await json(page)).inputs[0].shape, [9, 5120]);
+
+    await page.getByLabel("Operator").selectOption("RmsNorm");
+    await page.goBack();
+    await eventually(() => page.getByLabel("x shape").inputValue(), "9, 5120");
+    await page.getByLabel("JSON").fill(typed);
+    await page.getByRole("link", { name: "Platforms" }).click();
+    await page.locator(".chips").waitFor();
+    await page.goBack();
+    assert.equal(await page.getByLabel("JSON").inputValue(), typed);
+  });
+
+  test("adds optional inputs, and takes long constants", async ({ daemon, page, open }) => {
+    const { inputs, example } = await daemon.call("/v1/ops/FusedInferAttentionScore");
+    const values = (label) => page.getByLabel(label).locator("option").allTextContents();
+    await open("#/try?op=FusedInferAttentionScore");
+    await eventually(() => page.locator(".tensor").count(), example.inputs.filter(Boolean).length);
+    assert.deepEqual(await values("atten_mask dtype"), inputs[4].dtypes);
+    await page.getByLabel("query shape").fill("40, 16, 128");
+    await page.getByLabel("block_table shape").fill("40, 64");
+    await page.getByLabel("actual_seq_lengths values")
+      .fill(Array.from({ length: 40 }, (_, index) => index + 1).join(" "));
+    await page.getByLabel("actual_seq_lengths_kv values").fill("[2048 * 39, 4000]");
+    const { shape, const_value: lengths } = (await json(page)).inputs[6];
+    assert.deepEqual([shape, lengths], [[40], [...Array(39).fill(2048), 4000]]);
+    await press(page, "Tile");
+    await page.locator(".summary").waitFor();
+    await page.reload();
+    assert.equal(await page.getByLabel("lengths_kv values").inputValue(), "2048*39, 4000");
+
+    await page.getByLabel("Add an input").selectOption("learnable_sink");
+    await page.keyboard.type("16");
+    const sink = inputs.findIndex(({ name }) => name === "learnable_sink");
+    assert.deepEqual((await json(page)).inputs[sink], { shape: [16], dtype: "bfloat16" });
+    await press(page, "Remove learnable_sink");
+    assert.equal((await json(page)).inputs.length, example.inputs.length);
+  });
+
+  test("takes lists, NZ weights, and inputs by name", async ({ page, open }) => {
+    await open("#/try?op=GroupedMatmul");
+    await page.getByLabel("weight format").selectOption("FRACTAL_NZ");
+    assert.deepEqual((await json(page)).inputs[1], { dtype: "bfloat16", format: "FRACTAL_NZ",
+      shape: [16, 96, 128, 16, 16], ori_shape: [16, 2048, 1536] });
+    await press(page, "Tile");
+    await page.locator(".summary").waitFor();
+    await page.getByLabel("weight dtype").selectOption("int8");
+    await page.getByLabel("weight shape").fill("64x33 + 17x32");
+    assert.deepEqual((await json(page)).inputs[1].map(({ shape }) => shape),
+      [[2, 4, 16, 32], [1, 2, 16, 32]]);
+    await page.getByLabel("weight shape").fill("-1, 33");
+    await press(page, "Sweep");
+    assert.match(await refusalAt(page, "weight shape"), /as it is stored/);
+
+    const [x, scale] = quant(8).inputs;
+    await page.getByLabel("JSON").fill(JSON.stringify({ ...quant(8), inputs: { scale, x } }));
+    await page.getByLabel("x shape").fill("9, 5120");
+    assert.deepEqual((await json(page)).inputs, { scale, x: quant(9).inputs[0] });
   });
 
   test("keeps the form and the JSON in step", async ({ page, open }) => {
@@ -39,6 +120,7 @@ suite("The Try view", (test) => {
       assert.deepEqual((await json(page)).inputs[0].shape, [rows, 64]);
     }
     await page.getByLabel("Chip").selectOption("Ascend910B3");
+    await page.getByLabel("Add an input").selectOption("offset");
     await page.getByLabel("offset shape").fill("64");
     await page.getByLabel("offset shape").fill("");
     await page.getByLabel("sqrt_mode").selectOption("true");
@@ -59,7 +141,7 @@ suite("The Try view", (test) => {
       ["x shape", "[64, 17,408]", /mixes its separators/],
       ["x shape", "64x17,408", /mixes its separators/],
       ["axis", "9223372036854775807", /9223372036854775807/],
-      ["x format", "<i>ND</i>", /<i>ND<\/i>/],
+      ["x shape", "<i>8</i>", /<i>8<\/i>/],
       ["axis", "7", /axis_out_of_range/],
       ["JSON", "{", /not JSON/],
       ["JSON", JSON.stringify({ ...quant(8), polcy: "safe" }), /polcy/],
@@ -105,51 +187,17 @@ suite("The Try view", (test) => {
     }
   }, { expectedErrors: /status of 422/ });
 
-  test("sweeps a dim of -1", async ({ daemon, page, open }) => {
-    await open(viewOf("try", OVERRUN));
-    await page.getByText("Repaired: ub_overflow").waitFor();
-    await page.getByLabel("x shape").fill("-1, 97, 19");
-    await page.getByLabel("to", { exact: true }).fill("4096");
-    await press(page, "Sweep");
-    const { segments } = await daemon.call("/v1/sweep", await json(page));
-    await eventually(() => page.locator(".track span").count(), segments.length);
-
-    const flawed = segments.find(({ findings }) => findings.length > 0);
-    const track = await page.locator(".track.flawed").first().boundingBox();
-    const drawn = await page.locator(".track.flawed span").first().boundingBox();
-    const sizeAt = (x) => 1 + (4096 * (x - track.x)) / track.width;
-    assert.ok(Math.abs(sizeAt(drawn.x) - flawed.from) < 9);
-    assert.ok(Math.abs(sizeAt(drawn.x + drawn.width) - flawed.to) < 9);
-
-    await page.getByRole("row", { name: "ub_overflow" }).getByRole("link").first().click();
-    await page.getByText(`x=float16[${flawed.from},97,19]`).waitFor();
-    await page.goBack();
-    await eventually(() => page.locator(".track span").count(), segments.length);
-  });
-
-  test("calls nothing clean that is refused or beyond the audit", async ({ page, open }) => {
-    const sweep = { from: 3, to: 9 };
-    const scale = quant(8, 77).inputs[1];
-    const perm = { shape: [2], dtype: "int64", const_value: [1, 0] };
-    const unaudited = (rows) => ({
-      ...OVERRUN,
-      platform: { base: OVERRUN.platform, ub_size: 2 ** 20 },
-      inputs: [{ shape: [rows, 64], dtype: "float16" }, perm],
-    });
-    const limit = /not complete\s+Findings may be missing: .*ub_size of 1048576/;
-    for (const [request, expected] of [
-      [{ ...quant(-1), inputs: [quant(-1).inputs[0], scale], sweep }, /Size 3 is refused[^]*77/],
-      [unaudited(8), limit],
-      [{ ...unaudited(-1), sweep }, limit],
-    ]) {
-      await open(viewOf("try", request));
-      const result = page.locator(".card", { hasText: "Copy as curl" });
-      await eventuallyReads(result, expected);
-      assert.doesNotMatch(await result.innerText(), /No findings|Findings\s+none/);
-    }
-    assert.equal(await page.locator(".tag", { hasText: "audit incomplete" }).count(), 2);
-    assert.equal(await page.locator(".track:not(.flawed)").count(), 0);
-  });
+  test("decodes a dump by a pasted header", async ({ page, open }) => {
+    await open("#/try");
+    await page.getByText("Decode a dump").click();
+    await page.getByLabel("Dump", { exact: true }).fill("07000000 0000c03f");
+    await page.getByLabel("Header", { exact: true }).fill("struct T { uint32_t rows; Foo x; };");
+    await press(page, "Decode");
+    assert.match(await refusalAt(page, "Header"), /bad_struct/);
+    await page.getByLabel("Header", { exact: true }).fill("struct T { uint32_t rows; float x; };");
+    await press(page, "Decode");
+    await eventuallyReads(page.getByLabel("Decoded dump"), /rows\s+7\s+x\s+1.5/);
+  }, { expectedErrors: /status of 422/ });
 
   test("decodes a dump and compares it with the plan", async ({ daemon, page, open }) => {
     const { tiling_data: hex } = await daemon.call("/v1/tile", quant(39));
