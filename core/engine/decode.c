@@ -50,17 +50,24 @@ typedef struct {
     size_t zeros;       /* "0", which is how %#x prints that byte */
 } word_survey;
 
+static size_t count_digits(const char *text, unsigned base) {
+    size_t count = 0;
+    while (digit_value(text[count]) < base) {
+        count++;
+    }
+    return count;
+}
+
 static word_survey survey_words(const char *text, const char *separators) {
-    static const char HEX_DIGITS[] = "0123456789abcdefABCDEF";
     word_survey words = {.shortest = SIZE_MAX};
     for (const char *at = text; *(at += strspn(at, separators)) != '\0'; words.count++) {
         size_t length = strcspn(at, separators);
         words.shortest = length < words.shortest ? length : words.shortest;
         words.longest = length > words.longest ? length : words.longest;
-        words.hex_numbers += strspn(at, HEX_DIGITS) == length;
-        words.decimals += strspn(at, "0123456789") == length && (*at != '0' || length == 1);
+        words.hex_numbers += count_digits(at, 16) == length;
+        words.decimals += count_digits(at, 10) == length && (*at != '0' || length == 1);
         words.hex_bytes += has_hex_prefix(at) && (length == 3 || length == 4) &&
-                           strspn(at + 2, HEX_DIGITS) == length - 2;
+                           count_digits(at + 2, 16) == length - 2;
         words.zeros += *at == '0' && length == 1;
         at += length;
     }

@@ -44,4 +44,8 @@ typedef struct {
     void (*release)(void *state); /* optional: frees what the state points to */
 } tl_stream_methods;
 
+static inline bool tl_hold_for_call(tl_api_call *call, int64_t bytes, tl_problem *problem) {
+    return call->host->hold == NULL || call->host->hold(call, bytes, problem);
+}
+
 #endif

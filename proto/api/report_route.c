@@ -7,8 +7,7 @@ static const char *option_of(const tl_reporter *reporter, const char *name) {
 }
 
 static bool hold(tl_reporter *reporter, int64_t bytes, tl_problem *problem) {
-    tl_api_call *call = reporter->context;
-    return call->host->hold == NULL || call->host->hold(call, bytes, problem);
+    return tl_hold_for_call(reporter->context, bytes, problem);
 }
 
 /* A refusal stays in the report until the body has ended. */

@@ -98,7 +98,11 @@ static const tl_stream_methods BATCH_STREAM = {
 static bool handle_sweep(tl_api_call *call, tl_buffer *out, tl_problem *problem) {
     (void)out;
     tl_context context = context_of(call);
-    return tl_parse_sweep(call->body, &context, call->state, problem);
+    tl_sweep_answer *sweep = call->state;
+    /* Its lists and constants last as long as it does, and may be 40 times the size of their text.
+     */
+    return tl_parse_sweep(call->body, &context, sweep, problem) &&
+           tl_hold_for_call(call, (int64_t)sweep->call.allocated_bytes, problem);
 }
 
 static bool advance_sweep(tl_api_call *call, tl_buffer *out) {

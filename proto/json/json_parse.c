@@ -7,42 +7,60 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-/* An ordinary request needs 2 KB. What does not fit the block spills to malloc. */
-enum { BLOCK_BYTES = 32768, MALLOC_OVERHEAD = 16, SHOWN_BYTES = 24 };
+/* An ordinary request needs 2 KB. What does not fit the first block spills into further ones. */
+enum { BLOCK_BYTES = 32768, SHOWN_BYTES = 24 };
+
+typedef struct spilled_block {
+    struct spilled_block *earlier;
+    alignas(max_align_t) char bytes[];
+} spilled_block;
 
 static _Thread_local struct {
     bool parsing;
     bool out_of_memory;
-    size_t used, spilled;
+    char *next;  /* the free part of the latest block */
+    size_t room; /* and its size */
+    size_t spilled_bytes;
+    spilled_block *spilled;
     alignas(max_align_t) char block[BLOCK_BYTES];
 } arena;
 
 static bool arenas_in_use;
 
-static void *spill(size_t size) {
-    if (!arena.parsing) {
-        return malloc(size);
+static bool spill(size_t least) {
+    size_t size = least > BLOCK_BYTES ? least : BLOCK_BYTES;
+    arena.spilled_bytes += size;
+    if (arena.spilled_bytes > TL_MAX_PARSER_BYTES) {
+        return false;
     }
-    arena.spilled += size + MALLOC_OVERHEAD;
-    if (arena.spilled > TL_MAX_PARSER_BYTES) {
-        return NULL;
+    spilled_block *added = malloc(sizeof *added + size);
+    if (added == NULL) {
+        arena.out_of_memory = true;
+        return false;
     }
-    void *memory = malloc(size);
-    arena.out_of_memory = arena.out_of_memory || memory == NULL;
-    return memory;
+    added->earlier = arena.spilled;
+    arena.spilled = added;
+    arena.next = added->bytes;
+    arena.room = size;
+    return true;
 }
 
 static void *arena_allocate(size_t size) {
-    size_t aligned = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (!arena.parsing || aligned > BLOCK_BYTES - arena.used) {
-        return spill(size);
+    if (!arena.parsing) {
+        return malloc(size);
     }
-    arena.used += aligned;
-    return arena.block + arena.used - aligned;
+    size_t aligned = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (aligned > arena.room && !spill(aligned)) {
+        return NULL;
+    }
+    arena.room -= aligned;
+    arena.next += aligned;
+    return arena.next - aligned;
 }
 
+/* A document's memory goes all at once, in tl_json_release. */
 static void arena_free(void *memory) {
-    if ((uintptr_t)memory - (uintptr_t)arena.block >= BLOCK_BYTES) {
+    if (!arena.parsing) {
         free(memory);
     }
 }
@@ -165,7 +183,7 @@ static bool check_strings(tl_span text, tl_problem *problem) {
 }
 
 static void refuse_parse(tl_span text, size_t offset, tl_problem *problem) {
-    if (arena.spilled > TL_MAX_PARSER_BYTES) {
+    if (arena.spilled_bytes > TL_MAX_PARSER_BYTES) {
         TL_REFUSE(
             problem, &tl_too_large, tl_at(NULL),
             "the request has too many values to parse in {} bytes, which hold 160000 numbers; "
@@ -189,7 +207,9 @@ cJSON *tl_json_parse(tl_span text, tl_problem *problem) {
         return NULL;
     }
     const char *end = text.data;
-    arena.used = arena.spilled = 0;
+    arena.next = arena.block;
+    arena.room = BLOCK_BYTES;
+    arena.spilled_bytes = 0;
     arena.out_of_memory = false;
     arena.parsing = true;
     cJSON *root = cJSON_ParseWithLengthOpts(text.data, text.size, &end, false);
@@ -200,6 +220,7 @@ cJSON *tl_json_parse(tl_span text, tl_problem *problem) {
     }
     arena.parsing = false;
     if (root == NULL) {
+        tl_json_release(root);
         refuse_parse(text, (size_t)(end - text.data), problem);
         return NULL;
     }
@@ -216,10 +237,16 @@ cJSON *tl_json_parse(tl_span text, tl_problem *problem) {
 }
 
 void tl_json_release(cJSON *root) {
-    if (!arenas_in_use || arena.spilled > 0) {
+    if (!arenas_in_use) {
         cJSON_Delete(root);
     }
+    while (arena.spilled != NULL) {
+        spilled_block *last = arena.spilled;
+        arena.spilled = last->earlier;
+        free(last);
+    }
 #ifndef NDEBUG
-    memset(arena.block, '#', arena.used); /* so that tests notice a string that is kept too long */
+    /* So that tests notice a string that is kept too long. */
+    memset(arena.block, '#', arena.spilled_bytes > 0 ? BLOCK_BYTES : BLOCK_BYTES - arena.room);
 #endif
 }

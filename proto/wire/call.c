@@ -16,6 +16,7 @@ void *tl_allocate_for_call(tl_call *call, size_t size, tl_problem *problem) {
     }
     allocation->earlier = call->allocations;
     call->allocations = allocation;
+    call->allocated_bytes += size;
     return allocation->bytes;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     tl_chip_choice chip;
     struct tl_allocation *allocations; /* what the tensors point to; for most requests, nothing */
+    size_t allocated_bytes;
     /* How the JSON was written, so that a problem can point into it. */
     bool inputs_by_name;
     int attr_entries[TL_MAX_ATTRS]; /* in the list form: each attr's entry, from 1; else 0 */
@@ -28,6 +29,7 @@ typedef struct {
 /* The call is large, so this clears only what tl_end_call reads. A zeroed call needs none. */
 static inline void tl_begin_call(tl_call *call) {
     call->allocations = NULL;
+    call->allocated_bytes = 0;
 }
 
 /* Memory that lasts until tl_end_call. NULL with the problem overloaded. */

@@ -236,6 +236,16 @@ def test_a_body_takes_room_in_proportion_to_what_has_come():
         wait_until(lambda: metric(daemon, "buffered_bytes") == 0)
 
 
+def test_the_lists_of_a_sweep_count_as_buffered():
+    sweep = {"op": "GroupedMatmul", "platform": "910B2", "sweep": {"from": 1, "to": MIB},
+             "inputs": [[tensor("float16", [-1, 64])] + [None] * 1023] * 31}
+    request = post("/v1/sweep", json.dumps(sweep).encode())
+    with Daemon("--max-buffered-bytes", "32M") as daemon, ExitStack() as stack:
+        clients = [stack.enter_context(send(daemon, request)) for _ in range(8)]
+        assert 8 * len(request) < 2 * MIB
+        assert {client.recv(12)[-3:] for client in clients} == {b"200", b"503"}
+
+
 def test_stalled_uploads_leave_room_for_others():
     start = head("/v1/batch", f"Content-Length: {16 * MIB}") + b" " * (3 * MIB)
     with Daemon("--max-buffered-bytes", "64M") as daemon, ExitStack() as stack:
