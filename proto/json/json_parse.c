@@ -120,12 +120,34 @@ void tl_move_json_problem(tl_problem *problem, int64_t line, int64_t column) {
     TL_ADD_DETAIL(problem, "{}", reason);
 }
 
-bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem) {
-    int line = 1;
-    int column = 1;
-    for (size_t i = tl_bom_size(text); i < offset; i++) {
-        step_over(text.data[i], &line, &column);
+/* Those whose bits under `mask` are `value`. Runs of a fixed length let the compiler use vectors.
+ */
+static int64_t count_bytes(tl_span text, unsigned char mask, unsigned char value) {
+    enum { RUN = 64 };
+    int64_t count = 0;
+    size_t at = 0;
+    for (; at + RUN <= text.size; at += RUN) {
+        unsigned char in_run = 0;
+        for (size_t i = 0; i < RUN; i++) {
+            in_run = (unsigned char)(in_run + (((unsigned char)text.data[at + i] & mask) == value));
+        }
+        count += in_run;
     }
+    for (; at < text.size; at++) {
+        count += ((unsigned char)text.data[at] & mask) == value;
+    }
+    return count;
+}
+
+bool tl_refuse_json_at(tl_span text, size_t offset, const char *reason, tl_problem *problem) {
+    size_t start = tl_bom_size(text);
+    tl_span before =
+        offset > start ? (tl_span){text.data + start, offset - start} : (tl_span){"", 0};
+    const char *newline = memrchr(before.data, '\n', before.size);
+    size_t line_start = newline == NULL ? 0 : (size_t)(newline - before.data) + 1;
+    tl_span own_line = {before.data + line_start, before.size - line_start};
+    int64_t line = 1 + count_bytes((tl_span){before.data, line_start}, 0xFF, '\n');
+    int64_t column = 1 + (int64_t)own_line.size - count_bytes(own_line, 0xC0, 0x80);
     char near[SHOWN_BYTES + 1] = "";
     for (size_t i = 0; i < SHOWN_BYTES && offset + i < text.size; i++) {
         near[i] = text.data[offset + i];

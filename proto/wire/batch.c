@@ -86,7 +86,7 @@ static bool count_items(tl_batch *batch, tl_span body, tl_problem *problem) {
                          TL_MAX_BATCH_ITEMS);
     }
     batch->item_count = count == 1 && tl_is_blank(tl_batch_item(batch, body, 0)) ? 0 : count;
-    for (size_t i = 0; i < batch->item_count; i++) {
+    for (size_t i = 0; count > 1 && i < count; i++) {
         if (tl_is_blank(tl_batch_item(batch, body, i))) {
             return tl_refuse_json(body, batch->marks[i], problem); /* a stray comma */
         }

@@ -58,6 +58,11 @@ def test_a_declared_size_is_refused_before_the_body_is_sent(daemon):
         assert one.recv(12) == b"HTTP/1.1 413"
 
 
+def test_an_error_far_into_a_batch_has_its_place(daemon):
+    problem = daemon.problem('{"requests":[' + "\n" * 1000 + '"' + "é" * 1000 + '",,1]}', "/v1/batch")
+    assert (problem["line"], problem["column"]) == (1001, 1003)
+
+
 def test_an_oversized_item_fails_alone(daemon):
     results = daemon.batch([quant_request(name="x" * MIB), quant_request()])
     assert [result.get("code") for result in results] == ["too_large", None]
