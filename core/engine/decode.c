@@ -135,9 +135,17 @@ static bool parse_word(const char *at, const char *end, unsigned base, uint64_t 
     return at < end;
 }
 
-static bool read_words(const char *text, int64_t bytes, byte_sink *sink, tl_problem *problem) {
+/* The first word usually rules padded hex out, which saves a pass over a long dump. */
+static unsigned base_of_words(const char *text) {
+    if (strcspn(text + strspn(text, WORD_SEPARATORS), WORD_SEPARATORS) % 8 != 0) {
+        return 10;
+    }
     word_survey words = survey_words(text, WORD_SEPARATORS);
-    unsigned base = are_padded_hex_words(&words) ? 16 : 10;
+    return are_padded_hex_words(&words) ? 16 : 10;
+}
+
+static bool read_words(const char *text, int64_t bytes, byte_sink *sink, tl_problem *problem) {
+    unsigned base = base_of_words(text);
     uint64_t largest = UINT64_MAX >> (64 - 8 * bytes);
     for (const char *at = text; *(at += strspn(at, WORD_SEPARATORS)) != '\0';) {
         size_t length = strcspn(at, WORD_SEPARATORS);

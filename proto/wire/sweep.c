@@ -193,20 +193,18 @@ static void write_totals(tl_buffer *out, const tl_sweep_answer *answer) {
 /* The points are planned a second time, so that the curve need not wait in memory for its turn. */
 static bool continue_curve(tl_sweep_answer *answer, tl_buffer *out) {
     const tl_sweep *sweep = &answer->sweep;
-    int64_t end = tl_min(answer->measured + points_at_a_time(&sweep->request), sweep->points);
-    for (; answer->measured < end; answer->measured++) {
-        int64_t value = sweep->range.from + answer->measured * sweep->range.step;
-        tl_core_load load;
-        if (tl_measure_point(sweep, value, &load)) {
-            tl_put(out, answer->curve_length++ > 0 ? ",[" : "[");
-            tl_json_int(out, NULL, value);
-            tl_json_int(out, NULL, load.busy_cores);
-            tl_json_double(out, NULL, load.utilisation);
-            tl_json_end_list(out);
-        }
+    /* One at a time: on a chip with 1024 cores, measuring a point can take milliseconds. */
+    int64_t value = sweep->range.from + answer->measured++ * sweep->range.step;
+    tl_core_load load;
+    if (tl_measure_point(sweep, value, &load)) {
+        tl_put(out, answer->curve_length++ > 0 ? ",[" : "[");
+        tl_json_int(out, NULL, value);
+        tl_json_int(out, NULL, load.busy_cores);
+        tl_json_double(out, NULL, load.utilisation);
+        tl_json_end_list(out);
     }
-    tl_put(out, end < sweep->points ? "" : "]}");
-    return end < sweep->points;
+    tl_put(out, answer->measured < sweep->points ? "" : "]}");
+    return answer->measured < sweep->points;
 }
 
 bool tl_continue_sweep(tl_sweep_answer *answer, tl_buffer *out) {
