@@ -176,3 +176,9 @@ def test_the_clients(daemon, tmp_path):
     shown = run_program("tilingctl", *words).stdout
     assert re.search(r"10 +uint32 +stages\[0\].rows +70000", shown)
     assert run_program("tilingctl", *words, "-p", "910B2").returncode == 2
+
+
+def test_a_last_struct_that_has_no_layout_points_to_the_others(daemon):
+    body = {"struct": "struct Tiling { int32_t n; }; struct Info { Soc soc; };", "tiling_data": ""}
+    detail = daemon.problem(body, "/v1/decode")["detail"]
+    assert "struct_name" in detail and detail.endswith('has "Info", "Tiling"')

@@ -39,21 +39,25 @@ static const tl_symbol *find_named(const tl_header *header, const char *name) {
                                                                         : found;
 }
 
-static bool refuse_name(const tl_header *header, const char *name, tl_problem *problem) {
-    TL_REFUSE(problem, &tl_bad_struct, tl_at("struct_name"), "the header defines no struct {}",
-              tl_show_quoted(name));
+static void list_structs(const tl_header *header, tl_problem *problem) {
     int count = 0;
     for (const tl_symbol *each = header->newest; each != NULL; each = each->older) {
         if (is_struct(each) && each->type.record == each && each->name != NULL &&
             count++ < MOST_NAMES_LISTED) {
-            TL_ADD_DETAIL(problem, "{}{}", count == 1 ? "; from its end, it has " : ", ",
+            TL_ADD_DETAIL(problem, "{}{}", count == 1 ? "; from its end, the header has " : ", ",
                           tl_show_quoted(each->name));
         }
     }
+}
+
+static bool refuse_name(const tl_header *header, const char *name, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_bad_struct, tl_at("struct_name"), "the header defines no struct {}",
+              tl_show_quoted(name));
+    list_structs(header, problem);
     return false;
 }
 
-static bool refuse_layout(const tl_struct *found, const tl_layout_fault *fault,
+static void refuse_layout(const tl_struct *found, const tl_layout_fault *fault,
                           tl_problem *problem) {
     TL_REFUSE(problem, &tl_bad_struct, tl_at("struct"), "{} cannot be laid out: on line {}, {} ",
               tl_show_quoted(found->name), fault->at->line, tl_show_quoted(fault->at->text));
@@ -64,7 +68,6 @@ static bool refuse_layout(const tl_struct *found, const tl_layout_fault *fault,
     }
     problem->line = fault->at->line;
     problem->column = fault->at->column;
-    return false;
 }
 
 static bool choose_struct(const char *name, tl_struct *found, tl_problem *problem) {
@@ -87,7 +90,17 @@ static bool choose_struct(const char *name, tl_struct *found, tl_problem *proble
     const tl_symbol *record = chosen->type.record;
     found->name = chosen->name != NULL ? chosen->name : "struct";
     found->layout = &record->layout;
-    return record->fault.at == NULL || refuse_layout(found, &record->fault, problem);
+    if (record->fault.at == NULL) {
+        return true;
+    }
+    refuse_layout(found, &record->fault, problem);
+    if (name == NULL) { /* an operator's header tends to end with its compile info */
+        TL_ADD_DETAIL(
+            problem,
+            ". It is the header's last struct, and struct_name (--struct-name) chooses another");
+        list_structs(header, problem);
+    }
+    return false;
 }
 
 bool tl_read_struct(const char *text, const char *name, tl_struct *found, tl_problem *problem) {
