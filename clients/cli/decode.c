@@ -1,10 +1,8 @@
+#include "proto/reports/decode.h"
 #include "clients/cli/plan_view.h"
 #include "clients/cli/request.h"
 #include "proto/json/json_parse.h"
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 static void show_warnings(const invocation *run, const cJSON *answer) {
     if (tl_member(answer, "note") != NULL) {
@@ -53,12 +51,9 @@ static cJSON *read_dump(const char *path) {
     return dump;
 }
 
-/* Logs print a key in decimal or in hex, and it may take all 64 bits. */
 static cJSON *parse_key(const char *text) {
-    char *end = NULL;
-    errno = 0;
-    uint64_t key = strtoull(text, &end, strpbrk(text, "xX") == NULL ? 10 : 16);
-    if (!isdigit((unsigned char)*text) || errno != 0 || *end != '\0') {
+    uint64_t key = 0;
+    if (!tl_parse_tiling_key(text, &key)) {
         stop(EXIT_USAGE,
              "--key is \"%.64s\", but it must be a whole number below 2^64, as in 27 or 0x1b",
              text);

@@ -8,6 +8,7 @@
 
 /* Every rank of a job tends to fail alike, so later failures get a line each. */
 enum { MOST_SHOWN_IN_FULL = 4 };
+enum { SHOWN_HEX_DIGITS = 64 };
 
 static tl_buffer header_text;
 
@@ -28,6 +29,15 @@ static void add_tensors(table *rows, const cJSON *event, const char *key) {
         end_row(rows);
     }
     tl_free_buffer(&words);
+}
+
+static void add_tiling_data(table *rows, const char *hex) {
+    if (*hex != '\0') {
+        add_cell(rows, FAINT, "tiling data");
+        add_cell(rows, PLAIN, "%zu bytes: %.*s%s", strlen(hex) / 2, SHOWN_HEX_DIGITS, hex,
+                 strlen(hex) > SHOWN_HEX_DIGITS ? "... (--json has all)" : "");
+        end_row(rows);
+    }
 }
 
 static void show_facts(const cJSON *event, const cJSON *check, const cJSON *details) {
@@ -53,16 +63,16 @@ static void show_facts(const cJSON *event, const cJSON *check, const cJSON *deta
     add_tensors(&rows, event, "inputs");
     add_tensors(&rows, event, "outputs");
     if (tl_member(details, "fields") == NULL) {
-        add_pair(&rows, "tiling data", tl_member(event, "tiling_data"));
+        add_tiling_data(&rows, text_at(event, "tiling_data"));
     }
     add_pair(&rows, "trailing bytes", tl_member(check, "trailing_bytes"));
     print_table(&rows);
 }
 
-static void show_failure(const cJSON *event, const cJSON *check, const cJSON *details,
-                         bool is_alone) {
+static void show_failure(const char *line, const cJSON *event, const cJSON *check,
+                         const cJSON *details, bool is_alone) {
     putchar('\n');
-    print_paragraph(BOLD, 0, "Line %s: %s%s%s", text_at(event, "line"), text_at(event, "kind"),
+    print_paragraph(BOLD, 0, "%s: %s%s%s", line, text_at(event, "kind"),
                     tl_member(event, "op") == NULL ? "" : ", ", text_at(event, "op"));
     show_facts(event, check, details);
     if (!is_alone) { /* else the conclusion has said it */
@@ -78,40 +88,47 @@ static void show_failure(const cJSON *event, const cJSON *check, const cJSON *de
     show_fields(details, NULL);
 }
 
-static void show_log(const invocation *run, const cJSON *answer) {
-    (void)run;
+static void show_log(const tl_reporter *reporter, const cJSON *answer) {
     const cJSON *check = first_at(answer, "checks");
     const cJSON *details = first_at(answer, "details");
-    table rest = {.align = "r", .indent = 2};
+    table rest = {.align = "", .indent = 2};
+    tl_buffer line = {0};
     int count = 0;
     for (const cJSON *event = first_at(answer, "events"); event != NULL;
          event = event->next, check = check->next, details = details->next, count++) {
+        line.size = 0;
+        put_line(&line, reporter, tl_member(event, "line"));
         if (count < MOST_SHOWN_IN_FULL) {
-            show_failure(event, check, details, count == 0 && event->next == NULL);
+            show_failure(text_of(&line), event, check, details, count == 0 && event->next == NULL);
             continue;
         }
         if (count == MOST_SHOWN_IN_FULL) {
             print_heading("Further failures (--json has them in full)");
-            add_titles(&rest, "LINE|PID|KIND|OP|CHECK|FINDINGS|REASON");
+            add_titles(&rest, "WHERE|PID|KIND|OP|CHECK|FINDINGS|REASON");
         }
-        add_members(&rest, event, "line pid kind op");
+        add_cell(&rest, PLAIN, "%s", text_of(&line));
+        add_members(&rest, event, "pid kind op");
         add_members(&rest, check, "outcome findings");
         add_members(&rest, event, "reason");
         end_row(&rest);
     }
     print_table(&rest);
+    tl_free_buffer(&line);
 }
 
 exit_status run_log(invocation *run) {
-    static const report_command LOG = {
-        .reader = &tl_log_reader, .show = show_log, .option = option_of};
+    static const report_command LOG = {.reader = &tl_log_reader,
+                                       .find_files = add_plog_files,
+                                       .show = show_log,
+                                       .option = option_of};
     if (run->given.word_count == 0) {
-        stop(EXIT_USAGE, "log needs a traceback or plog files, or - for standard input");
+        stop(EXIT_USAGE,
+             "log needs a traceback, plog files or their folder, or - for standard input");
     }
     if (wants_struct(run)) {
         header_text = read_header(run);
     }
-    exit_status status = run_report(run, &LOG, run->given.words, run->given.word_count);
+    exit_status status = run_report(run, &LOG);
     tl_free_buffer(&header_text);
     return status;
 }

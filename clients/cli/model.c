@@ -13,13 +13,6 @@ static const cJSON *find_named(const cJSON *step, const char *list, const char *
     return each;
 }
 
-static short_text share_at(const cJSON *object) {
-    short_text share;
-    tl_text text = tl_text_in(share.text, sizeof share.text);
-    TL_PRINT(&text, "{}", tl_show_share(number_at(object, "utilisation")));
-    return share;
-}
-
 static const char *explain_reason(const char *reason) {
     static const char *const MEANINGS[][2] = {{"closed", "its tiling is closed"},
                                               {"triton", "a Triton kernel"},
@@ -39,7 +32,7 @@ static void add_remark(table *rows, const cJSON *result, const cJSON *waste) {
     }
     tl_buffer text = {0};
     for (const cJSON *each = first_at(waste, "better"); each != NULL; each = each->next) {
-        tl_putf(&text, "%s%s at %s", text.size == 0 ? "" : ", ", share_at(each).text,
+        tl_putf(&text, "%s%s at %s", text.size == 0 ? "" : ", ", utilisation_of(each).text,
                 text_at(each, "tokens"));
     }
     if (text.size > 0) {
@@ -54,7 +47,7 @@ static void add_plan(table *rows, const cJSON *step, const cJSON *launch) {
     add_members(rows, launch, "name count op");
     add_members(rows, result, "strategy block_dim busy_cores");
     add_cell(rows, waste != NULL ? WARNING : ACCENT, "%s %4s",
-             bar(number_at(result, "utilisation"), BAR_WIDTH).text, share_at(result).text);
+             bar(number_at(result, "utilisation"), BAR_WIDTH).text, utilisation_of(result).text);
     add_remark(rows, result, waste);
     end_row(rows);
 }
@@ -112,8 +105,8 @@ static void show_step(const cJSON *step) {
                     text_at(step, "total"));
 }
 
-static void show_model(const invocation *run, const cJSON *answer) {
-    (void)run;
+static void show_model(const tl_reporter *reporter, const cJSON *answer) {
+    (void)reporter;
     putchar('\n');
     print_paragraph(FAINT, 0, "%s on %s: %s, quant %s, tp %s", text_at(answer, "model_type"),
                     text_at(answer, "platform"), text_at(answer, "dtype"), text_at(answer, "quant"),
@@ -135,10 +128,13 @@ static void print_steps(tl_span json) {
 }
 
 exit_status run_model(invocation *run) {
-    static const report_command MODEL = {&tl_model_reader, show_model, .print_json = print_steps};
+    static const report_command MODEL = {.reader = &tl_model_reader,
+                                         .find_files = add_config_file,
+                                         .show = show_model,
+                                         .print_json = print_steps};
     if (run->given.word_count == 0) {
-        stop(EXIT_USAGE, "model needs a config.json, or - for standard input");
+        stop(EXIT_USAGE, "model needs a config.json or its folder, or - for standard input");
     }
     limit_words(run, 1, "model takes one config.json");
-    return run_report(run, &MODEL, run->given.words, 1);
+    return run_report(run, &MODEL);
 }

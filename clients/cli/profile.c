@@ -1,6 +1,5 @@
 #include "proto/reports/profile/profile.h"
 #include "clients/cli/plan_view.h"
-#include "clients/cli/profile_files.h"
 #include "clients/cli/report.h"
 
 enum { SHOWN_TENSORS = 2, SHOWN_DAMAGED = 20 };
@@ -29,7 +28,8 @@ static void add_plan(table *rows, const cJSON *kernel, const cJSON *result) {
         strcmp(ours, text_at(kernel, "block_dim")) == 0 && first_at(kernel, "block_dims") == NULL;
     double utilisation = number_at(result, "utilisation");
     add_cell(rows, agrees ? GOOD : BAD, "%s", ours);
-    add_cell(rows, utilisation < TL_LOW_UTILISATION ? WARNING : PLAIN, "%.0f%%", 100 * utilisation);
+    add_cell(rows, utilisation < TL_LOW_UTILISATION ? WARNING : PLAIN, "%s",
+             utilisation_of(result).text);
     tl_buffer text = {0};
     bool has_findings = first_at(result, "findings") != NULL;
     tl_putf(&text, "%s%s", text_at(result, "strategy"), has_findings ? ": " : "");
@@ -60,11 +60,14 @@ static void add_kernel(table *rows, const cJSON *kernel, double all_time) {
     end_row(rows);
 }
 
-static void show_findings(const cJSON *answer) {
+static void show_findings(const tl_reporter *reporter, const cJSON *answer) {
     for (const cJSON *each = first_at(answer, "findings"); each != NULL; each = each->next) {
+        tl_buffer line = {0};
+        put_line(&line, reporter, tl_member(each, "line"));
         putchar('\n');
-        print_paragraph(BAD, 0, "%s in %s (launches: %s, as in line %s)", text_at(each, "id"),
-                        text_at(each, "op"), text_at(each, "launches"), text_at(each, "line"));
+        print_paragraph(BAD, 0, "%s in %s (launches: %s, as in %s)", text_at(each, "id"),
+                        text_at(each, "op"), text_at(each, "launches"), text_of(&line));
+        tl_free_buffer(&line);
         print_paragraph(PLAIN, 2, "%s", text_at(each, "message"));
         print_paragraph(PLAIN, 2, "On torch_npu, %s.", text_at(each, "remedy"));
     }
@@ -123,22 +126,21 @@ static void show_kernels(const cJSON *answer) {
     cJSON_Delete(seen);
 }
 
-static void show_damage(const cJSON *answer) {
+static void show_damage(const tl_reporter *reporter, const cJSON *answer) {
     tl_buffer lines = {0};
     const cJSON *line = first_at(answer, "damaged");
     for (int shown = 0; line != NULL && shown < SHOWN_DAMAGED; line = line->next, shown++) {
-        tl_putf(&lines, "%s%s", shown > 0 ? ", " : "", text_in(line));
+        tl_put(&lines, shown > 0 ? ", " : "");
+        put_line(&lines, reporter, line);
     }
     if (lines.size > 0) {
-        print_paragraph(WARNING, 0, "Damaged lines: %s%s", text_of(&lines),
-                        line == NULL ? "" : ", ...");
+        print_paragraph(WARNING, 0, "Damaged: %s%s", text_of(&lines), line == NULL ? "" : ", ...");
     }
     tl_free_buffer(&lines);
 }
 
-static void show_profile(const invocation *run, const cJSON *answer) {
-    (void)run;
-    show_findings(answer);
+static void show_profile(const tl_reporter *reporter, const cJSON *answer) {
+    show_findings(reporter, answer);
     show_kernels(answer);
     putchar('\n');
     if (number_at(answer, "planned") > 0) {
@@ -149,7 +151,7 @@ static void show_profile(const invocation *run, const cJSON *answer) {
         print_paragraph(PLAIN, 0,
                         "A profile does not name its chip: give -p as npu-smi info has it.");
     }
-    show_damage(answer);
+    show_damage(reporter, answer);
 }
 
 /* People get the kernels that matter most, and programs get all. */
@@ -160,17 +162,13 @@ static const char *profile_option(const invocation *run, const char *name) {
 }
 
 exit_status run_profile(invocation *run) {
-    static const report_command PROFILE = {
-        .reader = &tl_profile_reader, .show = show_profile, .option = profile_option};
+    static const report_command PROFILE = {.reader = &tl_profile_reader,
+                                           .find_files = add_profile_files,
+                                           .show = show_profile,
+                                           .option = profile_option};
     if (run->given.word_count == 0) {
         stop(EXIT_USAGE, "profile needs kernel_details.csv, op_summary_*.csv or the profiler's "
                          "folder; - is standard input");
     }
-    path_list files = {0};
-    for (int i = 0; i < run->given.word_count; i++) {
-        add_profile_files(&files, run->given.words[i]);
-    }
-    exit_status status = run_report(run, &PROFILE, files.paths, files.count);
-    free_paths(&files);
-    return status;
+    return run_report(run, &PROFILE);
 }

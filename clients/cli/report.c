@@ -3,6 +3,7 @@
 #include "clients/cli/request.h"
 #include "proto/wire/problem.h"
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +21,17 @@ const char *flag_for_option(const invocation *run, const char *name) {
         return NULL;
     }
     return is_switch(which) ? "true" : value_of(run, which);
+}
+
+void put_line(tl_buffer *text, const tl_reporter *reporter, const cJSON *number) {
+    tl_put_line(text, reporter, strtoll(text_in(number), NULL, 10));
+}
+
+short_text utilisation_of(const cJSON *result) {
+    short_text share;
+    tl_text text = tl_text_in(share.text, sizeof share.text);
+    TL_PRINT(&text, "{}", tl_show_share(number_at(result, "utilisation")));
+    return share;
 }
 
 static const char *option_of(const tl_reporter *reporter, const char *name) {
@@ -105,19 +117,23 @@ static void show_answer(report_state *state) {
     } else {
         cJSON *answer = allocated(tl_parse_exact(text));
         print_paragraph(BOLD, 0, "%s", text_at(answer, "conclusion"));
-        state->command->show(state->run, answer);
+        state->command->show(&state->report.reporter, answer);
         cJSON_Delete(answer);
     }
     tl_free_buffer(&json);
 }
 
-static void read_files(report_state *state, char *const *paths, int path_count) {
+static void read_files(report_state *state, const path_list *files) {
+    tl_reporter *reporter = &state->report.reporter;
+    reporter->files = allocated(calloc((size_t)files->count, sizeof *reporter->files));
+    reporter->file_count = files->count;
     if (!tl_open_report(&state->report, state->command->reader)) {
         stop_for_refusal(state, "");
     }
-    for (int i = 0; i < path_count; i++) {
-        if (!feed_file(&state->report, paths[i])) {
-            stop_for_refusal(state, path_count > 1 ? paths[i] : "");
+    for (int i = 0; i < files->count; i++) {
+        reporter->files[i].name = files->paths[i];
+        if (!feed_file(&state->report, files->paths[i])) {
+            stop_for_refusal(state, files->count > 1 ? files->paths[i] : "");
         }
     }
     if (!tl_end_report_input(&state->report)) {
@@ -125,8 +141,7 @@ static void read_files(report_state *state, char *const *paths, int path_count) 
     }
 }
 
-exit_status run_report(const invocation *run, const report_command *command, char *const *paths,
-                       int path_count) {
+exit_status run_report(const invocation *run, const report_command *command) {
     bool wants_requests = has_flag(run, FLAG_REQUESTS);
     bool wants_json = has_flag(run, FLAG_JSON);
     if (wants_requests && wants_json) {
@@ -139,7 +154,8 @@ exit_status run_report(const invocation *run, const report_command *command, cha
                               .context = &state,
                               .option = option_of,
                               .hear_request = wants_requests ? print_request : NULL};
-    read_files(&state, paths, path_count);
+    path_list files = list_files(run->given.words, run->given.word_count, command->find_files);
+    read_files(&state, &files);
     if (wants_requests || (wants_json && command->print_json == NULL)) {
         pass_answer_on(&state);
     } else {
@@ -147,6 +163,8 @@ exit_status run_report(const invocation *run, const report_command *command, cha
     }
     bool fails = reporter->has_failed || (reporter->is_doubtful && has_flag(run, FLAG_STRICT));
     tl_close_report(&state.report);
+    free(reporter->files);
+    free_paths(&files);
     tl_free_catalog(catalog);
     return fails ? EXIT_REFUSED : EXIT_FINE;
 }

@@ -3,13 +3,16 @@
 #define CLIENTS_CLI_REPORT_H
 
 #include "clients/cli/command.h"
+#include "clients/cli/folders.h"
 #include "proto/reports/reader.h"
 
 #define REPORT_FLAGS (FLAG_BIT(PLATFORM) | FLAG_BIT(STRICT) | FLAG_BIT(REQUESTS))
 
 typedef struct {
     const tl_reader *reader;
-    answer_view *show; /* what follows the conclusion */
+    file_finder *find_files;
+    /* What follows the conclusion. */
+    void (*show)(const tl_reporter *reporter, const cJSON *answer);
     /* Optional: takes the place of flag_for_option. */
     const char *(*option)(const invocation *run, const char *name);
     /* Optional: prints for --json, where that is not the answer as it stands. */
@@ -19,8 +22,13 @@ typedef struct {
 /* The value of --block-size for "block_size", and "true" for a switch. NULL if it is not given. */
 const char *flag_for_option(const invocation *run, const char *name);
 
-/* The whole command, for these files in turn; "-" is standard input. */
-exit_status run_report(const invocation *run, const report_command *command, char *const *paths,
-                       int path_count);
+/* Appends a line that the answer gives by number, as tl_put_line does. */
+void put_line(tl_buffer *text, const tl_reporter *reporter, const cJSON *number);
+
+/* The `utilisation` of a result, as "37%". */
+short_text utilisation_of(const cJSON *result);
+
+/* The whole command, for the files and folders that its words name; "-" is standard input. */
+exit_status run_report(const invocation *run, const report_command *command);
 
 #endif

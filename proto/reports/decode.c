@@ -25,8 +25,7 @@ enum {
     KEY_COUNT
 };
 
-/* Logs print a key in decimal or in hex, and a string gets all its 64 bits through any client. */
-static bool parse_key(const char *text, uint64_t *key) {
+bool tl_parse_tiling_key(const char *text, uint64_t *key) {
     char *end = NULL;
     errno = 0;
     *key = strtoull(text, &end, strpbrk(text, "xX") == NULL ? 10 : 16);
@@ -34,7 +33,7 @@ static bool parse_key(const char *text, uint64_t *key) {
 }
 
 static bool read_key(const cJSON *value, uint64_t *key, tl_problem *problem) {
-    return (cJSON_IsString(value) ? parse_key(value->valuestring, key)
+    return (cJSON_IsString(value) ? tl_parse_tiling_key(value->valuestring, key)
                                   : tl_json_is_uint64(value, key)) ||
            tl_refuse_type(value, tl_at("tiling_key"),
                           "an integer from 0 to 2^64 - 1, or a decimal or 0x string of one",

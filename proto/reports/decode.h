@@ -4,6 +4,9 @@
 
 #include "proto/wire/request_read.h"
 
+/* Logs print a key in decimal or in hex, and it may take all 64 bits. */
+bool tl_parse_tiling_key(const char *text, uint64_t *key);
+
 bool tl_answer_decode(tl_span text, const tl_context *context, tl_buffer *out, tl_problem *problem);
 
 #endif

@@ -12,6 +12,11 @@
 
 typedef struct tl_reporter tl_reporter;
 
+typedef struct {
+    const char *name;
+    int64_t lines_before; /* in the files that come before it */
+} tl_report_file;
+
 /* One for each report. The program that runs the report fills the first part. */
 struct tl_reporter {
     const tl_catalog *catalog;
@@ -22,6 +27,9 @@ struct tl_reporter {
     bool (*hold)(tl_reporter *reporter, int64_t bytes, tl_problem *problem);
     /* Optional: hears each request of the answer, as JSON. */
     void (*hear_request)(tl_reporter *reporter, tl_span request);
+    /* Optional: the files in the order of reading, by name. */
+    tl_report_file *files;
+    int file_count, files_read;
     /* The verdict, which the reader sets. */
     bool has_failed;  /* the command exits with 1 */
     bool is_doubtful; /* it does so under --strict */
@@ -30,8 +38,34 @@ struct tl_reporter {
 /* Leaves `chip` NULL if there is no option `platform`. False with unknown_platform. */
 bool tl_read_chip_option(const tl_reporter *reporter, const tl_target **chip, tl_problem *problem);
 
+/* Leaves `number` as it is if the option is absent. False with bad_option. */
+bool tl_read_number_option(const tl_reporter *reporter, const char *name, int64_t least,
+                           int64_t most, int64_t *number, tl_problem *problem);
+
+/* Takes 4096 and 4096.0 alike. Returns what follows it and its blanks, or NULL. */
+const char *tl_take_number(const char *text, int64_t least, int64_t most, int64_t *number);
+
 /* To be called before memory is taken that grows with the file. */
 bool tl_hold_for_report(tl_reporter *reporter, int64_t bytes, tl_problem *problem);
+
+/* ---- Lines, which are numbered on from one file to the next ---- */
+
+/* A file has ended, and with it that many lines in all. */
+void tl_note_file_end(tl_reporter *reporter, int64_t lines);
+
+/* The number of a line within its own file. */
+int64_t tl_line_in_file(const tl_reporter *reporter, int64_t line);
+
+/* Appends "line 3" or, if there are several files, "run.log:3". */
+void tl_put_line(tl_buffer *text, const tl_reporter *reporter, int64_t line);
+
+/* The member `files`, if there are several. */
+void tl_report_files(const tl_reporter *reporter, tl_buffer *out);
+
+/* ---- Plans ---- */
+
+/* PyTorch labels plain tensors of three, four and five dims NCL, NCHW and NCDHW. */
+bool tl_is_labelled_plain(const tl_tensor *tensor);
 
 /* What became of a request. It borrows what a task does. */
 typedef struct {
@@ -63,7 +97,10 @@ tl_arg tl_show_share(double share);
 #define TL_PUT(out, ...) tl_put_words(out, TL_ARGS(__VA_ARGS__))
 void tl_put_words(tl_buffer *out, const tl_arg *args);
 
-/* Writes the member `conclusion`, and frees the text. */
-void tl_report_conclusion(tl_buffer *out, tl_buffer *text);
+/* Appends "the finding a", or "the findings a and b". */
+void tl_put_findings(tl_buffer *text, const tl_findings *findings);
+
+/* Writes the text as a member, unless it is empty, and frees it. */
+void tl_report_words(tl_buffer *out, const char *key, tl_buffer *text);
 
 #endif

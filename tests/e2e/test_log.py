@@ -1,5 +1,6 @@
 """/v1/log and tilingctl log."""
 
+import bz2
 import gzip
 import json
 
@@ -129,7 +130,8 @@ def test_limits_are_told(daemon):
     assert (len(found["events"]), found["truncated"], found["long_lines"]) == (640, True, 1)
     assert "at least 640 failures" in found["conclusion"]
     assert "truncated" not in report(daemon, failed_call("the same") * 600)
-    assert "compressed" in daemon.problem(gzip.compress(calls.encode()), "/v1/log")["detail"]
+    for packer in gzip, bz2:
+        assert "compressed" in daemon.problem(packer.compress(calls.encode()), "/v1/log")["detail"]
 
 
 def test_the_clients_give_the_answer_of_the_route(daemon, tmp_path):
@@ -138,10 +140,41 @@ def test_the_clients_give_the_answer_of_the_route(daemon, tmp_path):
     for path, text in zip(paths, texts):
         path.write_text(text.rstrip())
     expected = report(daemon, "".join(texts), "910B2")
-    assert results_of(run_program("tilingctl", "log", *paths, "-p910B2", "--json")) == [expected]
+    done = run_program("tilingctl", "log", "-", "-p910B2", "--json", stdin="".join(texts))
+    assert results_of(done) == [expected]
     assert Client(daemon.url).log(*paths, platform="910B2") == expected
     request, = results_of(run_program("tilingctl", "log", *paths, "-p910B2", "--requests"))
     assert daemon.answer(request)["fields"] == expected["details"][0]["fields"]
+
+
+def test_several_files_are_told_by_file_and_line(tmp_path):
+    texts = {"debug/plog-1_1.log": "a\nb", "debug/plog-2_1.log": "",
+             "run/plog-1_1.log": "c\n" + kernel_line("Scan"), "run/plog-2_1.log": "d\n"}
+    for name, text in {**texts, "run/notes.txt": failed_call("no plog")}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    shown = run_program("tilingctl", "log", tmp_path).stdout
+    assert f"1 failure: the kernel Scan faulted ({tmp_path}/run/plog-1_1.log:2)" in shown
+    assert f"\n{tmp_path}/run/plog-1_1.log:2: kernel_fault" in shown
+    found, = results_of(run_program("tilingctl", "log", tmp_path, "--json"))
+    assert [event["line"] for event in found["events"]] == [4]
+    assert found["files"] == [{"name": str(tmp_path / name), "lines_before": before}
+                              for name, before in zip(texts, [0, 2, 2, 4])]
+    (tmp_path / "none").mkdir()
+    assert "holds no plog" in run_program("tilingctl", "log", tmp_path / "none").stderr
+
+
+def test_a_header_serves_where_our_operator_has_no_plan(daemon):
+    text = (core_lines() + argument_lines(PLAIN_DATA) + kernel_line("Transpose")
+            + run_file("Transpose", [tensor("float16", [64, 5, 30]), tensor("int64", [3])]))
+    found = report(daemon, text, "910B3")
+    assert found["checks"] == [{"outcome": "refused", "refusal": "unsupported_platform"}]
+    assert "--struct" in found["conclusion"] and "leaves out" not in found["conclusion"]
+    found = Client(daemon.url).log(text, platform="910B3", struct=PLAIN_HEADER.encode())
+    assert found["checks"] == [{"outcome": "decoded", "trailing_bytes": 0}]
+    details, = found["details"]
+    assert details["fields"] == PLAIN_FIELDS and "advice" not in details
+    assert details["result"]["code"] == "unsupported_platform"
 
 
 def test_a_header_names_the_data_of_any_operator(daemon, tmp_path):

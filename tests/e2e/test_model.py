@@ -169,6 +169,12 @@ def test_tilingctl_prints_the_routes_steps_or_their_requests(daemon):
         row["request"] for step in steps for row in step["launches"] if "request" in row]
 
 
+def test_a_folder_stands_for_its_config(tmp_path):
+    assert "config.json" in ctl(f"{tmp_path} -p 910B3", 2).stderr
+    (tmp_path / "config.json").write_text(EXAMPLE.read_text())
+    assert ctl(f"{tmp_path} -p 910B3").stdout == ctl(f"{EXAMPLE} -p 910B3").stdout
+
+
 def test_the_python_client(daemon):
     expected = ask(daemon, QWEN, tp=2, tokens="1,16", eager="true")
     with Client(daemon.url) as client:

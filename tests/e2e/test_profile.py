@@ -249,6 +249,16 @@ def test_a_file_saved_another_way_gives_the_same_report(daemon, name):
     assert report(daemon, SAVED[name]) == report(daemon, as_csv(ROWS))
 
 
+@pytest.mark.parametrize("delimiter, time, read", [
+    (",", "1,006,768.175", 1006768.175), (";", "1.006.768,175", 1006768.175),
+    (";", "6 768,175", 6768.175), (";", "6\u202f768", 6768), ("\t", "6,768.175", 6768.175),
+    (";", "768,175", 768.175), (",", "6,768", None), (",", "6,76.8", None)])
+def test_a_time_with_grouped_digits_is_read_unless_ambiguous(daemon, delimiter, time, read):
+    rows = [row("Abs", [bf16(1)], [bf16(1)], time=each) for each in (0, time)]
+    answer = report(daemon, as_csv(rows, delimiter=delimiter))
+    assert (answer["time_us"], answer["damaged"]) == ((read, []) if read else (0, [3]))
+
+
 @pytest.mark.parametrize("spoil, still_counts", [
     (lambda line: line[:40], False),
     (lambda line: line[:line.index("12800")], False),
@@ -358,6 +368,16 @@ def test_a_folder_stands_for_the_one_profile_in_it(tmp_path):
     write("b/ASCEND_PROFILER_OUTPUT/kernel_details.csv", ROWS)
     done = command(tmp_path)
     assert done.returncode == 2 and "b/ASCEND_PROFILER_OUTPUT" in done.stderr
+
+
+def test_several_files_are_told_by_file_and_line(tmp_path):
+    first, second = tmp_path / "a.csv", tmp_path / "b.csv"
+    first.write_text(as_csv(ROWS))
+    second.write_text(as_csv([FAULTY]) + "cut")
+    shown = command(first, second, "-p", "910B3").stdout
+    assert f"as in {second}:2)" in shown and f"Damaged: {second}:3" in shown
+    second.write_text("Type," + as_csv([FAULTY]))
+    assert f"{second}: bad_profile: the header in line 1 " in command(first, second).stderr
 
 
 def test_the_python_client_takes_bytes_text_or_a_path(daemon, tmp_path):

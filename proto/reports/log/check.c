@@ -25,14 +25,6 @@ static bool has_inputs(const tl_fault *fault) {
     return fault != NULL && fault->next_index[0] > 0 && !fault->lacks_an_input;
 }
 
-/* PyTorch labels plain tensors of three and four dims NCL and NCHW, whatever the kernel takes. */
-static tl_format format_for(const tl_port *port, const char *name) {
-    tl_format format = tl_format_by_spelling(name);
-    bool is_label = (format == TL_NCL || format == TL_NCHW) && port != NULL &&
-                    (tl_port_formats(port) & TL_FORMAT(format)) == 0;
-    return is_label ? TL_ND : format;
-}
-
 static void add_input(tl_log_check *check, const tl_logged_tensor *logged) {
     tl_request *request = &check->request;
     int index = request->input_count++;
@@ -41,10 +33,15 @@ static void add_input(tl_log_check *check, const tl_logged_tensor *logged) {
     }
     const tl_port *port = index < request->op->input_count ? &request->op->inputs[index] : NULL;
     tl_tensor tensor = {.dtype = tl_dtype_by_spelling(logged->dtype),
-                        .format = format_for(port, logged->format),
+                        .format = tl_format_by_spelling(logged->format),
                         .rank = logged->rank,
                         .other_dtype = logged->dtype,
                         .other_format = logged->format};
+    if (port != NULL && tl_is_labelled_plain(&tensor) &&
+        (tensor.format == TL_OTHER_FORMAT ||
+         (tl_port_formats(port) & TL_FORMAT(tensor.format)) == 0)) {
+        tensor.format = TL_ND;
+    }
     memcpy(tensor.shape, logged->shape, sizeof tensor.shape);
     check->members[index] = tensor;
     request->inputs[index] = port != NULL && port->list
@@ -173,10 +170,15 @@ static tl_log_outcome outcome_of(const tl_log_checker *checker, tl_log_check *ch
     const tl_fault *fault = check->event->fault;
     const tl_op *op = check->request.op;
     bool has_data = fault != NULL && fault->data.size > 0;
+    bool has_header = has_data && checker->given.layout != NULL;
     if (op != NULL && has_inputs(fault) && checker->chip != NULL) {
-        return compare(check);
+        tl_log_outcome outcome = compare(check);
+        if (outcome != TL_LOG_REFUSED || !has_header) {
+            return outcome;
+        }
     }
-    if (has_data && checker->given.layout != NULL) {
+    if (has_header) {
+        check->problem = (tl_problem){0};
         check->is_by_header = true;
         check->decoded.layout = checker->given.layout;
         return fill_layout(check, checker->given.name) ? TL_LOG_DECODED : TL_LOG_REFUSED;
@@ -245,28 +247,20 @@ void tl_write_check(tl_buffer *out, const tl_log_check *check) {
     tl_json_end_object(out);
 }
 
-static void write_words(tl_buffer *out, const char *key, tl_buffer *text) {
-    if (text->size > 0) {
-        tl_json_text(out, key, tl_buffer_text(text));
-    }
-    out->failed = out->failed || text->failed;
-    tl_free_buffer(text);
-}
-
 void tl_write_check_details(tl_buffer *out, tl_log_checker *checker, const tl_log_check *check) {
     const tl_fault *fault = check->event->fault;
     bool shows_fields = tl_check_has_fields(check) && checker->field_bytes < MOST_FIELD_BYTES;
     tl_buffer text = {0};
     tl_json_object(out, NULL);
     tl_tell_verdict(&text, checker, check);
-    write_words(out, "verdict", &text);
+    tl_report_words(out, "verdict", &text);
     tl_tell_next_step(&text, checker, check);
     if (tl_check_has_fields(check) && !shows_fields) {
         tl_put(&text, text.size > 0 ? " " : "");
         tl_put(&text,
                "This report has no room for more fields; decode the event's tiling_data alone.");
     }
-    write_words(out, "advice", &text);
+    tl_report_words(out, "advice", &text);
     if (check->has_request) {
         tl_report_request(checker->reporter, out, &check->request);
         tl_report_result(checker->reporter, out, &check->planned);

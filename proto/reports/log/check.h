@@ -56,7 +56,7 @@ void tl_write_check_details(tl_buffer *out, tl_log_checker *checker, const tl_lo
 
 /* Each appends a sentence, or nothing: what happened, what the check shows, and what would tell
  * more. */
-void tl_tell_event(tl_buffer *text, const tl_event *event);
+void tl_tell_event(tl_buffer *text, const tl_reporter *reporter, const tl_event *event);
 void tl_tell_verdict(tl_buffer *text, const tl_log_checker *checker, const tl_log_check *check);
 void tl_tell_next_step(tl_buffer *text, const tl_log_checker *checker, const tl_log_check *check);
 

@@ -102,7 +102,7 @@ typedef struct tl_log_source {
 
 typedef struct {
     tl_reporter *reporter;
-    tl_problem problem; /* has a rule once memory was refused */
+    tl_problem problem; /* has a rule once the log is refused */
     char chip[TL_MAX_NAME];
     int event_count, fault_count, source_count;
     tl_event *events[TL_MAX_LOG_FAULTS + TL_MAX_LOG_CALLS];

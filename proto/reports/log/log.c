@@ -45,8 +45,25 @@ static bool pass_problem_on(const log_state *state, tl_problem *problem) {
     return state->log.problem.rule == NULL;
 }
 
+/* An archive would read as a log without failures. */
+static bool is_compressed(const char *start) {
+    static const char *const SIGNATURES[] = {"\x1f\x8b",         "PK\x03\x04", "\3757zXZ",
+                                             "\x28\xb5\x2f\xfd", "BZh91AY&SY", "7z\xbc\xaf"};
+    for (int i = 0; i < TL_COUNT(SIGNATURES); i++) {
+        if (tl_starts_with(start, SIGNATURES[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void end_text(log_state *state) {
     state->line[state->line_size] = '\0';
+    if (!state->is_within_file && is_compressed(state->line)) {
+        TL_REFUSE(&state->log.problem, &tl_bad_request, tl_at(NULL),
+                  "the file is compressed; unpack the log first");
+    }
+    state->is_within_file = true;
     tl_read_log_line(&state->log, state->line, state->is_cut);
     state->long_lines += state->is_cut;
     state->line_size = 0;
@@ -59,30 +76,12 @@ static void end_line(log_state *state) {
     state->is_within_line = false;
 }
 
-/* An archive would read as a log without failures. */
-static bool is_compressed(tl_span start) {
-    static const char *const SIGNATURES[] = {"\x1f\x8b", "PK\x03\x04", "\3757zXZ",
-                                             "\x28\xb5\x2f\xfd"};
-    for (int i = 0; i < TL_COUNT(SIGNATURES); i++) {
-        size_t size = strlen(SIGNATURES[i]);
-        if (start.size >= size && memcmp(start.data, SIGNATURES[i], size) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /*
  * A lone CR, as after a progress bar, ends a text but not the line. NULs are dropped: log rotation
  * leaves runs of them, and without them the anchors of a UTF-16 file read as usual.
  */
 static bool feed_log(void *opaque, tl_span bytes, tl_problem *problem) {
     log_state *state = opaque;
-    if (!state->is_within_file && is_compressed(bytes)) {
-        return TL_REFUSE(problem, &tl_bad_request, tl_at(NULL),
-                         "the file is compressed; unpack the log first");
-    }
-    state->is_within_file = true;
     for (const char *at = bytes.data; at < bytes.data + bytes.size; at++) {
         if (*at == '\n') {
             end_line(state);
@@ -104,6 +103,7 @@ static bool end_log_file(void *opaque, tl_problem *problem) {
         end_line(state);
     }
     state->is_within_file = false;
+    tl_note_file_end(state->log.reporter, state->log.line - 1);
     return pass_problem_on(state, problem);
 }
 
@@ -119,8 +119,7 @@ static bool end_log_input(void *opaque, tl_problem *problem) {
     return pass_problem_on(state, problem);
 }
 
-/* The conclusion leads with the first event that shows a fault of its plan, or else with the first.
- */
+/* The conclusion leads with the first event that shows a fault of its plan, if one does. */
 static void weigh(log_state *state, const tl_log_check *check) {
     bool has_plan = tl_check_has_plan(check);
     int weight =
@@ -142,7 +141,7 @@ static void tell_failures(log_state *state, tl_buffer *text) {
                state->planned_count, state->leading == log->events[0] ? "in the first" : "in one");
     }
     tl_check_event(&state->checker, state->leading, &state->check);
-    tl_tell_event(text, state->leading);
+    tl_tell_event(text, log->reporter, state->leading);
     tl_put(text, ". ");
     tl_tell_verdict(text, &state->checker, &state->check);
     size_t end = text->size;
@@ -174,7 +173,8 @@ static void write_ending(log_state *state, tl_buffer *out) {
         TL_PUT(&text, " Of {}, only the first {} bytes were read.",
                tl_show_count(state->long_lines, "long line"), TL_MAX_LOG_LINE);
     }
-    tl_report_conclusion(out, &text);
+    tl_report_files(state->log.reporter, out);
+    tl_report_words(out, "conclusion", &text);
     tl_json_end_object(out);
 }
 

@@ -1,12 +1,12 @@
 /* A check in plain words. The log's own text is repeated only where it is a name. */
+#include "core/base/refuse.h"
 #include "proto/reports/log/check.h"
 #include "proto/reports/remedy.h"
 
 #define DEBUG_FILE "~/ascend/log/debug/plog/plog-{}_*.log"
 #define FULL_DUMP                                                                                  \
     "run again with ASCEND_DUMP_SCENE=aic_err_norm_dump, and give both files of the process, "     \
-    "from "                                                                                        \
-    "~/ascend/log/run/plog and ~/ascend/log/debug/plog"
+    "from ~/ascend/log/run/plog and ~/ascend/log/debug/plog"
 
 static tl_arg show_pid(const tl_event *event) {
     return event->pid.is_known ? tl_show_unsigned(event->pid.value) : tl_show_word("PID");
@@ -26,7 +26,7 @@ static const char *cause_in_words(const tl_event *event) {
     return "";
 }
 
-void tl_tell_event(tl_buffer *text, const tl_event *event) {
+void tl_tell_event(tl_buffer *text, const tl_reporter *reporter, const tl_event *event) {
     const char *name = *event->op != '\0' ? event->op : event->api;
     if (event->fault != NULL) {
         name = *event->op != '\0' ? event->op : event->fault->kernel;
@@ -39,7 +39,9 @@ void tl_tell_event(tl_buffer *text, const tl_event *event) {
     } else {
         TL_PUT(text, "a call{}{} failed", *name != '\0' ? " of " : "", name);
     }
-    TL_PUT(text, " (line {})", event->line);
+    tl_put(text, " (");
+    tl_put_line(text, reporter, event->line);
+    tl_put_char(text, ')');
 }
 
 static void tell_plan(tl_buffer *text, const tl_log_check *check) {
@@ -56,13 +58,9 @@ static void tell_plan(tl_buffer *text, const tl_log_check *check) {
     }
     if (plan->findings.count == 0) {
         TL_PUT(text, " has no finding{}", plan->audit_complete ? "" : " in an incomplete audit");
-    }
-    for (int i = 0; i < plan->findings.count; i++) {
-        TL_PUT(text, "{}{}",
-               i > 0                      ? ", "
-               : plan->findings.count > 1 ? " has the findings "
-                                          : " has the finding ",
-               plan->findings.rules[i]->id);
+    } else {
+        tl_put(text, " has ");
+        tl_put_findings(text, &plan->findings);
     }
 }
 
@@ -153,7 +151,12 @@ void tl_tell_next_step(tl_buffer *text, const tl_log_checker *checker, const tl_
                 !check->is_by_header)) {
         tl_put(text, "Name the chip with -p (the option platform); with ASCEND_GLOBAL_LOG_LEVEL=1, "
                      "the log names it.");
-    } else if (check->has_request) {
+    } else if (check->problem.rule == &tl_unsupported_platform) {
+        TL_PUT(text, "If the chip is another, name it with -p (the option platform){}.",
+               fault->data.size > 0
+                   ? "; else --struct names the tiling data from the operator's header"
+                   : "");
+    } else if (check->has_request && !check->is_by_header) {
         tl_put(text, "The dump leaves out absent, empty and host tensors, so the request may "
                      "differ from the call; correct it, and give it to tilingctl decode.");
     } else if (fault->data.size == 0 ||
@@ -168,7 +171,7 @@ void tl_tell_next_step(tl_buffer *text, const tl_log_checker *checker, const tl_
         tl_put(text, check->is_by_header ? "--struct-name chooses another struct of the header."
                                          : "If this release of CANN has another layout, --struct "
                                            "names the data from its header.");
-    } else if (check->request.op != NULL) {
+    } else if (check->request.op != NULL && !check->has_request) {
         TL_PUT(text, "{}For the tensors that a comparison needs, " FULL_DUMP ".",
                fault->lacks_an_input ? "An input's line is missing or damaged. " : "");
     }

@@ -82,9 +82,7 @@ static void write_fault(tl_buffer *out, const tl_row_verdict *verdict) {
     tl_json_end_object(out);
     tl_buffer text = {0};
     put_ways_out(&text, ways);
-    tl_json_text(out, "advice", tl_buffer_text(&text));
-    out->failed = out->failed || text.failed;
-    tl_free_buffer(&text);
+    tl_report_words(out, "advice", &text);
     tl_json_end_object(out);
 }
 
@@ -130,10 +128,8 @@ static void put_first_fault(tl_buffer *text, const tl_row_verdict *fault) {
         TL_PUT(text, "is refused with {}", fault->refusal->id);
         return;
     }
-    tl_put(text, fault->findings.count > 1 ? "has the findings " : "has the finding ");
-    for (int i = 0; i < fault->findings.count; i++) {
-        TL_PUT(text, "{}{}", i == 0 ? "" : " and ", fault->findings.rules[i]->id);
-    }
+    tl_put(text, "has ");
+    tl_put_findings(text, &fault->findings);
     tl_put(text, "; ");
     put_ways_out(text, &fault->ways_out);
 }
@@ -198,5 +194,5 @@ void tl_conclude_model(tl_buffer *out, const tl_tally *tally) {
     put_faults(&text, tally);
     put_waste(&text, tally);
     put_coverage(&text, tally);
-    tl_report_conclusion(out, &text);
+    tl_report_words(out, "conclusion", &text);
 }

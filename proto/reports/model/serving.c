@@ -3,8 +3,6 @@
 #include "core/base/nearest.h"
 #include "proto/wire/problem.h"
 #include "proto/wire/spelling.h"
-#include <ctype.h>
-#include <stdlib.h>
 
 enum {
     MOST_DECODE_TOKENS_BY_DEFAULT = 256,
@@ -91,31 +89,6 @@ bool tl_check_serving(const tl_serving *serving, tl_problem *problem) {
 
 /* ---- Each option by itself. One that is absent leaves its value as it is ---- */
 
-static const char *skip_blanks(const char *text) {
-    return text + strspn(text, " \t");
-}
-
-/* Takes 4096 and 4096.0 alike. Returns what follows it and its blanks, or NULL. */
-static const char *take_number(const char *text, int64_t least, int64_t most, int64_t *number) {
-    char *end = NULL;
-    text = skip_blanks(text);
-    double value = strtod(text, &end);
-    if (!isdigit((unsigned char)*text) || value < (double)least || value > (double)most) {
-        return NULL;
-    }
-    *number = (int64_t)value;
-    return (double)*number == value ? skip_blanks(end) : NULL;
-}
-
-static bool read_number(const tl_reporter *reporter, const char *name, int64_t least, int64_t most,
-                        int64_t *number, tl_problem *problem) {
-    const char *text = reporter->option(reporter, name);
-    const char *rest = text == NULL ? "" : take_number(text, least, most, number);
-    return (rest != NULL && *rest == '\0') ||
-           REFUSE(problem, "{} is {}, but it must be a whole number from {} to {}", name,
-                  tl_show_quoted(text), least, most);
-}
-
 static bool read_word(const tl_reporter *reporter, const char *name, const char *const *words,
                       int *index, tl_problem *problem) {
     const char *text = reporter->option(reporter, name);
@@ -138,7 +111,7 @@ static bool read_token_counts(const tl_reporter *reporter, tl_token_counts *step
     const char *at = text == NULL ? "1" : text;
     for (steps->count = 0; steps->count < TL_MAX_STEPS; at++) {
         bool follows_thousands = *at == '0'; /* "4,096" is not 4 and 96 */
-        at = take_number(at, 1, TL_MAX_TOKENS, &steps->tokens[steps->count++]);
+        at = tl_take_number(at, 1, TL_MAX_TOKENS, &steps->tokens[steps->count++]);
         if (at == NULL || follows_thousands || (*at != ',' && *at != '\0')) {
             return REFUSE(problem,
                           "tokens is {}, but it must be whole numbers from 1 to {} between commas, "
@@ -169,8 +142,8 @@ static bool read_chip(const tl_reporter *reporter, tl_serving *serving, tl_probl
 }
 
 static bool read_block_size(const tl_reporter *reporter, tl_serving *serving, tl_problem *problem) {
-    return read_number(reporter, "block_size", BLOCK_SIZE_UNIT, LARGEST_BLOCK_SIZE,
-                       &serving->block_size, problem) &&
+    return tl_read_number_option(reporter, "block_size", BLOCK_SIZE_UNIT, LARGEST_BLOCK_SIZE,
+                                 &serving->block_size, problem) &&
            (serving->block_size % BLOCK_SIZE_UNIT == 0 ||
             REFUSE(problem, "block_size is {}, but it must be a multiple of {}",
                    serving->block_size, BLOCK_SIZE_UNIT));
@@ -209,9 +182,10 @@ bool tl_read_serving(const tl_reporter *reporter, const tl_model *model, tl_serv
                             .phase = TL_BY_TOKENS};
     bool is_sound =
         read_chip(reporter, serving, problem) &&
-        read_number(reporter, "tp", 1, TL_MAX_DEVICES, &serving->devices, problem) &&
+        tl_read_number_option(reporter, "tp", 1, TL_MAX_DEVICES, &serving->devices, problem) &&
         read_words(reporter, serving, problem) && read_token_counts(reporter, steps, problem) &&
-        read_number(reporter, "context", 0, LONGEST_CONTEXT, &serving->context, problem) &&
+        tl_read_number_option(reporter, "context", 0, LONGEST_CONTEXT, &serving->context,
+                              problem) &&
         read_block_size(reporter, serving, problem) && read_dtype(reporter, serving, problem) &&
         (!model->is_quantised || reporter->option(reporter, "quant") != NULL ||
          REFUSE(problem,

@@ -34,12 +34,6 @@ void tl_guess(tl_draft *draft, const char *name) {
     }
 }
 
-/* PyTorch gives these labels to plain tensors of three, four and five dims. */
-static bool is_labelled_plain(const tl_tensor *tensor) {
-    return tensor->format == TL_NCL || tensor->format == TL_NCHW ||
-           (tensor->format == TL_OTHER_FORMAT && strcmp(tensor->other_format, "NCDHW") == 0);
-}
-
 static void put_input(tl_draft *draft, int port, const tl_tensor *recorded) {
     tl_request *request = &draft->request;
     /* An empty tensor, which looks like a scalar, stands in for an absent one. */
@@ -48,7 +42,7 @@ static void put_input(tl_draft *draft, int port, const tl_tensor *recorded) {
     }
     request->inputs[port] = *recorded;
     request->input_count = port + 1;
-    if (is_labelled_plain(recorded)) {
+    if (tl_is_labelled_plain(recorded)) {
         request->inputs[port].format = TL_ND;
         tl_guess(draft, "format");
     }
@@ -57,7 +51,7 @@ static void put_input(tl_draft *draft, int port, const tl_tensor *recorded) {
 void tl_give_output(tl_draft *draft) {
     tl_tensor *output = &draft->request.outputs[0];
     *output = *tl_row_output(draft, 0);
-    output->format = is_labelled_plain(output) ? TL_ND : output->format;
+    output->format = tl_is_labelled_plain(output) ? TL_ND : output->format;
     draft->request.output_count = 1;
 }
 

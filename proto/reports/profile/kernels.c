@@ -19,7 +19,8 @@ static bool make_room(tl_kernel_set *set, int64_t bytes, const tl_row *row, tl_r
         return TL_REFUSE(problem, &tl_too_large, tl_at(NULL),
                          "by line {} the profile has {} distinct launches, which fill the {} MiB "
                          "that a report may take; cut the file before that line",
-                         row->line, set->count, TL_MAX_KERNEL_BYTES >> 20);
+                         tl_line_in_file(reporter, row->line), set->count,
+                         TL_MAX_KERNEL_BYTES >> 20);
     }
     return tl_hold_for_report(reporter, bytes, problem) &&
            (tl_reserve(&set->list, sizeof(void *)) || tl_refuse_for_memory(problem));

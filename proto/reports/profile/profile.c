@@ -5,8 +5,6 @@
 #include "proto/reports/profile/draft.h"
 #include "proto/reports/profile/tally.h"
 #include "proto/wire/problem.h"
-#include <ctype.h>
-#include <stdlib.h>
 
 enum { MOST_LISTED_DAMAGED = 10000, LINE_COPIES = 8 };
 
@@ -70,22 +68,14 @@ static bool take_row(void *context, const tl_row *row, tl_problem *problem) {
     return true;
 }
 
-static bool read_limit(profile *report, tl_problem *problem) {
-    const char *text = report->reporter->option(report->reporter, "limit");
-    char *end = NULL;
-    report->limit = text == NULL ? INT64_MAX : strtoll(text, &end, 10);
-    return text == NULL || (isdigit((unsigned char)*text) && *end == '\0') ||
-           TL_REFUSE(problem, &tl_bad_option, tl_at(NULL),
-                     "limit is {}, but it must be a number of kernels", tl_show_quoted(text));
-}
-
 static bool open_profile(void *state, tl_reporter *reporter, tl_problem *problem) {
     profile *report = state;
     report->reporter = reporter;
     report->rows.take_row = take_row;
     report->rows.context = report;
+    report->limit = INT32_MAX;
     return tl_read_chip_option(reporter, &report->tally.chip, problem) &&
-           read_limit(report, problem);
+           tl_read_number_option(reporter, "limit", 0, INT32_MAX, &report->limit, problem);
 }
 
 /* The reader's buffers hold a line a few times over, and any piece may lengthen that. */
@@ -98,7 +88,10 @@ static bool feed_profile(void *state, tl_span bytes, tl_problem *problem) {
 }
 
 static bool end_profile_file(void *state, tl_problem *problem) {
-    return tl_end_rows(&((profile *)state)->rows, problem);
+    profile *report = state;
+    bool is_read = tl_end_rows(&report->rows, problem);
+    tl_note_file_end(report->reporter, report->rows.line);
+    return is_read;
 }
 
 static bool check_rows(const profile *report, tl_problem *problem) {
@@ -225,6 +218,7 @@ static void write_end(profile *report, tl_buffer *out) {
     tl_json_ints(out, "damaged", report->damaged,
                  (int)tl_min(tally->damaged_rows, MOST_LISTED_DAMAGED));
     tl_json_int(out, "damaged_count", tally->damaged_rows);
+    tl_report_files(report->reporter, out);
     tl_write_tally(out, tally);
     tl_json_end_object(out);
     report->reporter->is_doubtful = tally->faulty.launches > 0 || tally->differing > 0 ||

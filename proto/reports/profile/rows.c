@@ -1,5 +1,6 @@
 #include "proto/reports/profile/rows.h"
 
+#include "proto/json/json_parse.h"
 #include "proto/wire/problem.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -66,21 +67,17 @@ static void take_title(void *text, size_t size, void *context) {
     }
 }
 
-static tl_span without_byte_order_mark(tl_span line) {
-    size_t mark = line.size >= 3 && memcmp(line.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    return (tl_span){line.data + mark, line.size - mark};
-}
-
 /* Spreadsheets save with the other two delimiters. */
 static bool take_header(tl_row_reader *reader, tl_span line) {
     if (memmem(line.data, line.size, "ype", 3) == NULL &&
         memmem(line.data, line.size, "YPE", 3) == NULL) {
         return false; /* it names no Type, and so a damaged row costs little */
     }
+    size_t mark = tl_bom_size(line);
+    line = (tl_span){line.data + mark, line.size - mark};
     for (const char *delimiter = ",;\t"; *delimiter != '\0'; delimiter++) {
         header_search search = {.header.delimiter = *delimiter};
-        tl_split_record(&reader->parser, without_byte_order_mark(line), *delimiter, take_title,
-                        &search);
+        tl_split_record(&reader->parser, line, *delimiter, take_title, &search);
         unsigned found = search.header.found & NEEDED_COLUMNS;
         if (found == NEEDED_COLUMNS) {
             reader->header = search.header;
@@ -131,7 +128,8 @@ static bool check_header(const tl_row_reader *reader, tl_problem *problem) {
     unsigned repeated = reader->header.repeated;
     return repeated == 0 ||
            TL_REFUSE(problem, &tl_bad_profile, tl_at(NULL),
-                     "the header in line {} has the column \"{}\" twice; delete one", reader->line,
+                     "the header in line {} has the column \"{}\" twice; delete one",
+                     reader->line - reader->lines_before_file,
                      COLUMN_NAMES[__builtin_ctz(repeated)][0]);
 }
 
@@ -176,20 +174,43 @@ static bool is_aligned(const tl_row_reader *reader) {
            reader->filled_width <= reader->header.width;
 }
 
-/* Leaves `number` as it is for N/A. Where commas part no cells, one may be the decimal point. */
+/* The size of a mark that can only part thousands, as in "6,768.175" or "6 768,175"; or 0. */
+static size_t thousands_mark_size(const char *at) {
+    static const char *const MARKS[] = {",", ".", " ", "\u00a0", "\u202f"};
+    for (int i = 0; i < TL_COUNT(MARKS); i++) {
+        size_t size = strlen(MARKS[i]);
+        if (strncmp(at, MARKS[i], size) == 0 && strspn(at + size, "0123456789") == 3) {
+            bool may_be_point = *at == ',' || *at == '.';
+            return !may_be_point || strchr(at, *at == ',' ? '.' : ',') != NULL ? size : 0;
+        }
+    }
+    return 0;
+}
+
+/* Spreadsheets that part cells with semicolons have a comma for the decimal point. */
+static void undo_number_format(char *text, char delimiter) {
+    char *kept = text;
+    for (const char *at = text; *at != '\0'; at++) {
+        at += at > text ? thousands_mark_size(at) : 0;
+        *kept++ = (char)(*at == ',' && delimiter == ';' ? '.' : *at);
+    }
+    *kept = '\0';
+}
+
+/* Leaves `number` as it is for N/A. */
 static bool read_number(tl_row_reader *reader, tl_column column, double *number) {
     const double largest = 1e15;
     char *text = reader->cell_text.data + reader->cells[column].at;
     if (tl_is_blank_cell(text)) {
         return true;
     }
-    char *comma = reader->header.delimiter == ';' ? strchr(text, ',') : NULL;
-    if (comma != NULL) {
-        *comma = '.';
-    }
     char *end = NULL;
     *number = strtod(text, &end);
-    return end == text + reader->cells[column].size && *number >= 0 && *number < largest;
+    if (*end != '\0') {
+        undo_number_format(text, reader->header.delimiter);
+        *number = strtod(text, &end);
+    }
+    return *end == '\0' && *number >= 0 && *number < largest;
 }
 
 static tl_row read_row(tl_row_reader *reader, int64_t line) {
@@ -290,6 +311,7 @@ bool tl_end_rows(tl_row_reader *reader, tl_problem *problem) {
                    give_up_open_record(reader, reader->line + 1, problem) &&
                    (reader->header.delimiter != 0 || refuse_header(reader, problem));
     reader->header.delimiter = 0;
+    reader->lines_before_file = reader->line;
     reader->lines_without_header = reader->nearest_header = 0;
     return is_read;
 }

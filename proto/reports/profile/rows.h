@@ -44,7 +44,7 @@ typedef struct {
     bool (*take_row)(void *context, const tl_row *row, tl_problem *problem);
     void *context;
     int64_t line; /* counted on from one file to the next */
-    int64_t lines_without_header;
+    int64_t lines_before_file, lines_without_header;
     tl_csv_header header;
     unsigned nearest_header; /* the columns of the line that had most of them */
     tl_line_cutter cutter;

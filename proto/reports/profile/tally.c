@@ -154,7 +154,7 @@ static void write_conclusion(tl_buffer *out, const tl_tally *tally) {
     } else {
         tl_put(&text, "No row that could be read is a launch on the AI cores.");
     }
-    tl_report_conclusion(out, &text);
+    tl_report_words(out, "conclusion", &text);
 }
 
 void tl_write_time(tl_buffer *out, const char *key, double time_us) {

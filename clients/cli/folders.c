@@ -1,4 +1,4 @@
-#include "clients/cli/profile_files.h"
+#include "clients/cli/folders.h"
 
 #include "clients/cli/terminal.h"
 #include <fnmatch.h>
@@ -74,20 +74,47 @@ static void check_one_profile(const path_list *found, const char *folder) {
     }
 }
 
-void add_profile_files(path_list *files, char *path) {
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        add_path(files, path);
-        return;
+static void move_paths(path_list *files, path_list *found) {
+    for (int i = 0; i < found->count; i++) {
+        add_path(files, found->paths[i]);
     }
+    free_paths(found);
+}
+
+void add_profile_files(path_list *files, char *folder) {
     /* torch_npu's folder has both, with the same rows. */
-    path_list found = find_files(path, "kernel_details.csv");
+    path_list found = find_files(folder, "kernel_details.csv");
     if (found.count == 0) {
-        found = find_files(path, "op_summary*.csv");
+        found = find_files(folder, "op_summary*.csv");
     }
-    check_one_profile(&found, path);
-    for (int i = 0; i < found.count; i++) {
-        add_path(files, found.paths[i]);
+    check_one_profile(&found, folder);
+    move_paths(files, &found);
+}
+
+void add_plog_files(path_list *files, char *folder) {
+    path_list found = find_files(folder, "plog-*.log");
+    if (found.count == 0) {
+        stop(EXIT_USAGE, "%s holds no plog-*.log; name the files, or ~/ascend/log", folder);
     }
-    free_paths(&found);
+    move_paths(files, &found);
+}
+
+void add_config_file(path_list *files, char *folder) {
+    tl_buffer path = {0};
+    tl_putf(&path, "%s/config.json", folder);
+    add_path(files, text_of(&path));
+    tl_free_buffer(&path);
+}
+
+path_list list_files(char *const *words, int count, file_finder *find) {
+    path_list files = {0};
+    for (int i = 0; i < count; i++) {
+        struct stat status;
+        if (strcmp(words[i], "-") != 0 && stat(words[i], &status) == 0 && S_ISDIR(status.st_mode)) {
+            find(&files, words[i]);
+        } else {
+            add_path(&files, words[i]);
+        }
+    }
+    return files;
 }
