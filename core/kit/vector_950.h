@@ -58,8 +58,7 @@ static inline int64_t tl_950_local_memory(int64_t ub_size) {
 void tl_work_through_share(tl_cut shares, int64_t pass, int64_t core, tl_core_work *work,
                            tl_text *part);
 
-/* The elements of consecutive tiles, where `row` cuts every row and an index has `inner` of them.
- */
+/* The elements of consecutive tiles. `row` cuts every row, and an index has `inner` elements. */
 tl_range tl_elements_of_tiles(tl_cut row, int64_t inner, tl_range tiles);
 
 #endif

@@ -21,6 +21,14 @@ typedef struct {
     int64_t narrowest; /* bytes of the narrowest element in the formula */
 } tl_formula;
 
+/* In a table of formulas, the width of an operand's own element, whatever its dtype. */
+enum { TL_OWN_WIDTH };
+
+static inline tl_formula tl_formula_for(tl_formula listed, int64_t operand_bytes) {
+    return (tl_formula){listed.buffers, listed.width == TL_OWN_WIDTH ? operand_bytes : listed.width,
+                        listed.narrowest == TL_OWN_WIDTH ? operand_bytes : listed.narrowest};
+}
+
 /* The elements that each buffer can hold, in whole vector registers. */
 static inline int64_t tl_buffer_elements(tl_formula formula, int64_t ub_size) {
     return tl_round_down(ub_size / (formula.buffers * formula.width),

@@ -10,6 +10,7 @@ static const broadcast_kernel *find_kernel(const tl_task *task, tl_dtype wanted)
     const tl_tensor *operands = &task->request.inputs[first_operand(task)];
     tl_dtype_set dtypes = TL_DTYPE(operands[0].dtype) | TL_DTYPE(operands[1].dtype);
     bool mixed = operands[0].dtype != operands[1].dtype;
+    /* Of a mixed pair, that leaves the one beside float32. Any other pair then suits no kernel. */
     tl_dtype_set sought = mixed ? dtypes ^ TL_F32 : dtypes;
     for (const broadcast_kernel *kernel = broadcast_row_of(task)->kernels; kernel->dtypes != 0;
          kernel++) {
@@ -24,8 +25,7 @@ static const broadcast_kernel *find_kernel(const tl_task *task, tl_dtype wanted)
 tl_formula tl_broadcast_formula(const tl_task *task) {
     const broadcast_kernel *kernel = find_kernel(task, task->request.outputs[0].dtype);
     int64_t bytes = tl_element_bytes(&task->request.inputs[first_operand(task)]);
-    return (tl_formula){kernel->buffers, kernel->width != 0 ? kernel->width : bytes,
-                        kernel->narrowest != 0 ? kernel->narrowest : bytes};
+    return tl_formula_for(kernel->formula, bytes);
 }
 
 static bool refuse_dtypes(const tl_task *task, tl_problem *problem) {

@@ -10,9 +10,7 @@
 
 typedef struct {
     tl_dtype_set dtypes; /* of the operands; none ends a list */
-    int buffers;
-    int width;       /* bytes of a buffer's element; 0 for those of an operand */
-    int narrowest;   /* bytes of the formula's narrowest element; 0 likewise */
+    tl_formula formula;
     tl_dtype result; /* TL_ABSENT for the operands' dtype */
     bool on_request; /* it runs only where a given y has the dtype `result` */
     bool mixed;      /* one operand is float32, and the other has one of `dtypes` */

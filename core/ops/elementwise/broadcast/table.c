@@ -65,9 +65,8 @@ static const tl_op_methods METHODS = {
 #define KERNELS(...) .kernels = (const broadcast_kernel[]){__VA_ARGS__, {0}}
 
 /* A kernel keeps `count` buffers of `bytes`-byte elements, and its narrowest has `least` bytes. */
-#define ON(set, count, bytes, least)                                                               \
-    .dtypes = (set), .buffers = (count), .width = (bytes), .narrowest = (least)
-enum { OWN }; /* the bytes of an operand's element */
+#define ON(set, count, bytes, least) .dtypes = (set), .formula = {(count), (bytes), (least)}
+#define OWN TL_OWN_WIDTH
 
 #define MIXED {ON(HALVES, 7, 4, 2), .mixed = true, .result = TL_FLOAT32}
 #define SUMS                                                                                       \

@@ -1,8 +1,6 @@
 /* The methods that all rows share. */
 #include "unary.h"
 
-#include "core/planners/elementwise/elementwise.h"
-
 static const unary_row *row_of(const tl_task *task) {
     return task->request.op->row;
 }
@@ -33,9 +31,7 @@ static const unary_kernel *kernel_of(const tl_task *task) {
 }
 
 static tl_formula formula_of(const tl_task *task, const unary_kernel *kernel) {
-    int64_t bytes = tl_element_bytes(&task->request.inputs[0]);
-    return (tl_formula){kernel->buffers, kernel->width != 0 ? kernel->width : bytes,
-                        kernel->narrowest != 0 ? kernel->narrowest : bytes};
+    return tl_formula_for(kernel->formula, tl_element_bytes(&task->request.inputs[0]));
 }
 
 static float first_float(const tl_task *task) {
@@ -44,33 +40,60 @@ static float first_float(const tl_task *task) {
     return has_one ? (float)request->attrs[0].real : 0;
 }
 
-static void store_fields(const tl_task *task, int64_t elements, const tl_elementwise_plan *flat,
-                         tl_plan *plan) {
-    const unary_row *row = row_of(task);
-    const tl_layout *layout = &tl_unary_layouts[row->tiling];
-    int32_t cores = (int32_t)flat->wanted_cores;
-    if (row->tiling < UNARY_LOOPS) {
-        unary_brief brief = {elements, cores, (int32_t)flat->pass, {first_float(task)}};
-        if (row->floats != NULL) {
-            memcpy(brief.scalarData, row->floats, sizeof brief.scalarData);
-        }
-        tl_store_fields(plan, layout, &brief);
-        return;
+static unary_brief brief_fields(const tl_task *task, int64_t elements,
+                                const tl_elementwise_plan *flat) {
+    unary_brief brief = {.dim0 = elements,
+                         .coreNum = (int32_t)flat->wanted_cores,
+                         .ubFormer = (int32_t)flat->pass,
+                         .scalarData = {first_float(task)}};
+    if (row_of(task)->floats != NULL) {
+        memcpy(brief.scalarData, row_of(task)->floats, sizeof brief.scalarData);
     }
+    return brief;
+}
+
+static unary_full full_fields(const tl_task *task, int64_t elements,
+                              const tl_elementwise_plan *flat) {
     tl_cut former = tl_cut_by(flat->shares.piece, flat->pass);
     tl_cut tail = tl_cut_by(flat->shares.last, flat->pass);
-#define SHARED_FIELDS                                                                              \
-    .dim0 = elements, .blockFormer = flat->shares.piece, .ubLoopOfFormerBlock = former.count,      \
-    .ubLoopOfTailBlock = tail.count, .ubTailOfFormerBlock = former.last,                           \
-    .ubTailOfTailBlock = tail.last, .elemNum = flat->pass
-    if (row->tiling == UNARY_LOOPS) {
-        tl_store_fields(plan, layout, &(unary_loops){SHARED_FIELDS, .ubFormer = flat->pass});
+    return (unary_full){.dim0 = elements,
+                        .coreNum = (int32_t)flat->wanted_cores,
+                        .ubFormer = (int32_t)flat->pass,
+                        .blockFormer = flat->shares.piece,
+                        .blockNum = flat->shares.count,
+                        .ubLoopOfFormerBlock = former.count,
+                        .ubLoopOfTailBlock = tail.count,
+                        .ubTailOfFormerBlock = former.last,
+                        .ubTailOfTailBlock = tail.last,
+                        .elemNum = flat->pass,
+                        .scheMode = 1,
+                        .value = first_float(task)};
+}
+
+static unary_loops loops_fields(unary_full full) {
+    return (unary_loops){.dim0 = full.dim0,
+                         .blockFormer = full.blockFormer,
+                         .ubFormer = full.ubFormer,
+                         .ubLoopOfFormerBlock = full.ubLoopOfFormerBlock,
+                         .ubLoopOfTailBlock = full.ubLoopOfTailBlock,
+                         .ubTailOfFormerBlock = full.ubTailOfFormerBlock,
+                         .ubTailOfTailBlock = full.ubTailOfTailBlock,
+                         .elemNum = full.elemNum};
+}
+
+static void store_fields(const tl_task *task, int64_t elements, const tl_elementwise_plan *flat,
+                         tl_plan *plan) {
+    unary_struct tiling = row_of(task)->tiling;
+    const tl_layout *layout = &tl_unary_layouts[tiling];
+    if (tiling == UNARY_FULL || tiling == UNARY_FULL_1_FLOAT) {
+        unary_full full = full_fields(task, elements, flat);
+        tl_store_fields(plan, layout, &full);
+    } else if (tiling == UNARY_LOOPS) {
+        unary_loops loops = loops_fields(full_fields(task, elements, flat));
+        tl_store_fields(plan, layout, &loops);
     } else {
-        tl_store_fields(plan, layout,
-                        &(unary_full){SHARED_FIELDS, .coreNum = cores,
-                                      .ubFormer = (int32_t)flat->pass,
-                                      .blockNum = flat->shares.count, .scheMode = 1,
-                                      .value = first_float(task)});
+        unary_brief brief = brief_fields(task, elements, flat);
+        tl_store_fields(plan, layout, &brief);
     }
 }
 

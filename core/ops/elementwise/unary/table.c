@@ -86,9 +86,9 @@ static const tl_request MULS_EXAMPLE = {.input_count = 1,
 #define KERNELS(...) .kernels = (const unary_kernel[]){__VA_ARGS__, {0}}
 
 #define FLOATS TL_FLOAT_DTYPES
-#define BUFFERS(count, bytes) .buffers = (count), .width = (bytes)
-#define PLAIN BUFFERS(4, 0) /* two each for x and y */
-#define WIDE BUFFERS(6, 4)  /* two more, to compute in float32 */
+#define BUFFERS(count, bytes) .formula.buffers = (count), .formula.width = (bytes)
+#define PLAIN BUFFERS(4, TL_OWN_WIDTH) /* two each for x and y */
+#define WIDE BUFFERS(6, 4)             /* two more, to compute in float32 */
 #define ON(set, buffers, tiling_key) {.dtypes = (set), buffers, .key = (tiling_key)}
 #define GELU(choice, set, buffers, tiling_key)                                                     \
     {.dtypes = (set), buffers, .key = (tiling_key), .form = (choice)}
@@ -135,7 +135,7 @@ static const tl_op OPS[] = {
     {UNARY_WITH(MULS_EXAMPLE, "Muls", "Multiplies each element by a number",
                 FLOATS | TL_I16 | TL_I32 | TL_I64), TL_ATTRS(MULS_ATTRS),
      ROW(FULL_1_FLOAT, KERNELS(ON(TL_F16 | TL_BF16 | TL_I16 | TL_I32, WIDE, 0), ON(TL_F32, PLAIN, 0),
-                               {.dtypes = TL_I64, BUFFERS(6, 8), .narrowest = 4}))},
+                               {.dtypes = TL_I64, BUFFERS(6, 8), .formula.narrowest = 4}))},
     {UNARY("Neg", "Changes the sign of each element", FLOATS | TL_I8 | TL_I32 | TL_I64),
      ROW(BRIEF, KERNELS(ON(TL_F16, PLAIN, 3), ON(TL_BF16, WIDE, 5), ON(TL_F32, PLAIN, 7),
                         ON(TL_I8, PLAIN, 9), ON(TL_I32, PLAIN, 11), ON(TL_I64, PLAIN, 13)))},

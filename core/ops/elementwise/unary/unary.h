@@ -6,14 +6,13 @@
 #define CORE_OPS_UNARY_H
 
 #include "core/kit/vector_950.h"
+#include "core/planners/elementwise/elementwise.h"
 
 typedef struct {
     tl_dtype_set dtypes; /* none ends a list */
-    int buffers;
-    int width; /* bytes of a buffer's element; 0 for those of x */
+    tl_formula formula;
     uint64_t key;
-    int narrowest; /* bytes of the formula's narrowest element; 0 for those of x */
-    int form;      /* the number of the choice that selects it, where attr 0 has choices */
+    int form; /* the number of the choice that selects it, where attr 0 has choices */
 } unary_kernel;
 
 /* The tiling structs. A kernel that is not told the cores' shares works them out alike. */
@@ -50,6 +49,7 @@ typedef struct {
 } unary_brief;
 TL_TILING(unary_brief)
 
+/* In the vendor's names a block is a core's share: the last is the tail, and the others former. */
 typedef struct {
     int64_t dim0, blockFormer, ubFormer;
     int64_t ubLoopOfFormerBlock, ubLoopOfTailBlock, ubTailOfFormerBlock, ubTailOfTailBlock;
