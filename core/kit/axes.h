@@ -4,6 +4,11 @@
 
 #include "core/kit/check.h"
 
+/* For operators to which a scalar is [1]. */
+static inline int tl_axis_count(const tl_tensor *tensor) {
+    return tensor->rank == 0 ? 1 : tensor->rank;
+}
+
 static inline bool tl_is_axis(int64_t axis, int rank) {
     return axis >= -rank && axis < rank;
 }

@@ -36,7 +36,7 @@ static int64_t longest_filling_step(const tl_reduce_space *space, tl_reduce_cut 
                                     int64_t other_pieces) {
     int64_t cores = space->cores;
     int64_t full = cores_to_fill(cores);
-    bool is_kept = cut.axis % 2 == 0;
+    bool is_kept = tl_is_kept_axis(cut.axis);
     if (!is_kept && other_pieces <= cores && tl_round_down(cores, other_pieces) < full) {
         return 0; /* no number of whole groups would */
     }
@@ -86,7 +86,7 @@ static int64_t first_kept_step(const tl_reduce_space *space, int axis, int64_t r
     }
     tl_reduce_cut longest = {axis, tl_max(least, tl_round_down(most, unit))};
     int64_t step =
-        space->last % 2 == 0
+        tl_is_kept_axis(space->last)
             ? longest_filling_step(space, longest, least, reduced_pieces)
             : best_filling_step(space, (tl_reduce_cut){axis, least}, most, reduced_pieces);
     return step > 0 ? step : shortest;
@@ -95,9 +95,10 @@ static int64_t first_kept_step(const tl_reduce_space *space, int axis, int64_t r
 /* It is judged as if the tile held no more of the reduction than a cache line asks for. */
 static tl_reduce_cut first_kept_cut(const tl_reduce_space *space) {
     tl_reduce_cut line = space->line_cut;
-    int64_t reduced_pieces = line.axis % 2 == 1 ? tl_reduce_pieces(space, line)
-                                                : tl_alternate_product(space->dims, 1, line.axis);
-    for (int axis = line.axis - line.axis % 2;; axis -= 2) {
+    int64_t reduced_pieces = tl_is_kept_axis(line.axis)
+                                 ? tl_alternate_product(space->dims, 1, line.axis)
+                                 : tl_reduce_pieces(space, line);
+    for (int axis = tl_is_kept_axis(line.axis) ? line.axis : line.axis - 1;; axis -= 2) {
         tl_reduce_cut cut = {axis, first_kept_step(space, axis, reduced_pieces)};
         if (axis == 0 || cut.step != space->dims[axis] ||
             tile_size(space, cut) > space->first_kept_room) {
@@ -109,7 +110,7 @@ static tl_reduce_cut first_kept_cut(const tl_reduce_space *space) {
 /* Cuts the innermost reduced axis that does not fit whole. The step is 0 if nothing fits. */
 static tl_reduce_cut reduced_cut(const tl_reduce_space *space, tl_reduce_cut kept) {
     tl_reduce_cut line = space->line_cut;
-    for (int axis = line.axis - (line.axis + 1) % 2; axis > 0; axis -= 2) {
+    for (int axis = tl_reduced_axis_up_to(line.axis); axis > 0; axis -= 2) {
         int64_t room = space->tile_room / (tile_size(space, kept) * space->inside[axis]);
         if (tl_reduce_padded_dim(space, axis) <= room) {
             continue;

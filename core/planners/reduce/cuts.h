@@ -18,6 +18,11 @@ typedef struct {
     int64_t cores;
 } tl_reduce_space;
 
+/* The last reduced axis that is not after `axis`, or TL_REDUCE_NO_AXIS. */
+static inline int tl_reduced_axis_up_to(int axis) {
+    return tl_is_kept_axis(axis) ? axis - 1 : axis;
+}
+
 static inline int64_t tl_reduce_pieces(const tl_reduce_space *space, tl_reduce_cut cut) {
     return cut.axis == TL_REDUCE_NO_AXIS
                ? 1

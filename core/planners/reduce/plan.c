@@ -18,7 +18,8 @@ static void merge_axes(const tl_reduce_call *call, tl_reduce_axes *axes) {
         if (call->shape[dim] == 1) {
             continue;
         }
-        if ((int)(call->reduced >> dim & 1) != last % 2) {
+        bool is_kept = !(call->reduced >> dim & 1);
+        if (is_kept != tl_is_kept_axis(last)) {
             dims[++last] = 1;
         }
         dims[last] *= call->shape[dim];
@@ -29,6 +30,15 @@ static void merge_axes(const tl_reduce_call *call, tl_reduce_axes *axes) {
     for (int axis = 0; axis < axes->filler; axis++) {
         dims[axis] = 1;
     }
+}
+
+static tl_reduce_cut line_cut_of(const tl_reduce_space *space) {
+    int axis = space->last;
+    int64_t inner = 1;
+    while (axis > 0 && inner * space->dims[axis] <= space->line) {
+        inner *= space->dims[axis--];
+    }
+    return (tl_reduce_cut){axis, tl_min(space->dims[axis], tl_ceil_div(space->line, inner))};
 }
 
 static void measure_axes(tl_reduce_space *space) {
@@ -42,13 +52,7 @@ static void measure_axes(tl_reduce_space *space) {
                                   : space->inside[axis + 2] * tl_reduce_padded_dim(space, axis + 2);
     }
     space->reduction = space->last == 0 ? 1 : space->inside[1] * tl_reduce_padded_dim(space, 1);
-
-    int axis = space->last;
-    int64_t inner = 1;
-    while (axis > 0 && inner * dims[axis] <= space->line) {
-        inner *= dims[axis--];
-    }
-    space->line_cut = (tl_reduce_cut){axis, tl_min(dims[axis], tl_ceil_div(space->line, inner))};
+    space->line_cut = line_cut_of(space);
 }
 
 /* A result buffer is sized for the outputs of one tile, and the input buffers take the rest. */
@@ -77,7 +81,7 @@ static void measure_room(const tl_reduce_call *call, const tl_reduce_plan *plan,
     space->result_room = plan->result_bytes / call->working_bytes;
     int line_axis = space->line_cut.axis;
     int64_t reduced_in_line =
-        line_axis == 0 ? space->reduction : space->inside[line_axis - (line_axis + 1) % 2];
+        line_axis == 0 ? space->reduction : space->inside[tl_reduced_axis_up_to(line_axis)];
     assert(reduced_in_line > 0);
     space->first_kept_room = space->tile_room / reduced_in_line;
     if (space->last > 0) {
@@ -104,7 +108,7 @@ static bool packs_rows(const tl_reduce_space *space, const tl_reduce_plan *plan)
         return false;
     }
     int axes_in_line = last - space->line_cut.axis;
-    tl_reduce_cut inner = last % 2 == 0 ? plan->kept : plan->reduced;
+    tl_reduce_cut inner = tl_is_kept_axis(last) ? plan->kept : plan->reduced;
     return axes_in_line > 2 || (axes_in_line == 2 && space->line_cut.step != 1) ||
            inner.step * tl_alternate_product(space->dims, inner.axis + 2, last) <= space->block;
 }

@@ -34,6 +34,10 @@ typedef struct {
     int64_t dims[TL_REDUCE_MAX_AXES];
 } tl_reduce_axes;
 
+static inline bool tl_is_kept_axis(int axis) {
+    return axis % 2 == 0;
+}
+
 /* A tile holds `step` indices of `axis`, and all of every later axis of the same parity. */
 typedef struct {
     int axis;

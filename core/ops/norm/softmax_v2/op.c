@@ -32,10 +32,10 @@ static bool check_half_to_float(const tl_task *task, tl_problem *problem) {
                      "x is {}, but with half_to_float it must be float16", tl_show_dtype(x));
 }
 
-/* A scalar counts as [1], and an empty list as the default. */
+/* An empty list stands for the default. */
 static bool check_axis(tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[0];
-    int rank = x->rank == 0 ? 1 : x->rank;
+    int rank = tl_axis_count(x);
     if (task->request.attrs[SOFTMAX_AXES].count == 0) {
         task->request.attrs[SOFTMAX_AXES] = task->request.op->attrs[SOFTMAX_AXES].default_value;
     }

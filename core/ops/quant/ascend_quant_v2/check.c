@@ -62,7 +62,7 @@ static bool check_output(tl_task *task, tl_problem *problem) {
 
 static bool check_axis(const tl_task *task, const quant_info *info, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[QUANT_X];
-    int rank = quant_rank(x);
+    int rank = tl_axis_count(x);
     if (is_nz(task) && rank < 3) {
         return TL_REFUSE(problem, &tl_nz_rank_too_small, tl_at_input(QUANT_X, "shape"),
                          "x is {}, but in FRACTAL_NZ it needs its logical shape [E,K,N]", x);
@@ -81,13 +81,13 @@ static bool check_scale(const tl_task *task, const quant_info *info, tl_problem 
     const tl_tensor *x = &task->request.inputs[QUANT_X];
     const tl_tensor *scale = &task->request.inputs[QUANT_SCALE];
     tl_place place = tl_at_input(QUANT_SCALE, "shape");
-    if (quant_rank(scale) != 1 && quant_rank(scale) != quant_rank(x)) {
+    if (tl_axis_count(scale) != 1 && tl_axis_count(scale) != tl_axis_count(x)) {
         return TL_REFUSE(problem, &tl_scale_rank_mismatch, place,
                          "scale {} has rank {}, but it must have rank 1 or the rank of x {}", scale,
                          scale->rank, x);
     }
     int64_t axis = quant_axis(task);
-    int64_t extent = quant_dim(scale, quant_rank(scale) == 1 ? 0 : axis);
+    int64_t extent = quant_dim(scale, tl_axis_count(scale) == 1 ? 0 : axis);
     if (extent != 1 && extent != quant_dim(x, axis)) {
         bool ignored = info->block_stores && tl_attr_integer(task, QUANT_AXIS) != -1;
         return TL_REFUSE(problem, &tl_scale_dim_mismatch, place,
@@ -106,7 +106,7 @@ static bool check_offset(const tl_task *task, tl_problem *problem) {
     if (!quant_has_offset(task) || tl_same_shape(offset, scale)) {
         return true;
     }
-    bool both_single = quant_rank(offset) == 1 && quant_rank(scale) == 1 &&
+    bool both_single = tl_axis_count(offset) == 1 && tl_axis_count(scale) == 1 &&
                        quant_dim(offset, 0) == 1 && quant_dim(scale, 0) == 1;
     return both_single ||
            TL_REFUSE(problem, &tl_offset_shape_mismatch, tl_at_input(QUANT_OFFSET, "shape"),

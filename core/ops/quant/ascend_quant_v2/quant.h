@@ -53,10 +53,6 @@ static inline bool quant_has_offset(const tl_task *task) {
 }
 
 /* A scalar counts as shape [1]. */
-static inline int quant_rank(const tl_tensor *tensor) {
-    return tensor->rank == 0 ? 1 : tensor->rank;
-}
-
 static inline int64_t quant_dim(const tl_tensor *tensor, int64_t axis) {
     return tensor->rank == 0 ? 1 : tensor->shape[axis];
 }
@@ -64,7 +60,7 @@ static inline int64_t quant_dim(const tl_tensor *tensor, int64_t axis) {
 /* The axis of x that the scales run along, counted from the front. */
 static inline int quant_axis(const tl_task *task) {
     int64_t axis = quant_info_of(&task->info).block_stores ? -1 : tl_attr_integer(task, QUANT_AXIS);
-    return tl_axis_from_front(axis, quant_rank(&task->request.inputs[QUANT_X]));
+    return tl_axis_from_front(axis, tl_axis_count(&task->request.inputs[QUANT_X]));
 }
 
 /* check.c */

@@ -42,16 +42,11 @@ static tl_place place_of_axis(int index) {
     return place;
 }
 
-/* A scalar counts as [1]. */
-static int axis_count(const tl_tensor *x) {
-    return x->rank == 0 ? 1 : x->rank;
-}
-
 static bool check_axes(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[REDUCE_X];
     const int64_t *axes = tl_constant_of(&task->request.inputs[REDUCE_AXES]);
     int count = task->request.inputs[REDUCE_AXES].const_count;
-    int rank = axis_count(x);
+    int rank = tl_axis_count(x);
     for (int i = 0; i < count; i++) {
         if (!tl_is_axis(axes[i], rank)) {
             return TL_REFUSE(problem, &tl_axis_out_of_range, place_of_axis(i),
@@ -78,7 +73,7 @@ static unsigned reduced_dims(const tl_task *task) {
     if (axes->const_count == 0) {
         return tl_attr_integer(task, REDUCE_NOOP_WITH_EMPTY_AXES) ? 0 : ~0U;
     }
-    int rank = axis_count(&task->request.inputs[REDUCE_X]);
+    int rank = tl_axis_count(&task->request.inputs[REDUCE_X]);
     unsigned dims = 0;
     for (int i = 0; i < axes->const_count; i++) {
         dims |= 1U << tl_axis_from_front(tl_constant_of(axes)[i], rank);

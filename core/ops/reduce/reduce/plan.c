@@ -39,7 +39,7 @@ static void fill_axes(const tl_reduce_axes *axes, reduce_tiling *tiling) {
         tiling->sliceNum[axis] = 1;
         tiling->sliceStride[axis] = (uint64_t)tiling->stride[tl_max(axis, axes->filler)];
         inputs *= dim;
-        outputs *= axis % 2 == 0 ? dim : 1;
+        outputs *= tl_is_kept_axis(axis) ? dim : 1;
     }
     tiling->outSize = (uint64_t)outputs;
     tiling->meanVar = (float)(1 / (double)tl_alternate_product(axes->dims, 1, axes->last));
