@@ -79,6 +79,34 @@ def test_only_work_on_data_is_a_kernel(run, requests):
         "Kernels: 2 of 4 planned", "Missing: 1 Dropout, 1 RandomNormalLike"]
 
 
+def test_a_node_that_writes_nothing_is_no_kernel(run):
+    nodes = [node("Relu", ["past"], ["a"]), node("Transpose", ["a"], ["b"], perm=[1, 0]),
+             node("ReduceSum", ["b"], ["zero"]), node("Concat", ["a", "new"], ["all"], axis=0),
+             node("Relu", ["all"], ["y"])]
+    source = model(nodes, [value("past", ["length", 8]), value("new", [1, 8])])
+    result = run(source, "--dim", "length=0")
+    assert result.status == 0 and result.out.splitlines()[-3:-1] == [
+        "Nodes: 1 planned, 1 not covered, 1 no operator, 2 empty", "Kernels: 1 of 3 planned"]
+
+
+@pytest.mark.parametrize("steps, length", [
+    ([node("ReduceProd", ["size"], ["length"])], 42),
+    ([node("Max", ["rows", "four"], ["length"])], 7),
+    ([node("Min", ["rows", "four"], ["length"])], 4),
+    ([node("Neg", ["rows"], ["a"]), node("Mod", ["a", "four"], ["length"])], 1),
+    ([node("Neg", ["rows"], ["a"]), node("Mod", ["a", "four"], ["b"], fmod=1),
+      node("Neg", ["b"], ["length"])], 3),
+    ([node("Cast", ["rows"], ["a"], to=TensorProto.FLOAT), node("Mul", ["a", "half"], ["b"]),
+      node("Ceil", ["b"], ["c"]), node("Cast", ["c"], ["length"], to=TensorProto.INT64)], 4),
+])
+def test_a_computed_length_is_followed(requests, steps, length):
+    nodes = [node("Shape", ["x"], ["size"]), node("Shape", ["x"], ["rows"], end=1), *steps,
+             node("Expand", ["one", "length"], ["run"]), node("Relu", ["run"], ["y"])]
+    constants = [constant("four", [4]), constant("half", 0.5, "float32")]
+    source = model(nodes, [value("x", [7, 6]), value("one", [1])], constants)
+    assert shapes(requests(source)) == [[length]]
+
+
 def test_a_kernel_that_the_chip_lacks_is_missing_but_no_failure(run):
     result = run(one_node("Relu", [8, 64]), "-p", "910B2")
     assert result.status == 0 and "unsupported_platform" in result.out

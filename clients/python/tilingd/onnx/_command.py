@@ -13,11 +13,11 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from ..client import Client
-from ._kernels import why_no_kernel
+from ._kernels import why_no_kernel, writes_nothing
 from ._local import private_daemon
 from ._mapping import MAPPINGS
 from ._report import summary, table
-from ._rows import Survey, make_row, plan
+from ._rows import EMPTY, Survey, make_row, plan
 from ._walk import Walk
 
 
@@ -49,6 +49,8 @@ def survey(options: argparse.Namespace) -> Survey:
             found.without_kernel[reason] += 1
         elif node.kind in MAPPINGS:
             found.rows.append(make_row(node, common, resized=bool(options.dim)))
+        elif writes_nothing(node):
+            found.without_kernel[EMPTY] += 1
         else:
             found.without_operator[node.kind] += 1
     for name in options.dim:
@@ -68,6 +70,10 @@ def connect(options: argparse.Namespace) -> AbstractContextManager[Client]:
 def run(options: argparse.Namespace) -> bool:
     """Whether all went well."""
     found = survey(options)
+    if not options.requests:
+        with connect(options) as client:
+            plan(found.rows, client)
+    found.drop_skipped_rows()
     rows = found.rows
     if options.requests:
         for row in rows:
@@ -75,8 +81,6 @@ def run(options: argparse.Namespace) -> bool:
                 print(json.dumps({"name": row.node.name, **row.request}, separators=(",", ":")))
         print(*summary(found, "written"), sep="\n", file=sys.stderr)
     else:
-        with connect(options) as client:
-            plan(rows, client)
         if rows:
             print(*table(rows), "", sep="\n")
         print(*summary(found, "planned"), sep="\n")

@@ -5,12 +5,14 @@ ONNX's inference gives up at a Reshape whose target is computed, so the target i
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy
 from onnx import numpy_helper
 
+from ._infer import reduction_axes
 from ._values import Node, Value
 
 
@@ -23,6 +25,18 @@ def divide(node: Node, dividend: Any, divisor: Any) -> Any:
     if dividend.dtype.kind == "f":
         return dividend / divisor
     return (dividend - numpy.fmod(dividend, divisor)) // divisor
+
+
+def remainder(node: Node, dividend: Any, divisor: Any) -> Any:
+    """It has the sign of the divisor, or with `fmod` that of the dividend."""
+    return numpy.fmod(dividend, divisor) if node.attrs.get("fmod") else dividend % divisor
+
+
+def product(node: Node, data: Any, *ignored: Any) -> Any:
+    axes = reduction_axes(node)
+    if not axes and node.attrs.get("noop_with_empty_axes"):
+        return data
+    return data.prod(tuple(axes) if axes else None)
 
 
 def slice_vector(node: Node, data: Any, *bounds: Any) -> Any:
@@ -43,13 +57,19 @@ FOLDS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         ("Cast", "CastLike", "Identity", "Reshape", "Squeeze", "Unsqueeze"), same_elements),
     "Add": lambda node, left, right: left + right,
+    "Ceil": lambda node, data: numpy.ceil(data),
     "Concat": lambda node, *parts: numpy.concatenate(parts, node.attrs["axis"]),
     "ConstantOfShape": fill,
     "Div": divide,
     "Equal": lambda node, left, right: left == right,
     "Floor": lambda node, data: numpy.floor(data),
     "Gather": lambda node, data, indices: data.take(indices, node.attrs.get("axis", 0)),
+    "Max": lambda node, *operands: functools.reduce(numpy.maximum, operands),
+    "Min": lambda node, *operands: functools.reduce(numpy.minimum, operands),
+    "Mod": remainder,
     "Mul": lambda node, left, right: left * right,
+    "Neg": lambda node, data: -data,
+    "ReduceProd": product,
     "Slice": slice_vector,
     "Sub": lambda node, left, right: left - right,
     "Where": lambda node, condition, left, right: numpy.where(condition, left, right),

@@ -43,6 +43,11 @@ def is_view(node: Node) -> bool:
     return node.kind in VIEWS or (node.kind in VIEWS_IF_ONE_INPUT and len(node.inputs) == 1)
 
 
+def writes_nothing(node: Node) -> bool:
+    """As a node on the cache of past tokens does at the first step."""
+    return bool(node.outputs) and all(each.is_known and 0 in each.shape for each in node.outputs)
+
+
 def why_no_kernel(node: Node) -> str | None:
     """In the words of the report. None for a node that launches one."""
     if node.has_body:

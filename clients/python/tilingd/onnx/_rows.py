@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 
 from ..client import Answer, Client
 from ..errors import Refusal
+from ._kernels import writes_nothing
 from ._mapping import MAPPINGS, NoMatch, Request
 from ._values import Node, some_reasons
 
 # A sound node that the chip has no open tiling for is a missing kernel, not a fault of the model.
 NOT_COVERED = ("unsupported_platform", "platform_not_covered", "variant_not_covered")
 SHAPE_UNKNOWN = "shape unknown"
+EMPTY = "empty"
 
 Note = tuple[str, ...]  # a line in parts, so that rows share the text that names a cause
 
@@ -43,6 +45,11 @@ class Row:
     def is_repaired(self) -> bool:
         return self.answer is not None and "repaired" in self.answer
 
+    @property
+    def is_skipped(self) -> bool:
+        """A few operators plan an empty tensor. With the others, a caller skips the launch."""
+        return bool(self.status) and not self.failed and writes_nothing(self.node)
+
 
 @dataclass
 class Survey:
@@ -52,6 +59,10 @@ class Survey:
     without_operator: Counter[str] = field(default_factory=Counter)  # by kind
     without_kernel: Counter[str] = field(default_factory=Counter)  # by reason
     unbound: list[str] = field(default_factory=list)  # the symbolic dims of its inputs
+
+    def drop_skipped_rows(self) -> None:
+        self.without_kernel.update(EMPTY for row in self.rows if row.is_skipped)
+        self.rows = [row for row in self.rows if not row.is_skipped]
 
 
 def make_row(node: Node, common: Request, *, resized: bool) -> Row:
@@ -86,7 +97,8 @@ def plan(rows: Iterable[Row], client: Client) -> None:
             if refusal.status not in (400, 422) or refusal.code == "unknown_platform":
                 raise  # no fault of the node's
             for row in group:
-                row.failed = refusal.code not in NOT_COVERED
+                needs_no_plan = refusal.code == "empty_tensor" and writes_nothing(row.node)
+                row.failed = refusal.code not in NOT_COVERED and not needs_no_plan
                 row.status = "refused" if row.failed else "not covered"
                 row.notes.append((str(refusal),))
         else:
