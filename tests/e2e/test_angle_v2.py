@@ -29,7 +29,7 @@ def test_refusals(daemon):
          "2^53 - 1 (9007199254740991)"),
         (angle(platform="Ascend310P3"), "unsupported_platform", "/platform",
          "tilingd has no tiling of AngleV2 for Ascend310P3 (family Ascend310P), which does not "
-         "mean that the vendor has no kernel there; it has one for the families Ascend910, "
+         "mean that the vendor has no kernel there; tilingd covers these families: Ascend910, "
          "Ascend910B, Ascend910_93, Ascend950, KirinX90, Kirin9030"),
         (angle(attrs={"axis": 1}), "bad_attr", "/attrs/axis",
          'AngleV2 has no attr "axis"; it takes none'),

@@ -17,7 +17,7 @@ def test_refusals(daemon):
          "query is [1,68719476736,32,128], but it must have fewer than 2^48 elements"),
         (rope(platform="Kirin9030"), "platform_not_covered", "/platform",
          f"tilingd has no tiling of {OP} for Kirin9030 (family Kirin9030), although the vendor "
-         "has a kernel there; it has one for the families Ascend310P, Ascend910B, Ascend910_93"),
+         "has a kernel there; tilingd covers these families: Ascend310P, Ascend910B, Ascend910_93"),
         (rope(platform="Ascend310P3"), "unsupported_dtype", "/inputs/0/dtype",
          f"query is bfloat16, but {OP} takes float16 or float32 on family Ascend310P"),
         (rope(attrs={"layout": 4}), "layout_mismatch", "/inputs/0/shape",

@@ -46,7 +46,7 @@ def test_refusals(daemon):
          "2^53 - 1 (9007199254740991)"),
         (quant([8], platform="Ascend910B"), "unsupported_platform", "/platform",
          "tilingd has no tiling of AscendQuantV2 for Ascend910B (family Ascend910), which does "
-         "not mean that the vendor has no kernel there; it has one for the families Ascend310P, "
+         "not mean that the vendor has no kernel there; tilingd covers these families: Ascend310P, "
          "Ascend910B, Ascend910_93, Ascend950, KirinX90, Kirin9030. The chip named Ascend910B is "
          "a first-generation part of family Ascend910, not a 910B1 to 910B4"),
         (quant([8], round_mode="Floor"), "bad_attr", "/attrs/round_mode",

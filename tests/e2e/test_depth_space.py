@@ -38,7 +38,7 @@ def test_refusals(daemon, op):
          "2^53 - 1 (9007199254740991)"),
         (images(op, platform="MC62CM12AA"), "unsupported_platform", "/platform",
          f"tilingd has no tiling of {op} for MC62CM12AA (family MC62CM12A), which does not mean "
-         "that the vendor has no kernel there; it has one for the families Ascend950"),
+         "that the vendor has no kernel there; tilingd covers these families: Ascend950"),
         (images(op, dtype="bool"), "unsupported_dtype", "/inputs/0/dtype",
          f"x is bool, but {op} takes float16, bfloat16, float32, int8, uint8, int16, uint16, "
          "int32, uint32, int64 or uint64 on family Ascend950"),

@@ -41,7 +41,7 @@ def test_only_cores_that_share_a_row_start_together(daemon, rows, strategy, mode
 
 
 def test_refusals(daemon):
-    families = "it has one for the families Ascend310P, Ascend910B, Ascend910_93, Ascend950"
+    families = "tilingd covers these families: Ascend310P, Ascend910B, Ascend910_93, Ascend950"
     x = tensor("float16", [4, 64])
     check_refusals(daemon, "DynamicQuant", [
         (quant(inputs=[None, x]), "bad_arity", "/inputs/0",

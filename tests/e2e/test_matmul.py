@@ -100,7 +100,7 @@ def test_refusals_of_static_tiling(daemon):
          "single_k is 0 or missing, but with an l1_shape it must be at least 1"),
         (static(platform="Ascend310P3"), "unsupported_platform", "/platform",
          "tilingd has no tiling of MatmulStaticTiling for Ascend310P3 (family Ascend310P), which "
-         "does not mean that the vendor has no kernel there; it has one for the families "
+         "does not mean that the vendor has no kernel there; tilingd covers these families: "
          "Ascend910B, Ascend910_93, Ascend950, Ascend350, KirinX90"),
         (static(a_dtype="float4_e2m1"), "unsupported_platform", "/platform",
          "tilingd has no tiling of an MX matmul for Ascend910B2 (family Ascend910B); it needs a "
@@ -169,7 +169,7 @@ def test_refusals_of_mx_scale(daemon):
          "single_k is missing, but it must be an integer from 1 to 131072"),
         (scales(platform=A2), "unsupported_platform", "/platform",
          "tilingd has no tiling of MatmulMxScale for Ascend910B2 (family Ascend910B), which does "
-         "not mean that the vendor has no kernel there; it has one for the families Ascend950, "
+         "not mean that the vendor has no kernel there; tilingd covers these families: Ascend950, "
          "Ascend350"),
         (scales(a_dtype="float16"), "unsupported_dtype", "/attrs/a_dtype",
          'a_dtype is "float16", but on Ascend950PR_9599 with MX it must be float8_e5m2, '

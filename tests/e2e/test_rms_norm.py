@@ -82,7 +82,7 @@ def test_only_rms_norm_has_a_kernel_on_the_first_generation(daemon):
 
 
 def shared_refusals(norm, op, x):
-    families = "it has one for the families Ascend310P, Ascend910B, Ascend910_93, Ascend950"
+    families = "tilingd covers these families: Ascend310P, Ascend910B, Ascend910_93, Ascend950"
     gamma = f"/inputs/{len(norm()['inputs']) - 1}"
     return [
         (norm([2**51, 1]), "shape_too_large", "/inputs/0/shape",

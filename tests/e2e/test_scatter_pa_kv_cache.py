@@ -21,7 +21,7 @@ def test_refusals(daemon):
          "key_cache is [4294967296,128,4,128], but it must have fewer than 2^48 elements"),
         ({**scatter(), "platform": "Ascend950PR_9599"}, "platform_not_covered", "/platform",
          f"tilingd has no tiling of {OP} for Ascend950PR_9599 (family Ascend950), although the "
-         "vendor has a kernel there; it has one for the families Ascend910B, Ascend910_93"),
+         "vendor has a kernel there; tilingd covers these families: Ascend910B, Ascend910_93"),
         (scatter(key_cache=view([1, 2])), "variant_not_covered", "/inputs/key_cache/stride",
          "key_cache is a view with the stride [1,2]; the vendor's tiling for that is open, but "
          "tilingd covers only 4 strides, of which the first is from 0 to 2^48 - 1"),

@@ -19,7 +19,7 @@ def test_outputs(daemon, shape, dim, halved):
 
 
 def test_refusals(daemon):
-    families = "it has one for the families Ascend310P, Ascend910B, Ascend910_93, Ascend950"
+    families = "tilingd covers these families: Ascend310P, Ascend910B, Ascend910_93, Ascend950"
     large_ub = {"base": "Ascend910B2", "ub_size": 1119936}
     check_refusals(daemon, "SwiGlu", [
         (glu(inputs=[]), "bad_arity", "/inputs", "inputs has 0 tensors, but SwiGlu takes x"),

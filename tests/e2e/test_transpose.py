@@ -42,7 +42,7 @@ def test_refusals(daemon):
          "2^53 - 1 (9007199254740991)"),
         (transpose(platform="Ascend910B2"), "unsupported_platform", "/platform",
          "tilingd has no tiling of Transpose for Ascend910B2 (family Ascend910B), which does not "
-         "mean that the vendor has no kernel there; it has one for the families Ascend950, "
+         "mean that the vendor has no kernel there; tilingd covers these families: Ascend950, "
          "MC62CM12A"),
         (transpose(attrs={"perm": [0, 2, 1]}), "bad_attr", "/attrs/perm",
          'Transpose has no attr "perm"; it takes none'),
