@@ -88,6 +88,6 @@ const char *tl_version(void) {
 }
 
 const char *tl_reference(void) {
-    return "ops-nn e5c3fa9, ops-math c419332, ops-transformer 3a280bc, asc-devkit 82b89a1, "
-           "vllm-ascend 182b75e";
+    return "ops-nn e5c3fa9, ops-math c419332, ops-transformer 3a280bc, opbase 2cd7568, "
+           "asc-devkit 82b89a1, vllm-ascend 182b75e";
 }

@@ -2,10 +2,12 @@
 
 import json
 import re
+import shlex
 import subprocess
 from collections import Counter
 
 import pytest
+from client_harness import run_program
 from harness import ROOT
 from operator_table import INDEX, index_of
 
@@ -43,6 +45,22 @@ def test_the_readme_counts_each_group_and_the_chips_with_kernels(daemon):
     chips = daemon.get("/v1/platforms")["platforms"]
     with_kernels = sum(not kernels.isdisjoint(chip["ops"]) for chip in chips)
     assert f"{with_kernels} of the {len(chips)} built-in chips" in README.read_text()
+
+
+def test_the_readme_names_the_revisions_that_the_daemon_does(daemon):
+    named = re.findall(r"`([a-z-]+)`\s+at\s+([0-9a-f]{7})", README.read_text())
+    assert ", ".join(map(" ".join, named)) == daemon.get("/healthz")["reference"]
+
+
+def test_tilingctl_prints_what_the_pages_show(daemon, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    text = "".join(page.read_text() for page in PAGES)
+    sessions = re.findall(r"^```console\n\$ \S*tilingctl ([^\n]*)\n(.*?)```", text, re.M | re.S)
+    assert len(sessions) >= 2
+    for line, shown in sessions:
+        output = run_program("tilingctl", *shlex.split(line), TILINGD_URL=daemon.url).stdout
+        for row in shown.replace("…", "").splitlines():
+            assert " ".join(row.split()) in " ".join(output.split()), line
 
 
 def test_every_curl_line_is_answered(daemon):

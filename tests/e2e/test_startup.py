@@ -229,8 +229,8 @@ def test_help_and_version(daemon):
     health = daemon.get("/healthz")
     assert health["version"] in run_tilingd("--version").stdout
     assert health["reference"] == (
-        "ops-nn e5c3fa9, ops-math c419332, ops-transformer 3a280bc, asc-devkit 82b89a1, "
-        "vllm-ascend 182b75e"
+        "ops-nn e5c3fa9, ops-math c419332, ops-transformer 3a280bc, opbase 2cd7568, "
+        "asc-devkit 82b89a1, vllm-ascend 182b75e"
     )
     assert "--cache-bytes" in run_tilingd("--help").stdout
 
