@@ -46,6 +46,22 @@ static const command COMMANDS[] = {
 };
 /* clang-format on */
 
+/* A report reads its files in this process, and needs no API. */
+static bool is_report(const command *chosen) {
+    return (chosen->flags & REPORT_FLAGS) == REPORT_FLAGS;
+}
+
+/* Every command takes the common flags, but some have no use for them. */
+static flag_set useful_flags(const command *chosen) {
+    flag_set useless = 0;
+    if (is_report(chosen)) {
+        useless = FLAG_BIT(URL) | FLAG_BIT(LOCAL) | FLAG_BIT(CA_FILE) | FLAG_BIT(TIMEOUT);
+    } else if (chosen->run == run_cache) {
+        useless = FLAG_BIT(LOCAL) | FLAG_BIT(PLATFORM_DIR);
+    }
+    return (chosen->flags | COMMON_FLAGS) & ~useless;
+}
+
 static void print_request_help(void) {
     print_heading("A REQUEST is -f FILE, or an operator's name, -p CHIP and these words");
     puts("  float16:4096x5120       the next input; a format may follow, as in :NCHW\n"
@@ -66,7 +82,7 @@ static void print_command_help(const command *chosen) {
         print_request_help();
     }
     print_heading("Flags");
-    print_flags(chosen->flags | COMMON_FLAGS);
+    print_flags(useful_flags(chosen), chosen->name);
     print_examples(chosen->name);
 }
 
@@ -83,7 +99,7 @@ static void print_help(void) {
     print_table(&rows);
     print_request_help();
     print_heading("Flags (tilingctl COMMAND --help has each command's own)");
-    print_flags(COMMANDS[0].flags | COMMON_FLAGS);
+    print_flags(useful_flags(&COMMANDS[0]), COMMANDS[0].name);
     print_examples(NULL);
     puts("\nThe daemon is at --url, else $TILINGD_URL, else http://127.0.0.1:8470. Its token\n"
          "is $TILINGD_TOKEN. Exit status: 0, 1 for a refusal, 2 for wrong usage, 3 for a\n"
@@ -102,11 +118,6 @@ static const command *find_command(const char *name) {
         stop(EXIT_USAGE, "\"%.64s\" is not a command; did you mean %s?", name, nearest.best);
     }
     stop(EXIT_USAGE, "\"%.64s\" is not a command; tilingctl --help lists them", name);
-}
-
-/* A report reads its files in this process, and needs no API. */
-static bool is_report(const command *chosen) {
-    return (chosen->flags & REPORT_FLAGS) == REPORT_FLAGS;
 }
 
 static api open_api(const invocation *run) {

@@ -25,7 +25,7 @@ static const struct {
     [FLAG_DATA] = {"data", "TEXT", "the dump"},
     [FLAG_DATA_FILE] = {"data-file", "FILE", "read the dump's text; - is standard input"},
     [FLAG_ENCODING] = {"encoding", "NAME", "hex, int32 or int64 [hex]"},
-    [FLAG_OFFSET] = {"offset", "N", "skip N bytes of a dump, or N entries of the cache"},
+    [FLAG_OFFSET] = {"offset", "N", "skip N bytes of the dump"},
     [FLAG_STRUCT] = {"struct", "FILE", "name the numbers from this header, for any operator"},
     [FLAG_STRUCT_NAME] = {"struct-name", "NAME", "the header's struct [the last one]"},
     [FLAG_FROM] = {"from", "N", "the first value of the dynamic dim [1]"},
@@ -44,15 +44,31 @@ static const struct {
     [FLAG_SEARCH] = {"search", "TEXT", "list only entries that have all these words"},
     [FLAG_FINDING] = {"finding", "ID", "list only entries with this finding"},
     [FLAG_SORT] = {"sort", "KEY", "recent, hits, cores, findings, bytes, op, platform or strategy"},
-    [FLAG_LIMIT] = {"limit", "N", "list at most N cache entries [100] or kernels [30]"},
+    [FLAG_LIMIT] = {"limit", "N", "list at most N entries [100]"},
     [FLAG_JSON] = {"json", "", "print the API's JSON"},
     [FLAG_URL] = {"url", "URL", "http://HOST:PORT, https://HOST:PORT or unix:PATH"},
     [FLAG_LOCAL] = {"local", "", "plan in this process, with no daemon"},
-    [FLAG_PLATFORM_DIR] = {"platform-dir", "DIR", "with --local: also load CANN's .ini files"},
+    [FLAG_PLATFORM_DIR] = {"platform-dir", "DIR", "without a daemon: also load CANN's .ini files"},
     [FLAG_CA_FILE] = {"ca-file", "FILE", "trust these PEM certificates for https"},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", "wait this long for an answer [60]"},
     [FLAG_HELP] = {"help", "", "print help, for a command if one is named", 'h'},
     [FLAG_VERSION] = {"version", "", "print the version and the vendor revisions"},
+};
+
+/* Where a flag means something else to one command. */
+static const struct {
+    const char *command;
+    flag which;
+    const char *help;
+} OWN_HELP[] = {
+    {"sweep", FLAG_STRICT, "exit with 1 on a finding, repair, incomplete audit or refused point"},
+    {"decode", FLAG_STRICT, "exit with 1 if the dump differs from the plan, or is too long"},
+    {"log", FLAG_STRICT, "exit with 1 if the log has a failure"},
+    {"model", FLAG_STRICT, "exit with 1 on a finding or incomplete audit"},
+    {"profile", FLAG_STRICT, "exit with 1 on a finding, another block dim or any other doubt"},
+    {"profile", FLAG_LIMIT, "list only the N kernels with most time [30]"},
+    {"cache", FLAG_PLATFORM, "list only this chip's entries"},
+    {"cache", FLAG_OFFSET, "skip N entries"},
 };
 /* clang-format on */
 
@@ -138,14 +154,23 @@ void check_flags(const options *parsed, flag_set allowed, const char *command) {
     }
 }
 
-void print_flags(flag_set flags) {
+static const char *help_of(flag which, const char *command) {
+    for (size_t i = 0; i < sizeof OWN_HELP / sizeof *OWN_HELP; i++) {
+        if (OWN_HELP[i].which == which && strcmp(OWN_HELP[i].command, command) == 0) {
+            return OWN_HELP[i].help;
+        }
+    }
+    return FLAGS[which].help;
+}
+
+void print_flags(flag_set flags, const char *command) {
     table rows = {.align = "", .indent = 2};
     for (flag each = 0; each < FLAG_COUNT; each++) {
         if (flags >> each & 1) {
             char letter[] = {'-', FLAGS[each].letter, ',', '\0'};
             add_cell(&rows, PLAIN, "%3s --%s %s", FLAGS[each].letter == 0 ? "" : letter,
                      FLAGS[each].name, FLAGS[each].argument);
-            add_cell(&rows, PLAIN, "%s", FLAGS[each].help);
+            add_cell(&rows, PLAIN, "%s", help_of(each, command));
             end_row(&rows);
         }
     }

@@ -65,7 +65,7 @@ flag flag_named(const char *name);
 bool is_switch(flag which);
 
 void check_flags(const options *parsed, flag_set allowed, const char *command);
-void print_flags(flag_set flags);
+void print_flags(flag_set flags, const char *command);
 
 /* The value of a flag that is given and takes a whole number. */
 int64_t number_of(const options *parsed, flag which, int64_t least, int64_t most);

@@ -438,6 +438,14 @@ def test_the_helps_examples_work(ctl, daemon, tmp_path, monkeypatch):
         assert ctl(line).stdout != ""
 
 
+def test_a_commands_help_says_what_its_flags_mean_to_it(ctl):
+    log, cache = ctl("log --help").stdout, ctl("cache --help").stdout
+    assert re.search(r"--strict +exit with 1 if the log has a failure", log)
+    assert "--url" not in log and "--platform-dir" in log
+    assert re.search(r"--offset N +skip N entries", cache)
+    assert "--url" in cache and "--local" not in cache
+
+
 def test_the_manual_has_every_command_and_flag(ctl):
     manual = (ROOT / "clients" / "cli" / "tilingctl.1").read_text().replace("\\-", "-")
     commands = set(re.findall(r"^  tilingctl (\w+)", ctl("help").stdout, re.MULTILINE))
