@@ -428,6 +428,10 @@ def test_the_helps_examples_work(ctl, daemon, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models.jsonl").write_text(json.dumps(REQUEST))
     (tmp_path / "dump.hex").write_text("00" * 1024)
+    (tmp_path / "my_tiling.h").write_text("struct Split { int32_t cores; };")
+    (tmp_path / "config.json").symlink_to(ROOT / "examples" / "qwen3-14b.json")
+    (tmp_path / "plog-4160_debug.log").write_text("nothing failed\n")
+    (tmp_path / "plog-4160_run.log").write_text("nothing failed\n")
     profile = profiles.as_csv([profiles.row("Other", REQUEST["inputs"], [])])
     (tmp_path / "kernel_details.csv").write_text(profile)
     text = ctl("--help").stdout
