@@ -59,7 +59,8 @@ def test_a_declared_size_is_refused_before_the_body_is_sent(daemon):
 
 
 def test_an_error_far_into_a_batch_has_its_place(daemon):
-    problem = daemon.problem('{"requests":[' + "\n" * 1000 + '"' + "é" * 1000 + '",,1]}', "/v1/batch")
+    batch = '{"requests":[' + "\n" * 1000 + '"' + "é" * 1000 + '",,1]}'
+    problem = daemon.problem(batch, "/v1/batch")
     assert (problem["line"], problem["column"]) == (1001, 1003)
 
 

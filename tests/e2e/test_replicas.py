@@ -92,7 +92,8 @@ def test_jobs_end_when_their_clients_leave_the_proxy(start_replica, tmp_path):
             received = b""
             while b'"segments":[' not in received:
                 received += client.recv(MIB)
-        wait_until(lambda: re.search('"/v1/sweep" 200 .* cut off', replicas[0].log + replicas[1].log))
+        cut_off = re.compile('"/v1/sweep" 200 .* cut off')
+        wait_until(lambda: any(cut_off.search(replica.log) for replica in replicas))
         wait_until(lambda: sum(metric(replica, "jobs") for replica in replicas) == 0)
 
 
