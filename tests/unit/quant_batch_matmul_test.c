@@ -241,3 +241,21 @@ Test(quant_batch_matmul, a_chip_whose_file_gives_another_l1_is_refused) {
     cr_assert_str_eq(problem.rule->id, "platform_not_covered");
     cr_assert_str_eq(problem.pointer, "/platform/l1_size");
 }
+
+/* Too many regions to replay, most with fewer tiles than there are cores. */
+Test(quant_batch_matmul, shares_of_extreme_shapes_add_up) {
+    for (int round = 0; round < 40; round++) {
+        drawn job;
+        draw(&job, 1000);
+        int64_t m = random_between(1 << 16, 1 << 20);
+        job.request.inputs[0].shape[0] = job.request.inputs[5].shape[0] = m;
+        tl_platform platform = job.chip.platform;
+        tl_problem problem;
+        cr_assert(tl_override(&platform, "cube_cores", random_between(25, 400), &problem));
+        tl_prepare(&platform, &job.chip);
+        tl_task task;
+        tl_plan plan;
+        must_plan(&job.request, &task, &plan);
+        cr_assert_eq(tl_measure_load(&task, &plan).total_share, m * job.n);
+    }
+}

@@ -2,19 +2,24 @@
 #include "core/ops/cube/blocks.h"
 #include "qbmm.h"
 
-/* The elements of a region's first `tiles` tiles. */
-static int64_t elements_before(const qbmm_grid *region, qbmm_order order, int64_t tiles) {
-    qbmm_size area = region->area;
-    qbmm_size tile = region->tile;
-    int64_t line_length = region->count.n;
-    if (order == QBMM_COLUMN_ORDER) {
-        area = (qbmm_size){area.n, area.m};
-        tile = (qbmm_size){tile.n, tile.m};
-        line_length = region->count.m;
-    }
-    assert(line_length > 0);
-    int64_t done = tl_min(tiles / line_length * tile.m, area.m);
-    return done * area.n + tl_min(tile.m, area.m - done) * (tiles % line_length) * tile.n;
+/* A region's tiles as they are numbered: line after line, whether those are rows or columns. */
+static cube_grid lines_of(qbmm_size area, qbmm_size tile, qbmm_order order) {
+    tl_cut down = tl_cut_by(area.m, tile.m);
+    tl_cut across = tl_cut_by(area.n, tile.n);
+    return order == QBMM_COLUMN_ORDER ? (cube_grid){across, down} : (cube_grid){down, across};
+}
+
+/* The elements by which a run of tiles falls short of whole ones. */
+static int64_t missing_from(const cube_grid *lines, tl_range run) {
+    int64_t length = lines->columns.count;
+    int64_t end = run.first + run.count;
+    int64_t last_line = cube_block_count(lines) - length;
+    int64_t reach = run.first % length + run.count;
+    cube_hand hand = {.blocks = run.count,
+                      .on_right = reach < length ? 0 : reach / length,
+                      .at_bottom = tl_max(end - tl_max(run.first, last_line), 0),
+                      .in_corner = end == last_line + length};
+    return run.count * lines->rows.piece * lines->columns.piece - cube_elements_in(lines, hand);
 }
 
 /* Those of `runs` that are longer go to the cores from `turn` on, round the end to core 0. */
@@ -33,7 +38,7 @@ typedef struct {
 } walk;
 
 /*
- * The elements by which the core's tiles fall short of whole ones, in `count` regions of one area.
+ * What is missing from the core's tiles in `count` regions of one area.
  * `first` tiles come before the first region, and `step` more before each next.
  */
 static int64_t shortfall(const walk *way, qbmm_size area, int64_t first, int64_t step,
@@ -42,23 +47,22 @@ static int64_t shortfall(const walk *way, qbmm_size area, int64_t first, int64_t
         return 0;
     }
     int64_t cores = way->seat.cores;
-    qbmm_grid region = qbmm_grid_of(area, way->tile, cores);
-    tl_deal runs = tl_deal_among(region.tiles, cores);
+    cube_grid lines = lines_of(area, way->tile, way->order);
+    tl_deal runs = tl_deal_among(cube_block_count(&lines), cores);
     /* A region's spare tiles start at the turn where the last one's stopped, and turns repeat. */
     tl_deal repeats = tl_deal_among(count, cores);
-    int64_t turn = first % cores;
+    int64_t distinct = tl_min(count, cores);
+    int64_t core = way->seat.core;
+    int64_t ahead = (core + cores - first % cores) % cores; /* of the turn */
+    int64_t busy = tl_min(cube_block_count(&lines), cores);
+    int64_t stride = step % cores;
     int64_t missing = 0;
-    step %= cores;
-    for (int64_t i = 0; i < tl_min(count, cores); i++) {
-        int64_t wait = way->seat.core - turn + (way->seat.core < turn ? cores : 0);
-        if (runs.shorter > 0 || wait < runs.long_runs) {
-            tl_range run = run_of_core(runs, turn, way->seat);
-            int64_t elements = elements_before(&region, way->order, run.first + run.count) -
-                               elements_before(&region, way->order, run.first);
-            missing += tl_deal_range(repeats, i).count *
-                       (run.count * way->tile.m * way->tile.n - elements);
+    for (int64_t i = 0; i < distinct; i++) {
+        if (ahead < busy) {
+            tl_range run = run_of_core(runs, core - ahead + (ahead > core ? cores : 0), way->seat);
+            missing += tl_deal_range(repeats, i).count * missing_from(&lines, run);
         }
-        turn += step - (turn + step >= cores ? cores : 0);
+        ahead += ahead < stride ? cores - stride : -stride;
     }
     return missing;
 }
