@@ -29,6 +29,13 @@ static spread spread_over_lines(tl_deal runs, int64_t cores, int64_t line_length
     return found;
 }
 
+/* Places come in even steps. One multiplication alone would crowd some steps into few slots. */
+static uint32_t slot_of(uint32_t place, uint32_t slots) {
+    uint32_t hash = place * UINT32_C(0x9e3779b9);
+    hash = (hash ^ hash >> 15) * UINT32_C(0x85ebca6b);
+    return (uint32_t)((uint64_t)hash * slots >> 32);
+}
+
 /* A line may have millions of places, so they are counted in a hash table, at most half full. */
 static spread spread_within_lines(tl_deal runs, int64_t cores, int64_t line_length) {
     struct {
@@ -39,7 +46,7 @@ static spread spread_within_lines(tl_deal runs, int64_t cores, int64_t line_leng
     spread found = {0};
     for (int64_t core = 0; core < cores; core++) {
         uint32_t place = (uint32_t)(tl_deal_range(runs, core).first % line_length);
-        uint32_t slot = (uint32_t)((uint64_t)(place * UINT32_C(0x9e3779b9)) * slots >> 32);
+        uint32_t slot = slot_of(place, slots);
         /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): slot < slots */
         while (table[slot].count != 0 && table[slot].place != place) {
             slot = slot + 1 == slots ? 0 : slot + 1;
