@@ -332,9 +332,11 @@ static bool check_hint_and_activation(const tl_task *task, const gmm_problem *gm
 
 static bool check_kind(tl_task *task, tl_problem *problem) {
     return tl_check_dims(task, problem) && tl_check_support(task, problem) &&
-           tl_check_cube_memories(task, &tl_cube_memories_910b, &tl_platform_not_covered, problem) && tl_check_attrs(task, problem) &&
-           check_single_tensors(task, problem) && check_grouping(task, problem) &&
-           check_quantisation(task, problem) && tl_check_port_formats(task, problem) &&
+           tl_check_cube_memories(task, &tl_cube_memories_910b, &tl_platform_not_covered,
+                                  problem) &&
+           tl_check_attrs(task, problem) && check_single_tensors(task, problem) &&
+           check_grouping(task, problem) && check_quantisation(task, problem) &&
+           tl_check_port_formats(task, problem) &&
            tl_check_output_formats(task, TL_FORMAT(TL_ND), problem) &&
            check_operand_dtypes(task, problem) && check_optional_inputs(task, problem) &&
            check_other_dtypes(task, problem);
