@@ -39,11 +39,10 @@ const editLink = (request) =>
 function heading(plan, request) {
   const { chip, tensors, attrs } = readSignature(plan);
   return element("div", { class: "page-head" },
-    element("div", {},
-      element("h1", {}, plan.op, chip && muted(` on ${chip}`),
-        Boolean(request.name) && muted(` · ${plain(request.name)}`)),
-      element("p", { class: "mono" }, tensors && `${tensors} `, muted(attrs))),
-    editLink(request));
+    element("h1", {}, plan.op, chip && muted(` on ${chip}`),
+      Boolean(request.name) && muted(` · ${plain(request.name)}`)),
+    editLink(request),
+    element("p", { class: "mono" }, tensors && `${tensors} `, muted(attrs)));
 }
 
 /** @type {View} */

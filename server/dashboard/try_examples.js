@@ -6,14 +6,16 @@ import { asList, asObject, isObject } from "./json.js";
 export const chipNameOf = (platform) => plain(isObject(platform) ? platform.base : platform);
 
 /**
- * Where the chip's family lacks the example's dtype, it gets the first that the family has.
+ * A family that lacks the example's dtype gets the first that it has. Its kernel is a plainer one,
+ * which may also ignore optional inputs, so those are left out.
  * @param {Operator} op
  * @param {Json | undefined} platform
  * @param {Chip[]} chips
  * @returns {JsonObject}
  */
-export function exampleOn({ example, dtypes, needs_platform: needsChip }, platform, chips) {
-  if (!needsChip || platform === undefined) {
+export function exampleOn(op, platform, chips) {
+  const { example, dtypes } = op;
+  if (!op.needs_platform || platform === undefined) {
     return example;
   }
   const family = chips.find(({ name }) => name === chipNameOf(platform))?.family;
@@ -22,7 +24,8 @@ export function exampleOn({ example, dtypes, needs_platform: needsChip }, platfo
   if (!own || !offered || offered.includes(own)) {
     return { ...example, platform };
   }
-  const inputs = asList(example.inputs).map((tensor) =>
+  const lastRequired = op.inputs.findLastIndex(({ optional }) => !optional);
+  const inputs = asList(example.inputs).slice(0, lastRequired + 1).map((tensor) =>
     (isObject(tensor) && tensor.dtype === own ? { ...tensor, dtype: offered[0] } : tensor));
   return { ...example, platform, inputs };
 }
