@@ -61,7 +61,7 @@ copy_sources() {
 print_versions() {
     local library
     echo "GCC $(inside gcc -dumpfullversion), $(inside cmake --version | sed -n 1p)"
-    for library in inih libcjson libcurl libmicrohttpd libuv libxxhash; do
+    for library in libcjson libcurl libmicrohttpd libuv libxxhash; do
         echo "$library $(inside pkg-config --modversion "$library")"
     done
 }
@@ -88,6 +88,7 @@ for name; do
     # debootstrap removes its own directory once it has finished.
     [[ -d $root && ! -d $root/debootstrap ]] ||
         unshare --mount debootstrap --variant=minbase "${RELEASES[$name]}" "$root" "$(debian_mirror)"
+    echo "127.0.0.1 localhost" >"$root/etc/hosts"
     copy_sources
     "prepare_$name"
     print_versions

@@ -124,7 +124,8 @@ def test_run_sh_asks_dnf_for_what_is_missing(tmp_path):
         (tmp_path / name).chmod(0o755)
     for name in ("bash", "dirname"):
         (tmp_path / name).symlink_to(shutil.which(name))
-    with pytest.raises(AssertionError, match=r"dnf install( -\S+)+ libcsv-devel pkgconfig.libuv.\n"):
+    asked = r"dnf install( -\S+)+ libcsv-devel pkgconfig\(libuv\)\n"
+    with pytest.raises(AssertionError, match=asked):
         run(ROOT / "deploy" / "run.sh", PATH=str(tmp_path))
 
 

@@ -4,6 +4,7 @@ import json
 import resource
 import signal
 import socket
+import subprocess
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -88,7 +89,7 @@ def test_a_failed_allocation_costs_one_request():
         daemon.answer(BODY)
         with open(f"/proc/{daemon.process.pid}/statm") as sizes:
             limit = int(sizes.read().split()[0]) * resource.getpagesize() + 6 * MIB
-        resource.prlimit(daemon.process.pid, resource.RLIMIT_AS, (limit, limit))
+        subprocess.run(["prlimit", f"--pid={daemon.process.pid}", f"--as={limit}"], check=True)
         many_values = json.dumps(quant_request(name=[1] * 150000))
         for path, body in [("/v1/batch", largest_batch()), ("/v1/tile", many_values)]:
             assert daemon.problem(body, path)["code"] == "overloaded"

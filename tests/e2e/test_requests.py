@@ -337,7 +337,7 @@ def test_a_405_gives_a_curl_line_that_works(daemon, route):
     reply = daemon.call("GET", f"/v1/{route}", headers={"Host": f"localhost:{daemon.port}"})
     assert (reply.status, reply.headers["Allow"]) == (405, "POST")
     line = re.search("curl .*", reply.json["detail"]).group()
-    subprocess.run(f"{line} -sS --fail-with-body --noproxy '*'", shell=True, check=True)
+    subprocess.run(f"{line} -sS --fail --noproxy '*'", shell=True, check=True)
 
 
 def test_unknown_paths_and_names_are_404(daemon):
