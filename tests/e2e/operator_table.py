@@ -13,8 +13,8 @@ OPENING = """# Operators
 
 Kernels exist per *family* of chips, and `tilingctl platforms` gives each chip's. A blank means that
 tilingd has no tiling there; the vendor may still have a kernel. Each page says what is not covered.
-`tilingctl ops NAME` gives an operator's inputs and attrs, and an example. The [queries](#queries) launch no
-kernel: they give numbers for a kernel that you write.
+`tilingctl ops NAME` gives an operator's inputs and attrs, and an example.
+The [queries](#queries) launch no kernel: they give numbers for a kernel that you write.
 
 <!-- Written by tests/e2e/operator_table.py. -->
 """

@@ -22,8 +22,9 @@ def ids(answer):
 
 
 def written(request, answer):
-    """The first output; but of a cache, only the new tokens are written."""
-    return request["inputs"][0] if answer["op"] == "ScatterPaKvCache" else answer["outputs"][0]
+    """The first output; but a cache takes only the new tokens, and a norm's `y1` may be off."""
+    like_input = answer["op"] in ("ScatterPaKvCache", "AddRmsNormDynamicQuant")
+    return request["inputs"][0] if like_input else answer["outputs"][0]
 
 
 @each_file

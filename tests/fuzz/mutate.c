@@ -262,9 +262,10 @@ static bool read_unchecked(const cJSON *root, tl_call *call) {
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
     /* A change that stands several times is that much more likely. */
     static void (*const CHANGES[])(tl_request *) = {
-        change_tensor, change_tensor, change_tensor,      change_tensor,  change_tensor,
-        change_tensor, change_attr,   change_attr,        change_attr,    change_chip,
-        override_chip, override_chip, change_input_count, toggle_outputs, shuffle_constants, change_constant, change_constant,
+        change_tensor,   change_tensor,   change_tensor,      change_tensor,  change_tensor,
+        change_tensor,   change_attr,     change_attr,        change_attr,    change_chip,
+        override_chip,   override_chip,   change_input_count, toggle_outputs, shuffle_constants,
+        change_constant, change_constant,
     };
     random_state = seed;
     tl_span body = copy_text(data, size);

@@ -35,10 +35,11 @@ Test(engine, layouts_nest_to_any_depth) {
     nested_tiling tiling = {-7, 0, {{{65535, {1, 2, 3}, {0}}, {2, {-4, 5, 6}, {0}}}, 0.1}};
     tl_buffer text = {0};
     tl_write_fields(&text, NULL, &NESTED, &tiling);
-    cr_assert_str_eq(tl_buffer_text(&text),
-                     "{\"a_name_that_is_a_good_deal_longer_than_thirty_characters\":-7,\"inner\":{"
-                     "\"stages\":[{\"rows\":65535,\"flags\":[1,2,3]},{\"rows\":2,\"flags\":[-4,5,6]}"
-                     "],\"share\":0.1}}");
+    cr_assert_str_eq(
+        tl_buffer_text(&text),
+        "{\"a_name_that_is_a_good_deal_longer_than_thirty_characters\":-7,\"inner\":{"
+        "\"stages\":[{\"rows\":65535,\"flags\":[1,2,3]},{\"rows\":2,\"flags\":[-4,5,6]}"
+        "],\"share\":0.1}}");
     text.size = 0;
     for (tl_field_cursor cursor = {0}; tl_next_field(&NESTED, &cursor);) {
         tl_putf(&text, "%.21s@%zu ", cursor.path, cursor.field.offset);
@@ -86,10 +87,14 @@ static void audit_width(const tl_task *task, const tl_plan *plan, tl_audit *audi
 }
 
 static tl_request request_for(const tl_op_methods *methods) {
-    static const tl_support SUPPORTS[] = {{.family = tl_ascend_910b, .dtypes = TL_HALF_DTYPES}, {0}};
+    static const tl_support SUPPORTS[] = {{.family = tl_ascend_910b, .dtypes = TL_HALF_DTYPES},
+                                          {0}};
     static const tl_port INPUTS[] = {{.name = "x"}};
-    static tl_op op = {.name = "MadeUp", .launches_kernel = true, .unit = TL_CUBE_CORES,
-                       .supports = SUPPORTS, TL_INPUTS(INPUTS)};
+    static tl_op op = {.name = "MadeUp",
+                       .launches_kernel = true,
+                       .unit = TL_CUBE_CORES,
+                       .supports = SUPPORTS,
+                       TL_INPUTS(INPUTS)};
     static tl_target target;
     op.methods = methods;
     target = chip("Ascend910B2", 0, 0);
@@ -100,8 +105,11 @@ static tl_request request_for(const tl_op_methods *methods) {
 }
 
 static const tl_op_methods UNAUDITED = {.prepare = prepare, .check = check, .plan = make_plan};
-static const tl_op_methods AUDITED = {.prepare = prepare, .check = check, .plan = make_plan,
-                                      .audit = audit_width, .ladder = TL_LESS_L1 | TL_FEWER_CORES};
+static const tl_op_methods AUDITED = {.prepare = prepare,
+                                      .check = check,
+                                      .plan = make_plan,
+                                      .audit = audit_width,
+                                      .ladder = TL_LESS_L1 | TL_FEWER_CORES};
 
 Test(engine, no_audit_is_no_complete_audit) {
     tl_request request = request_for(&UNAUDITED);

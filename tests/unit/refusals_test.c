@@ -33,7 +33,8 @@ static bool has_inputs(const tl_request *request) {
 }
 
 static bool add_inputs(tl_request *request) {
-    while (request->input_count <= request->op->input_count && request->input_count < TL_MAX_TENSORS) {
+    while (request->input_count <= request->op->input_count &&
+           request->input_count < TL_MAX_TENSORS) {
         request->inputs[request->input_count++] = (tl_tensor)TL_TENSOR(TL_FLOAT16, 16);
     }
     request->input_count = request->op->input_count + 1;

@@ -1,4 +1,5 @@
-/* The conformance vectors: a whole file if the shared folder is there, else its committed sample. */
+/* The conformance vectors: a whole file if the shared folder is there, else its committed sample.
+ */
 #ifndef TESTS_UNIT_VECTORS_H
 #define TESTS_UNIT_VECTORS_H
 

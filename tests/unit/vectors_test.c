@@ -49,7 +49,8 @@ static bool is_among(const tl_rule *const *rules, const tl_rule *rule) {
     return rules != NULL && *rules != NULL;
 }
 
-static void check_schema_names_all(const test_vector *vector, const tl_op *op, const tl_plan *plan) {
+static void check_schema_names_all(const test_vector *vector, const tl_op *op,
+                                   const tl_plan *plan) {
     for (int i = 0; i < plan->findings.count; i++) {
         REQUIRE(is_among(op->findings, plan->findings.rules[i]), "%s: the schema lacks %s",
                 vector->id, plan->findings.rules[i]->id);
@@ -68,8 +69,8 @@ static void check_export(const test_vector *vector, const tl_task *task, tl_buff
     tl_buffer again = {0};
     tl_problem problem = {0};
     tl_write_checked_request(&exported, task);
-    bool answered = tl_answer_request(tl_span_of(&exported), &(tl_context){.catalog = vector->catalog},
-                                      0, &again, &problem);
+    bool answered = tl_answer_request(
+        tl_span_of(&exported), &(tl_context){.catalog = vector->catalog}, 0, &again, &problem);
     REQUIRE(answered && strcmp(tl_buffer_text(answer), tl_buffer_text(&again)) == 0,
             "%s: another answer for %s", vector->id, tl_buffer_text(&exported));
     tl_free_buffer(&exported);
@@ -94,8 +95,8 @@ static void check_default_policy(const test_vector *vector, tl_task *task, const
     tl_problem problem;
     task->request.policy = (tl_request){0}.policy;
     if (!tl_make_plan(task, &plan, &problem)) {
-        REQUIRE(vendors->findings.count > 0 && strcmp(problem.rule->id, "unsafe_plan") == 0, "%s: %s",
-                vector->id, problem.detail);
+        REQUIRE(vendors->findings.count > 0 && strcmp(problem.rule->id, "unsafe_plan") == 0,
+                "%s: %s", vector->id, problem.detail);
         return;
     }
     REQUIRE(plan.findings.count == 0 && plan.repaired.count == vendors->findings.count,
@@ -118,9 +119,11 @@ static void replay(const test_vector *vector, void *state) {
         check_default_policy(vector, &call.task, &plan);
     } else {
         const char *refusal = cJSON_GetStringValue(tl_member(vector->expect, "refuse"));
-        REQUIRE(refusal != NULL && strcmp(refusal, problem.rule->id) == 0 && *problem.detail != '\0',
+        REQUIRE(refusal != NULL && strcmp(refusal, problem.rule->id) == 0 &&
+                    *problem.detail != '\0',
                 "%s: %s: %s", vector->id, problem.rule->id, problem.detail);
-        REQUIRE(call.task.request.op == NULL || is_among(call.task.request.op->refusals, problem.rule),
+        REQUIRE(call.task.request.op == NULL ||
+                    is_among(call.task.request.op->refusals, problem.rule),
                 "%s: the schema lacks %s", vector->id, problem.rule->id);
     }
     tl_end_call(&call);
