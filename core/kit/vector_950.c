@@ -5,17 +5,6 @@
 #define ORDINARY_DTYPES (TL_FLOAT_DTYPES | TL_I8 | TL_U8 | TL_I32 | TL_I64 | TL_BOOLS)
 #define UNCOVERED_DTYPES (TL_DTYPE(TL_DOUBLE) | TL_DTYPE(TL_COMPLEX32) | TL_DTYPE(TL_COMPLEX64))
 
-static const tl_field INFO_FIELDS[] = {TL_FIELD(tl_950_info, cores),
-                                       TL_FIELD(tl_950_info, ub_size)};
-const tl_layout tl_950_info_layout = TL_LAYOUT(tl_950_info, INFO_FIELDS);
-
-const tl_rule *const tl_950_findings[] = {NULL};
-
-void tl_prepare_950(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
-    (void)op;
-    tl_950_info_store(&(tl_950_info){platform->vector_cores, platform->ub_size}, info);
-}
-
 /* Towards the limit on sizes, an element of less than a byte counts as a whole one. */
 static bool check_narrow_sizes(const tl_side *side, tl_problem *problem) {
     for (int i = 0; i < side->count; i++) {

@@ -1,11 +1,11 @@
 /*
- * What the small vector operators of Ascend950 have in common: their chips, their compile info,
- * their first refusals and their one output, y. Older chips run them with closed tilings.
+ * What the small vector operators of Ascend950 have in common: their chips, their first refusals
+ * and their one output, y. Older chips run them with closed tilings.
  */
 #ifndef CORE_KIT_VECTOR_950_H
 #define CORE_KIT_VECTOR_950_H
 
-#include "core/kit/op.h"
+#include "core/kit/vector_kernel.h"
 
 /* Short names of dtype sets, for tables. */
 #define TL_F16 TL_DTYPE(TL_FLOAT16)
@@ -19,29 +19,19 @@
 #define TL_U64 TL_DTYPE(TL_UINT64)
 #define TL_BOOLS TL_DTYPE(TL_BOOL)
 
-typedef struct {
-    int64_t cores, ub_size;
-} tl_950_info;
-TL_COMPILE_INFO(tl_950_info)
-
-extern const tl_layout tl_950_info_layout;
-extern const tl_rule *const tl_950_findings[];
-
 /* The members of a tl_op that follow from the dtypes of its first input. */
 #define TL_950_OP(first_dtypes)                                                                    \
     .launches_kernel = true,                                                                       \
     .supports = (const tl_support[]){{.family = tl_ascend_950, .dtypes = (first_dtypes)},          \
                                      {.family = tl_mc62cm12a},                                     \
                                      {0}},                                                         \
-    .findings = tl_950_findings, .info_layout = &tl_950_info_layout,                               \
+    .findings = TL_NO_RULES, .info_layout = &tl_vector_info_layout,                                \
     .example_platform = "Ascend950PR_9599"
 
 /* Those of tl_check_950. */
 #define TL_950_REFUSALS                                                                            \
     TL_TENSOR_REFUSALS, &tl_platform_not_covered, &tl_unsupported_platform, &tl_bad_attr,          \
         &tl_unsupported_format, &tl_variant_not_covered
-
-void tl_prepare_950(const tl_op *op, const tl_platform *platform, tl_compile_info *info);
 
 /* The refusals that come before an operator's own. No plan reads a format, so all become ND. */
 bool tl_check_950(tl_task *task, tl_problem *problem);

@@ -77,7 +77,7 @@ void tl_broadcast_explain(const tl_task *task, const tl_plan *plan, tl_explanati
         return;
     }
     describe_axes(plan, &grid, summary);
-    if (grid.tiles < tl_950_info_of(&task->info).cores) {
+    if (grid.tiles < tl_vector_info_of(&task->info).cores) {
         TL_PRINT(summary,
                  " The vendor does not shrink tiles to spread the work, so cores stay idle.");
     }

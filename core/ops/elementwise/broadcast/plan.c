@@ -94,7 +94,7 @@ static void store_fields(const tl_broadcast_plan *tiles, int inputs, tl_plan *pl
 
 bool tl_broadcast_make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     const tl_request *request = &task->request;
-    tl_950_info info = tl_950_info_of(&task->info);
+    tl_vector_info info = tl_vector_info_of(&task->info);
     tl_broadcast_call call = {.rank = request->outputs[0].rank,
                               .shape = request->outputs[0].shape,
                               .input_count = request->input_count,

@@ -46,7 +46,7 @@ static const tl_rule *const REFUSALS[] = {
     &tl_empty_tensor, &tl_no_valid_tile, NULL};
 
 static const tl_op_methods METHODS = {
-    .prepare = tl_prepare_950,
+    .prepare = tl_prepare_vector_info,
     .check = tl_broadcast_check,
     .plan = tl_broadcast_make_plan,
     .audit = tl_no_known_faults,

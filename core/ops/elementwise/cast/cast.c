@@ -127,7 +127,7 @@ static int64_t choose_strategy(conversion cast, int64_t ub_size, tl_plan *plan) 
 
 static bool make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     (void)problem;
-    tl_950_info info = tl_950_info_of(&task->info);
+    tl_vector_info info = tl_vector_info_of(&task->info);
     conversion cast = conversion_of(task);
     int64_t elements = tl_element_count(&task->request.inputs[0]);
     int64_t room = choose_strategy(cast, info.ub_size, plan);
@@ -203,7 +203,7 @@ static const tl_request EXAMPLE = {
 };
 
 static const tl_op_methods METHODS = {
-    .prepare = tl_prepare_950,
+    .prepare = tl_prepare_vector_info,
     .check = check,
     .plan = make_plan,
     .audit = tl_no_known_faults,

@@ -103,7 +103,7 @@ static bool refuse_small_ub(const tl_task *task, tl_formula formula, tl_problem 
     return TL_REFUSE(problem, &tl_no_valid_tile, tl_at_key("platform", "ub_size"),
                      "ub_size is {}, but {} of {} needs at least {}: {} bytes for the maths "
                      "library, and {} for one vector register in each buffer",
-                     tl_950_info_of(&task->info).ub_size, task->request.op->name,
+                     tl_vector_info_of(&task->info).ub_size, task->request.op->name,
                      tl_show_dtype(&task->request.inputs[0]), library_bytes + buffer_bytes,
                      library_bytes, buffer_bytes);
 }
@@ -114,7 +114,7 @@ static bool make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
                                          [UNARY_NO_WORKSPACE] = 0};
     const unary_row *row = row_of(task);
     const unary_kernel *kernel = kernel_of(task);
-    tl_950_info info = tl_950_info_of(&task->info);
+    tl_vector_info info = tl_vector_info_of(&task->info);
     tl_elementwise_call call = {.elements = tl_element_count(&task->request.inputs[0]),
                                 .formula = formula_of(task, kernel),
                                 .cores = info.cores,
@@ -194,7 +194,7 @@ static void explain(const tl_task *task, const tl_plan *plan, tl_explanation *ex
 }
 
 const tl_op_methods tl_unary_methods = {
-    .prepare = tl_prepare_950,
+    .prepare = tl_prepare_vector_info,
     .check = check,
     .plan = make_plan,
     .audit = tl_no_known_faults,

@@ -7,7 +7,7 @@ static int64_t named_axis(const tl_task *task) {
 
 softmax_call tl_softmax_call(const tl_task *task) {
     const tl_tensor *x = &task->request.inputs[0];
-    tl_950_info info = tl_950_info_of(&task->info);
+    tl_vector_info info = tl_vector_info_of(&task->info);
     softmax_call call = {.outer = 1,
                          .length = 1,
                          .x_bytes = tl_element_bytes(x),
@@ -83,7 +83,7 @@ static const tl_request EXAMPLE = {
 };
 
 static const tl_op_methods METHODS = {
-    .prepare = tl_prepare_950,
+    .prepare = tl_prepare_vector_info,
     .check = check,
     .plan = tl_softmax_plan,
     .audit = tl_no_known_faults,

@@ -105,7 +105,7 @@ bool tl_reduction_check(tl_task *task, tl_problem *problem) {
 tl_reduce_call tl_reduction_call(const tl_task *task) {
     const reduce_row *row = task->request.op->row;
     const tl_tensor *x = &task->request.inputs[REDUCE_X];
-    tl_950_info info = tl_950_info_of(&task->info);
+    tl_vector_info info = tl_vector_info_of(&task->info);
     bool is_widened = TL_DTYPE(x->dtype) & row->widened;
     int64_t bytes = tl_element_bytes(x);
     return (tl_reduce_call){.rank = x->rank,

@@ -48,7 +48,7 @@ static void name_keys(const tl_op *op, tl_problem *problem) {
 }
 
 static const tl_op_methods METHODS = {
-    .prepare = tl_prepare_950,
+    .prepare = tl_prepare_vector_info,
     .check = tl_reduction_check,
     .plan = tl_reduction_plan,
     .audit = tl_no_known_faults,
