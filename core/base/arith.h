@@ -50,6 +50,15 @@ static inline int64_t tl_gcd(int64_t a, int64_t b) {
     return a;
 }
 
+/* The largest power of two that is at most `limit`; 1 if there is none. */
+static inline int64_t tl_power_of_two_within(int64_t limit) {
+    int64_t power = 1;
+    while (power <= limit / 2) {
+        power *= 2;
+    }
+    return power;
+}
+
 static inline int64_t tl_whole_blocks(int64_t bytes) {
     return tl_round_up(bytes, TL_BLOCK_BYTES);
 }
@@ -64,9 +73,29 @@ static inline tl_cut tl_cut_by(int64_t length, int64_t piece) {
     return (tl_cut){piece, count, count == 0 ? 0 : length - (count - 1) * piece};
 }
 
+/* The same, but a length below `most` is its own piece. */
+static inline tl_cut tl_cut_up_to(int64_t length, int64_t most) {
+    return tl_cut_by(length, tl_min(length, most));
+}
+
+/* Exactly `count` pieces. The last has all the rest, be that more than a piece, or 0 and less. */
+static inline tl_cut tl_cut_into(int64_t length, int64_t count, int64_t piece) {
+    return (tl_cut){piece, count, length - (count - 1) * piece};
+}
+
 /* Equal runs for at most `cores` cores. Some may stay idle: 10 among 8 is 5 runs of 2. */
 static inline tl_cut tl_cut_among(int64_t length, int64_t cores) {
     return tl_cut_by(length, tl_ceil_div(length, cores));
+}
+
+/* As few pieces of at most `most` as can be, evened out: 10 by 8 is 2 pieces of 5. */
+static inline tl_cut tl_cut_evenly(int64_t length, int64_t most) {
+    return tl_cut_among(length, tl_ceil_div(length, most));
+}
+
+/* The length of the first `pieces` pieces, which may be all of them. */
+static inline int64_t tl_cut_length(tl_cut cut, int64_t pieces) {
+    return pieces < cut.count ? pieces * cut.piece : (cut.count - 1) * cut.piece + cut.last;
 }
 
 typedef struct {

@@ -35,10 +35,6 @@
 #define TL_LAYOUT(type, fields) {sizeof(type), TL_COUNT(fields), fields}
 /* clang-format on */
 
-static inline bool tl_is_real_field(const tl_field *field) {
-    return field->type == TL_FIELD_FLOAT32 || field->type == TL_FIELD_FLOAT64;
-}
-
 /* The bytes of all its elements. */
 size_t tl_field_size(const tl_field *field);
 

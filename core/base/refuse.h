@@ -20,6 +20,13 @@ static inline tl_place tl_at_input(int index, const char *key) {
     return tl_at_entry("inputs", index, key);
 }
 
+/* One of the values of a constant input. */
+static inline tl_place tl_at_constant(int input, int64_t item) {
+    tl_place place = tl_at_input(input, "const_value");
+    place.item = (int)item;
+    return place;
+}
+
 static inline tl_place tl_at_output(int index, const char *key) {
     return tl_at_entry("outputs", index, key);
 }

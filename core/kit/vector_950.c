@@ -82,8 +82,7 @@ void tl_work_through_share(tl_cut shares, int64_t pass, int64_t core, tl_core_wo
 }
 
 static int64_t indices_before(tl_cut row, int64_t tile) {
-    int64_t length = (row.count - 1) * row.piece + row.last;
-    return tile / row.count * length + tile % row.count * row.piece;
+    return tile / row.count * tl_cut_length(row, row.count) + tile % row.count * row.piece;
 }
 
 tl_range tl_elements_of_tiles(tl_cut row, int64_t inner, tl_range tiles) {

@@ -64,7 +64,7 @@ static bool plan_flat(const tl_broadcast_call *call, tl_broadcast_plan *plan) {
     plan->pieces = tl_cut_by(elements, plan->buffer_elements);
     plan->tiles = plan->pieces.count;
     int64_t share = tl_max(LEAST_FLAT_TILES, tl_ceil_div(plan->tiles, call->cores));
-    plan->shares = tl_cut_among(plan->tiles, tl_ceil_div(plan->tiles, share));
+    plan->shares = tl_cut_evenly(plan->tiles, share);
     return call->formula.buffers * call->formula.width * plan->buffer_elements <= call->ub_size;
 }
 

@@ -55,10 +55,7 @@ static void add_divisors(options *list, int64_t total, int64_t pivot, int64_t li
 
 /* The same for the largest power of two within `total`. */
 static void add_powers(options *list, int64_t total, int64_t pivot, int64_t limit) {
-    int64_t below = 1;
-    while (2 * below <= tl_min(pivot, total)) {
-        below *= 2;
-    }
+    int64_t below = tl_power_of_two_within(tl_min(pivot, total));
     add_option(list, below);
     add_option(list, 2 * below <= tl_min(limit, total) ? 2 * below : below / 2);
 }

@@ -47,11 +47,6 @@ typedef struct {
 
 extern const tl_layout tl_vconv_layout, tl_vconv_021_layout;
 
-/* Unlike tl_cut_by, this gives no piece that is longer than the length. */
-static inline tl_cut squares_chop(int64_t length, int64_t most) {
-    return tl_cut_by(length, tl_min(length, most));
-}
-
 static inline bool vconv_cuts_rows(const vconv_tiling *tiling) {
     return tiling->IsRSplit && !tiling->IsRCSplit;
 }

@@ -40,8 +40,8 @@ const tl_layout tl_vconv_layout = TL_LAYOUT(vconv_tiling, FIELDS);
 static void split_axis(int64_t groups, int64_t cores, int64_t most, vconv_shares *by_core,
                        vconv_passes *by_pass) {
     tl_cut shares = tl_cut_among(groups, cores);
-    tl_cut passes = squares_chop(shares.piece, most);
-    tl_cut last_passes = squares_chop(shares.last, most);
+    tl_cut passes = tl_cut_up_to(shares.piece, most);
+    tl_cut last_passes = tl_cut_up_to(shares.last, most);
     *by_core = (vconv_shares){IN_GROUPS_AND_ELEMENTS(shares)};
     *by_pass = (vconv_passes){IN_GROUPS_AND_ELEMENTS(passes), IN_GROUPS_AND_ELEMENTS(last_passes)};
 }

@@ -44,7 +44,7 @@ static void share_among_cores(const transpose_move *move, batch_tiling *tiling) 
         int64_t rows = tiling->HAlignBlockElem;
         int64_t least_band = move->element_bytes == 4 ? SQUARE_SIDE : 2 * SQUARE_SIDE;
         int64_t cores = tl_min(move->chip.cores, tl_ceil_div(rows, least_band));
-        tl_cut bands = squares_chop(
+        tl_cut bands = tl_cut_up_to(
             rows, tl_round_up(tl_ceil_div(rows, cores), vconv_strip_rows(move->element_bytes)));
         tiling->HPerCore = bands.piece;
         tiling->HTailCore = bands.last;
@@ -75,7 +75,7 @@ static batch_passes cut_side(int64_t length, int64_t most, int64_t strip_groups)
     }
     /* With room for half a strip the vendor carries on, with empty pieces and then all the rest. */
     int64_t piece = tl_round_down(most, strip_groups);
-    tl_cut cut = piece == 0 ? (tl_cut){0, groups, groups} : squares_chop(groups, piece);
+    tl_cut cut = piece == 0 ? (tl_cut){0, groups, groups} : tl_cut_up_to(groups, piece);
     cut.last = tl_round_up(cut.last, strip_groups);
     return in_passes(cut, SQUARE_SIDE);
 }
@@ -106,7 +106,7 @@ static bool cut_bands(const transpose_move *move, batch_tiling *tiling) {
     tl_cut bands = {tiling->HPerCore / SQUARE_SIDE, 1, tiling->HTailCore / SQUARE_SIDE};
     tiling->rUbSplitPara = in_passes(bands, SQUARE_SIDE);
     tiling->cUbSplitPara =
-        in_passes(squares_chop(tl_ceil_div(tiling->WLen, move->block), most), move->block);
+        in_passes(tl_cut_up_to(tl_ceil_div(tiling->WLen, move->block), most), move->block);
     return true;
 }
 

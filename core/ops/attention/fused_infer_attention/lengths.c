@@ -9,12 +9,6 @@ enum { MOST_HEADS = 256, MOST_SEQUENCES = 4096, MOST_POSITIONS = 1 << 20 };
 
 TL_DEFINE_REFUSAL(bad_seq_lengths, "The sequence lengths contradict the tensors");
 
-static tl_place at_length(int input, int64_t index) {
-    tl_place place = tl_at_input(input, "const_value");
-    place.item = (int)index;
-    return place;
-}
-
 /* `lengths` must be running totals that end at the first dim of `counted`. */
 static bool check_totals(const tl_task *task, int lengths, int counted, tl_problem *problem) {
     const tl_port *ports = task->request.op->inputs;
@@ -27,14 +21,14 @@ static bool check_totals(const tl_task *task, int lengths, int counted, tl_probl
     int64_t total = 0;
     for (int i = 0; i < count; i++) {
         if (totals[i] < total) {
-            return TL_REFUSE(problem, &tl_bad_seq_lengths, at_length(lengths, i),
+            return TL_REFUSE(problem, &tl_bad_seq_lengths, tl_at_constant(lengths, i),
                              "{} falls from {} to {} at sequence {}, but {}, which never fall",
                              ports[lengths].name, total, totals[i], i, meaning);
         }
         total = totals[i];
     }
     return total == tensor->shape[0] ||
-           TL_REFUSE(problem, &tl_bad_seq_lengths, at_length(lengths, count - 1),
+           TL_REFUSE(problem, &tl_bad_seq_lengths, tl_at_constant(lengths, count - 1),
                      "{} ends at {}, but {} {} has {}; {}, so the two must be equal",
                      ports[lengths].name, total, ports[counted].name, tensor,
                      tl_show_count(tensor->shape[0], counted == FIA_QUERY ? "token" : "key"),
@@ -45,7 +39,7 @@ static bool check_paged_lengths(const tl_task *task, const fia_call *call, tl_pr
     int64_t room = call->table_width * call->page_size;
     for (int64_t i = 0; i < call->sequences; i++) {
         if (call->key_lengths[i] < 0 || call->key_lengths[i] > room) {
-            return TL_REFUSE(problem, &tl_bad_seq_lengths, at_length(FIA_KEY_LENGTHS, i),
+            return TL_REFUSE(problem, &tl_bad_seq_lengths, tl_at_constant(FIA_KEY_LENGTHS, i),
                              "actual_seq_lengths_kv gives sequence {} a length of {}, but a row of "
                              "block_table {} holds from 0 to {} keys in pages of {}; with "
                              "block_table the lengths are not running totals",

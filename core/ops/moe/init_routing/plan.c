@@ -159,7 +159,7 @@ static bool plan_counting(const routing_call *call, const tl_vector_info *chip, 
                                  fixed_bytes + INT64_C(2) * TL_BLOCK_BYTES, problem);
     }
     int64_t widest = tl_min(slice_bytes, STREAMED_MOST_SLICE_BYTES) / call->bytes;
-    tl_cut slices = tl_cut_by(call->columns, tl_min(call->columns, widest));
+    tl_cut slices = tl_cut_up_to(call->columns, widest);
     copy->colsLoops = slices.count;
     copy->perLoopCols = slices.piece;
     copy->lastLoopCols = slices.last;

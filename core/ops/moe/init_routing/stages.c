@@ -13,16 +13,6 @@ enum {
     PADDING_STEP = 32, /* of its pairs, and of its columns */
 };
 
-/* Full passes of at most `most`, and then the rest. */
-static tl_cut full_passes(int64_t length, int64_t most) {
-    return tl_cut_by(length, tl_min(length, most));
-}
-
-/* As many passes, but of like size. */
-static tl_cut even_passes(int64_t length, int64_t most) {
-    return tl_cut_among(length, tl_ceil_div(length, most));
-}
-
 /* The sorting cores and their shares. Runs merge four at a time, so it starts at a power of 4. */
 static tl_cut deal_sort(int64_t pairs, int64_t pass_pairs, int64_t chip_cores) {
     int64_t cores = 1;
@@ -39,7 +29,7 @@ static tl_cut deal_sort(int64_t pairs, int64_t pass_pairs, int64_t chip_cores) {
 /* Exactly `count` passes of whole runs, even if that leaves nothing, or less, for the last. */
 static tl_cut passes_in_runs(int64_t length, int64_t count) {
     int64_t piece = tl_round_up(tl_ceil_div(length, count), ROUTING_SORT_RUN);
-    return (tl_cut){piece, count, length - (count - 1) * piece};
+    return tl_cut_into(length, count, piece);
 }
 
 static routing_sort plan_sort(int64_t pairs, int64_t pass_pairs, int64_t chip_cores) {
@@ -51,7 +41,7 @@ static routing_sort plan_sort(int64_t pairs, int64_t pass_pairs, int64_t chip_co
         /* The last core makes as many passes as the others. It gains pairs until none is empty. */
         for (;; cores.piece -= ROUTING_SORT_RUN) {
             cores.last = pairs - (cores.count - 1) * cores.piece;
-            full = full_passes(cores.piece, pass_pairs);
+            full = tl_cut_up_to(cores.piece, pass_pairs);
             last = passes_in_runs(cores.last, full.count);
             if (last.last > 0) {
                 break;
@@ -96,8 +86,8 @@ static bool plan_count(const routing_call *call, const tl_vector_info *chip, tl_
         return routing_refuse_ub(chip, "counting the local experts' pairs",
                                  fixed_bytes + TL_BLOCK_BYTES, problem);
     }
-    tl_cut full = even_passes(cores.piece, pass_pairs);
-    tl_cut last = even_passes(cores.last, pass_pairs);
+    tl_cut full = tl_cut_evenly(cores.piece, pass_pairs);
+    tl_cut last = tl_cut_evenly(cores.last, pass_pairs);
     *count = (routing_count){
         .needCoreNum = cores.count,
         .perCoreElements = cores.piece,
@@ -114,8 +104,8 @@ static bool plan_count(const routing_call *call, const tl_vector_info *chip, tl_
 
 static routing_index plan_index(int64_t ub_size, tl_cut cores) {
     int64_t pass_pairs = (ub_size - INDEX_FIXED_BYTES) / INDEX_PAIR_BYTES;
-    tl_cut full = even_passes(cores.piece, pass_pairs);
-    tl_cut last = even_passes(cores.last, pass_pairs);
+    tl_cut full = tl_cut_evenly(cores.piece, pass_pairs);
+    tl_cut last = tl_cut_evenly(cores.last, pass_pairs);
     return (routing_index){
         .needCoreNum = cores.count,
         .perCoreElements = cores.piece,
@@ -142,8 +132,8 @@ static routing_copy plan_copy(const routing_call *call, int64_t ub_size, tl_cut 
         width = tl_ceil_div(width, 2);
     }
     int64_t pass_pairs = pairs_beside_slice(call, ub_size, width);
-    tl_cut full = full_passes(cores.piece, pass_pairs);
-    tl_cut last = full_passes(cores.last, pass_pairs);
+    tl_cut full = tl_cut_up_to(cores.piece, pass_pairs);
+    tl_cut last = tl_cut_up_to(cores.last, pass_pairs);
     tl_cut slices = tl_cut_by(call->columns, width);
     return (routing_copy){
         .needCoreNum = cores.count,
@@ -163,7 +153,7 @@ static routing_copy plan_copy(const routing_call *call, int64_t ub_size, tl_cut 
 
 /* Here the vendor gives the last of several passes as a remainder, so a full one reads 0. */
 static tl_cut passes_with_remainder(int64_t length, int64_t most) {
-    tl_cut passes = full_passes(length, most);
+    tl_cut passes = tl_cut_up_to(length, most);
     passes.last = passes.count > 1 && passes.last == passes.piece ? 0 : passes.last;
     return passes;
 }

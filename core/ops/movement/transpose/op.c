@@ -30,17 +30,11 @@ static bool check_perm_length(const tl_tensor *x, const tl_tensor *perm, tl_prob
                      "the shape of perm is {}, but x {} needs [{}]", perm, x, x->rank);
 }
 
-static tl_place at_entry(int position) {
-    tl_place place = tl_at_input(PERM, "const_value");
-    place.item = position;
-    return place;
-}
-
 static bool check_perm_range(const tl_tensor *x, const tl_tensor *perm, tl_problem *problem) {
     for (int position = 0; position < x->rank; position++) {
         int64_t entry = perm->const_value[position];
         if (!tl_is_axis(entry, x->rank)) {
-            return TL_REFUSE(problem, &tl_perm_out_of_range, at_entry(position),
+            return TL_REFUSE(problem, &tl_perm_out_of_range, tl_at_constant(PERM, position),
                              "perm[{}] is {}, but x {} has the axes {} to {}", position, entry, x,
                              -x->rank, x->rank - 1);
         }
@@ -55,7 +49,7 @@ static bool normalise_perm(int rank, tl_tensor *perm, tl_problem *problem) {
         axes[position] = tl_axis_from_front(perm->const_value[position], rank);
         for (int earlier = 0; earlier < position; earlier++) {
             if (axes[earlier] == axes[position]) {
-                return TL_REFUSE(problem, &tl_perm_repeats, at_entry(position),
+                return TL_REFUSE(problem, &tl_perm_repeats, tl_at_constant(PERM, position),
                                  "perm[{}] and perm[{}] of {} both name axis {}, but each axis "
                                  "must appear once",
                                  earlier, position, tl_show_list(perm->const_value, rank),

@@ -231,7 +231,7 @@ static int64_t split_padded_columns(const norm_matrix *matrix) {
 
 /* The leaves of the tree in which regbase_split adds up a row's slices. */
 static int64_t tree_leaves(const norm_matrix *matrix, const norm_tiling *tiling) {
-    return norm_power_of_two(matrix->columns / tiling->buffer);
+    return tl_power_of_two_within(matrix->columns / tiling->buffer);
 }
 
 static bool check_32_bits(const tl_task *task, int64_t value, const char *meaning,

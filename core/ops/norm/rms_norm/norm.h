@@ -135,7 +135,7 @@ static inline float norm_mean_factor(const norm_matrix *matrix) {
 
 /* As few slices of at most `longest` as hold a row, evened out and rounded up to whole blocks. */
 static inline int64_t norm_even_slice(const norm_matrix *matrix, int64_t longest, int64_t block) {
-    return tl_round_up(tl_ceil_div(matrix->columns, tl_ceil_div(matrix->columns, longest)), block);
+    return tl_round_up(tl_cut_evenly(matrix->columns, longest).piece, block);
 }
 
 /* A 16-bit x with a float32 gamma. */
@@ -148,18 +148,9 @@ static inline int64_t norm_ub_budget(const norm_matrix *matrix) {
     return matrix->info.ub_size - 1024;
 }
 
-/* The largest power of two that is at most `limit`; 1 if there is none. */
-static inline int64_t norm_power_of_two(int64_t limit) {
-    int64_t power = 1;
-    while (power <= limit / 2) {
-        power *= 2;
-    }
-    return power;
-}
-
 /* The regbase kernels add a row up as a binary tree, and fold it here first. */
 static inline int64_t norm_fold_point(const norm_matrix *matrix) {
-    return norm_power_of_two(matrix->padded_columns - 1);
+    return tl_power_of_two_within(matrix->padded_columns - 1);
 }
 
 static inline int64_t norm_partial_sums(const norm_matrix *matrix) {

@@ -176,7 +176,7 @@ static norm_tiling plan_regbase(const norm_matrix *matrix) {
     }
     return norm_one_at_a_time(
         matrix, NORM_REGBASE_SPLIT,
-        norm_power_of_two((norm_ub_budget(matrix) - 5632 - 1) / element_bytes));
+        tl_power_of_two_within((norm_ub_budget(matrix) - 5632 - 1) / element_bytes));
 }
 
 static norm_tiling choose_tiling(const norm_matrix *matrix) {

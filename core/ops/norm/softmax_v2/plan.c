@@ -10,11 +10,7 @@ enum {
 
 /* The largest power of two that is less than `value`, or 0. A pairwise sum folds the rest on it. */
 static int64_t power_below(int64_t value) {
-    int64_t power = 1;
-    while (power < value) {
-        power *= 2;
-    }
-    return power / 2;
+    return value > 1 ? tl_power_of_two_within(value - 1) : 0;
 }
 
 /* 0 for 0 too. */

@@ -36,12 +36,6 @@ static bool check_axes_given(tl_tensor *axes, tl_problem *problem) {
                      tl_show_count(axes->const_count, "value"), axes, count);
 }
 
-static tl_place place_of_axis(int index) {
-    tl_place place = tl_at_input(REDUCE_AXES, "const_value");
-    place.item = index;
-    return place;
-}
-
 static bool check_axes(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[REDUCE_X];
     const int64_t *axes = tl_constant_of(&task->request.inputs[REDUCE_AXES]);
@@ -49,7 +43,7 @@ static bool check_axes(const tl_task *task, tl_problem *problem) {
     int rank = tl_axis_count(x);
     for (int i = 0; i < count; i++) {
         if (!tl_is_axis(axes[i], rank)) {
-            return TL_REFUSE(problem, &tl_axis_out_of_range, place_of_axis(i),
+            return TL_REFUSE(problem, &tl_axis_out_of_range, tl_at_constant(REDUCE_AXES, i),
                              "axes has {}, but x {} has the axes {} to {}", axes[i], x, -rank,
                              rank - 1);
         }
@@ -58,7 +52,7 @@ static bool check_axes(const tl_task *task, tl_problem *problem) {
     for (int i = 0; i < count; i++) {
         int dim = tl_axis_from_front(axes[i], rank);
         if (named >> dim & 1) {
-            return TL_REFUSE(problem, &tl_axes_repeat, place_of_axis(i),
+            return TL_REFUSE(problem, &tl_axes_repeat, tl_at_constant(REDUCE_AXES, i),
                              "axes names dim {} of x {} again, as {}; each dim may be named once",
                              dim, x, axes[i]);
         }

@@ -77,7 +77,7 @@ static a2_repack_tile tile_of_whole_rows(const copy *work) {
 
 /* Pieces of about `bytes`. A sliver at the end of a row is shared out among the other pieces. */
 static tl_cut cut_rows(const mmv3_gemm *gemm, int64_t columns, int64_t bytes) {
-    tl_cut pieces = tl_cut_by(columns, tl_min(columns, mmv3_elements(gemm, bytes)));
+    tl_cut pieces = tl_cut_up_to(columns, mmv3_elements(gemm, bytes));
     assert(pieces.piece > 0);
     if (mmv3_within(columns % pieces.piece, 1, mmv3_elements(gemm, SLIVER_BYTES) - 1)) {
         pieces.count--;

@@ -54,15 +54,12 @@ static int64_t turns_along(const walk *order, int64_t windows,
     return turns;
 }
 
-/* The last window has all the blocks that remain, which may be more than the others have. */
-static tl_cut windows_of(int64_t blocks, int64_t count, int64_t each) {
-    return (tl_cut){each, count, blocks - (count - 1) * each};
-}
-
 static void take_in_turn(const a2_tiling *tiling, const cube_grid *blocks, cube_seat seat,
                          tl_core_work *work, tl_text *part) {
-    cube_grid windows = {windows_of(blocks->rows.count, tiling->mTileCntL2, tiling->mTileBlock),
-                         windows_of(blocks->columns.count, tiling->nTileCntL2, tiling->nTileBlock)};
+    /* The last window has all the blocks that remain, which may be more than the others have. */
+    cube_grid windows = {
+        tl_cut_into(blocks->rows.count, tiling->mTileCntL2, tiling->mTileBlock),
+        tl_cut_into(blocks->columns.count, tiling->nTileCntL2, tiling->nTileBlock)};
     walk order = {*blocks, windows, seat};
     window corner = window_at(&order, windows.rows.count - 1, windows.columns.count - 1);
     cube_hand hand = {
@@ -78,15 +75,11 @@ static void take_in_turn(const a2_tiling *tiling, const cube_grid *blocks, cube_
     }
 }
 
-static int64_t length_before(tl_cut cut, int64_t index) {
-    return index < cut.count ? index * cut.piece : (cut.count - 1) * cut.piece + cut.last;
-}
-
 /* The elements of the blocks before `number`, where the inner side is counted first. */
 static int64_t elements_before(tl_cut outer, tl_cut inner, int64_t number) {
     int64_t line = number / inner.count;
-    return length_before(outer, line) * length_before(inner, inner.count) +
-           tl_cut_range(outer, line).count * length_before(inner, number % inner.count);
+    return tl_cut_length(outer, line) * tl_cut_length(inner, inner.count) +
+           tl_cut_range(outer, line).count * tl_cut_length(inner, number % inner.count);
 }
 
 static void take_run(const cube_grid *blocks, bool by_columns, int64_t passes_each, cube_seat seat,
@@ -113,8 +106,8 @@ static void take_slices(const tl_cube_tiling *cube, const cube_grid *blocks, cub
     if (run.count == 0) {
         return;
     }
-    int64_t first = length_before(slices, run.first);
-    tl_range along_k = {first, length_before(slices, run.first + run.count) - first};
+    int64_t first = tl_cut_length(slices, run.first);
+    tl_range along_k = {first, tl_cut_length(slices, run.first + run.count) - first};
     work->elements = cube_share_by_k((int64_t)cube->M * cube->N, along_k, cube->Ka);
     work->passes = run.count * cube_block_count(blocks);
     TL_PRINT(part, "all of y, for {} of K", along_k);

@@ -10,8 +10,7 @@
 enum { BAND_ROWS = 4 };
 
 static tl_cut bands_of(const cube_grid *grid) {
-    int64_t count = tl_max(grid->rows.count / BAND_ROWS, 1);
-    return (tl_cut){BAND_ROWS, count, grid->rows.count - (count - 1) * BAND_ROWS};
+    return tl_cut_into(grid->rows.count, tl_max(grid->rows.count / BAND_ROWS, 1), BAND_ROWS);
 }
 
 /* Its rows and columns of y. */
