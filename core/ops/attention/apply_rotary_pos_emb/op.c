@@ -1,4 +1,5 @@
 /* The refusals and the descriptor. */
+#include "core/kit/attr_rows.h"
 #include "rope.h"
 
 enum { LAYOUT_BSND = 1, LAYOUT_TND = 4 };
@@ -108,16 +109,11 @@ static const tl_choice LAYOUTS[] = {{"BSND", LAYOUT_BSND}, {"TND", LAYOUT_TND}, 
 static const tl_choice ROTARY_MODES[] = {{"half", 0}, {0}};
 
 static const tl_attr ATTRS[] = {
-    [ROPE_LAYOUT] = {.name = "layout",
-                     .type = TL_INTEGER,
-                     .meaning = "whether the tokens have two dims (BSND) or one (TND)",
-                     .default_value = {.kind = TL_INTEGER, .integer = LAYOUT_BSND},
-                     .choices = LAYOUTS},
-    [ROPE_ROTARY_MODE] = {.name = "rotary_mode",
-                          .type = TL_STRING,
-                          .meaning = "pairs each element with the one half a rotated part away",
-                          .default_value = {.kind = TL_STRING, .text = "half"},
-                          .choices = ROTARY_MODES},
+    [ROPE_LAYOUT] = ATTR("layout", "whether the tokens have two dims (BSND) or one (TND)",
+                         NUMBERED(LAYOUTS), NUMBER(LAYOUT_BSND)),
+    [ROPE_ROTARY_MODE] =
+        ATTR("rotary_mode", "pairs each element with the one half a rotated part away",
+             ONE_OF(ROTARY_MODES), WORD("half")),
 };
 
 static const tl_request EXAMPLE = {

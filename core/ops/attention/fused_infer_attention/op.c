@@ -1,4 +1,5 @@
 /* The descriptor. */
+#include "core/kit/attr_rows.h"
 #include "fia.h"
 
 #define INFO(name) TL_FIELD(fia_info, name)
@@ -131,47 +132,31 @@ static const tl_choice LAYOUTS[] = {
     {0},
 };
 
-/* clang-format off */
-#define INTEGER_ATTR(attr, initial, least, words)                                                  \
-    {.name = #attr, .type = TL_INTEGER, .meaning = (words), .min = (least), .max = INT64_MAX,      \
-     .default_value = {.kind = TL_INTEGER, .integer = (initial)}}
-#define UNCOVERED_ATTR(attr) INTEGER_ATTR(attr, 0, INT64_MIN, "only 0 is covered")
-/* clang-format on */
+#define UNCOVERED_ATTR(attr) ATTR(#attr, "only 0 is covered", ANY_INTEGER, NUMBER(0))
 
 static const tl_attr ATTRS[] = {
-    [FIA_NUM_HEADS] = {.name = "num_heads",
-                       .type = TL_INTEGER,
-                       .meaning = "the query heads",
-                       .required = true,
-                       .min = 1,
-                       .max = INT64_MAX},
-    [FIA_SCALE] = {.name = "scale",
-                   .type = TL_REAL,
-                   .meaning = "multiplies the scores",
-                   .default_value = {.kind = TL_REAL, .real = 1},
-                   .min = INT64_MIN,
-                   .max = INT64_MAX},
-    [FIA_PRE_TOKENS] = INTEGER_ATTR(pre_tokens, INT32_MAX, INT64_MIN, "a window's reach back"),
-    [FIA_NEXT_TOKENS] = INTEGER_ATTR(next_tokens, INT32_MAX, INT64_MIN, "a window's reach ahead"),
-    [FIA_INPUT_LAYOUT] = {.name = "input_layout",
-                          .type = TL_STRING,
-                          .meaning = "the dims of query, then of attention_out; only MLA takes "
-                                     "another than TND, and the default is not covered",
-                          .default_value = {.kind = TL_STRING, .text = "BSH"},
-                          .choices = LAYOUTS,
-                          .open = true},
+    [FIA_NUM_HEADS] = ATTR("num_heads", "the query heads", INTEGER(1, INT64_MAX), .required = true),
+    [FIA_SCALE] = ATTR("scale", "multiplies the scores", ANY_REAL, DECIMAL(1)),
+    [FIA_PRE_TOKENS] = ATTR("pre_tokens", "a window's reach back", ANY_INTEGER, NUMBER(INT32_MAX)),
+    [FIA_NEXT_TOKENS] =
+        ATTR("next_tokens", "a window's reach ahead", ANY_INTEGER, NUMBER(INT32_MAX)),
+    [FIA_INPUT_LAYOUT] = ATTR("input_layout",
+                              "the dims of query, then of attention_out; only MLA takes another "
+                              "than TND, and the default is not covered",
+                              OPEN(LAYOUTS), WORD("BSH")),
     [FIA_NUM_KEY_VALUE_HEADS] =
-        INTEGER_ATTR(num_key_value_heads, 0, 0, "the key heads; the default is not covered"),
-    [FIA_SPARSE_MODE] = INTEGER_ATTR(sparse_mode, 0, INT64_MIN, "0 no mask, 3 causal, 4 window"),
-    [FIA_INNER_PRECISE] = INTEGER_ATTR(inner_precise, 1, INT64_MIN,
-                                       "send 0, as servers do; 1 is covered only with rope inputs"),
+        ATTR("num_key_value_heads", "the key heads; the default is not covered",
+             INTEGER(0, INT64_MAX), NUMBER(0)),
+    [FIA_SPARSE_MODE] =
+        ATTR("sparse_mode", "0 no mask, 3 causal, 4 window", ANY_INTEGER, NUMBER(0)),
+    [FIA_INNER_PRECISE] =
+        ATTR("inner_precise", "send 0, as servers do; 1 is covered only with rope inputs",
+             ANY_INTEGER, NUMBER(1)),
     [FIA_BLOCK_SIZE] =
-        INTEGER_ATTR(block_size, 0, INT64_MIN, "with block_table, the keys in a page"),
+        ATTR("block_size", "with block_table, the keys in a page", ANY_INTEGER, NUMBER(0)),
     [FIA_ANTIQUANT_MODE] = UNCOVERED_ATTR(antiquant_mode),
-    [FIA_SOFTMAX_LSE_FLAG] = {.name = "softmax_lse_flag",
-                              .type = TL_BOOLEAN,
-                              .meaning = "whether softmax_lse is written",
-                              .default_value = {.kind = TL_BOOLEAN}},
+    [FIA_SOFTMAX_LSE_FLAG] =
+        ATTR("softmax_lse_flag", "whether softmax_lse is written", BOOLEAN, FLAG(false)),
     [FIA_KEY_ANTIQUANT_MODE] = UNCOVERED_ATTR(key_antiquant_mode),
     [FIA_VALUE_ANTIQUANT_MODE] = UNCOVERED_ATTR(value_antiquant_mode),
     [FIA_QUERY_QUANT_MODE] = UNCOVERED_ATTR(query_quant_mode),

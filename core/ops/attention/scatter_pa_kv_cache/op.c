@@ -1,4 +1,5 @@
 /* The descriptor. */
+#include "core/kit/attr_rows.h"
 #include "scatter.h"
 
 enum { KEPT_UB_BYTES = 1024 };
@@ -25,9 +26,9 @@ static const tl_support SUPPORTS[] = {
     {.name = #port, .meaning = "ignored in the covered modes", .dtypes = TL_INDEX_DTYPES,          \
      .optional = true}
 #define IGNORED_LIST(attr, item)                                                                   \
-    {.name = #attr, .type = TL_INTEGERS, .meaning = "no effect in the covered modes",              \
-     .default_value = {.kind = TL_INTEGERS, .count = 2, .items = {item, item}},                    \
-     .min = INT64_MIN, .max = INT64_MAX, .max_count = TL_ANY_COUNT}
+    ATTR(#attr, "no effect in the covered modes", ANY_INTEGERS,                                    \
+         .default_value = {.kind = TL_INTEGERS, .count = 2, .items = {item, item}},                \
+         .max_count = TL_ANY_COUNT)
 /* clang-format on */
 
 static const tl_port INPUTS[] = {
@@ -63,17 +64,12 @@ static const tl_choice SCATTER_MODES[] = {
 };
 
 static const tl_attr ATTRS[] = {
-    [SCATTER_CACHE_MODE] = {.name = "cache_mode",
-                            .type = TL_STRING,
-                            .meaning = "Norm for plain caches; PA_NZ for pages that hold tokens in "
-                                       "pieces of 32 bytes",
-                            .default_value = {.kind = TL_STRING, .text = "Norm"},
-                            .choices = CACHE_MODES},
-    [SCATTER_MODE] = {.name = "scatter_mode",
-                      .type = TL_STRING,
-                      .meaning = "only None is covered",
-                      .default_value = {.kind = TL_STRING, .text = "None"},
-                      .choices = SCATTER_MODES},
+    [SCATTER_CACHE_MODE] = ATTR("cache_mode",
+                                "Norm for plain caches; PA_NZ for pages that hold tokens in pieces "
+                                "of 32 bytes",
+                                ONE_OF(CACHE_MODES), WORD("Norm")),
+    [SCATTER_MODE] =
+        ATTR("scatter_mode", "only None is covered", ONE_OF(SCATTER_MODES), WORD("None")),
     [SCATTER_STRIDES] = IGNORED_LIST(strides, 1),
     [SCATTER_OFFSETS] = IGNORED_LIST(offsets, 0),
 };

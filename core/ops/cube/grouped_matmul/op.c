@@ -1,4 +1,5 @@
 /* The descriptor. */
+#include "core/kit/attr_rows.h"
 #include "grouped.h"
 
 #define INFO(name) TL_FIELD(gmm_info, name)
@@ -81,43 +82,26 @@ static const tl_choice ACTIVATIONS[] = {{"none", GMM_NO_ACTIVATION},
                                         {"SiLU", 5},
                                         {0}};
 
-#define INTEGER(value) .type = TL_INTEGER, .default_value = {.kind = TL_INTEGER, .integer = (value)}
-#define OFF .type = TL_BOOLEAN, .default_value = {.kind = TL_BOOLEAN}
-
 static const tl_attr ATTRS[] = {
-    [GMM_SPLIT_ITEM] = {.name = "split_item",
-                        .meaning = "2 or 3 for one y; 0 and 1, a y for each group, are not covered",
-                        INTEGER(0),
-                        .max = 3},
-    [GMM_DTYPE] = {.name = "dtype",
-                   .meaning = "the dtype of y for int8 operands, unless y is given",
-                   INTEGER(0),
-                   .choices = DTYPES},
-    [GMM_TRANSPOSE_WEIGHT] = {.name = "transpose_weight", .meaning = "weight is [E, N, K]", OFF},
-    [GMM_TRANSPOSE_X] = {.name = "transpose_x",
-                         .meaning = "x is [K, M], which is not covered",
-                         OFF},
-    [GMM_GROUP_TYPE] = {.name = "group_type",
-                        .meaning = "the axis that the groups divide; only 0 is covered",
-                        INTEGER(-1),
-                        .choices = GROUP_TYPES},
-    [GMM_GROUP_LIST_TYPE] = {.name = "group_list_type",
-                             .meaning = "what group_list holds",
-                             INTEGER(GMM_RUNNING_TOTALS),
-                             .choices = LIST_TYPES},
-    [GMM_ACT_TYPE] = {.name = "act_type",
-                      .meaning = "an activation after dequantisation",
-                      INTEGER(GMM_NO_ACTIVATION),
-                      .choices = ACTIVATIONS},
-    [GMM_TUNING_CONFIG] = {.name = "tuning_config",
-                           .type = TL_INTEGERS,
-                           .meaning =
-                               "item 0 is the expected rows of a group, or 0; item 2 is the "
-                               "bytes of extra workspace that may be asked for, or -1 for any",
-                           .default_value = {.kind = TL_INTEGERS, .count = 1},
-                           .min = INT64_MIN,
-                           .max = INT64_MAX,
-                           .max_count = TL_ANY_COUNT},
+    [GMM_SPLIT_ITEM] =
+        ATTR("split_item", "2 or 3 for one y; 0 and 1, a y for each group, are not covered",
+             INTEGER(0, 3), NUMBER(0)),
+    [GMM_DTYPE] = ATTR("dtype", "the dtype of y for int8 operands, unless y is given",
+                       NUMBERED(DTYPES), NUMBER(0)),
+    [GMM_TRANSPOSE_WEIGHT] = ATTR("transpose_weight", "weight is [E, N, K]", BOOLEAN, FLAG(false)),
+    [GMM_TRANSPOSE_X] =
+        ATTR("transpose_x", "x is [K, M], which is not covered", BOOLEAN, FLAG(false)),
+    [GMM_GROUP_TYPE] = ATTR("group_type", "the axis that the groups divide; only 0 is covered",
+                            NUMBERED(GROUP_TYPES), NUMBER(-1)),
+    [GMM_GROUP_LIST_TYPE] = ATTR("group_list_type", "what group_list holds", NUMBERED(LIST_TYPES),
+                                 NUMBER(GMM_RUNNING_TOTALS)),
+    [GMM_ACT_TYPE] = ATTR("act_type", "an activation after dequantisation", NUMBERED(ACTIVATIONS),
+                          NUMBER(GMM_NO_ACTIVATION)),
+    [GMM_TUNING_CONFIG] = ATTR("tuning_config",
+                               "item 0 is the expected rows of a group, or 0; item 2 is the bytes "
+                               "of extra workspace that may be asked for, or -1 for any",
+                               ANY_INTEGERS, .default_value = {.kind = TL_INTEGERS, .count = 1},
+                               .max_count = TL_ANY_COUNT),
 };
 
 static const tl_request EXAMPLE = {

@@ -1,4 +1,5 @@
 /* The descriptor. Its methods hand over to those of the chip's core design. */
+#include "core/kit/attr_rows.h"
 #include "mat_mul_v3.h"
 
 const char *const tl_mmv3_strategy_names[] = {
@@ -106,28 +107,17 @@ static const tl_port OUTPUTS[] = {
 };
 
 static const tl_attr ATTRS[] = {
-    [MMV3_TRANSPOSE_X1] = {.name = "transpose_x1",
-                           .type = TL_BOOLEAN,
-                           .meaning = "x1 is stored as [K, M]",
-                           .default_value = {.kind = TL_BOOLEAN}},
-    [MMV3_TRANSPOSE_X2] = {.name = "transpose_x2",
-                           .type = TL_BOOLEAN,
-                           .meaning = "x2 is stored as [N, K], as in torch.nn.Linear",
-                           .default_value = {.kind = TL_BOOLEAN}},
-    [MMV3_OFFSET_X] = {.name = "offset_x",
-                       .type = TL_INTEGER,
-                       .meaning = "on Ascend950 and Ascend350, 128 asks for the kernels of an "
-                                  "older library; no other value has an effect",
-                       .default_value = {.kind = TL_INTEGER},
-                       .min = INT64_MIN,
-                       .max = INT64_MAX},
-    [MMV3_IMPL_MODE] = {.name = "opImplMode",
-                        .type = TL_INTEGER,
-                        .meaning = "64 allows the shorter HF32 for float32; 4 asks for float32 "
-                                   "sums in groups, for precision; other values act as 1",
-                        .default_value = {.kind = TL_INTEGER, .integer = 1},
-                        .min = INT64_MIN,
-                        .max = INT64_MAX},
+    [MMV3_TRANSPOSE_X1] = ATTR("transpose_x1", "x1 is stored as [K, M]", BOOLEAN, FLAG(false)),
+    [MMV3_TRANSPOSE_X2] =
+        ATTR("transpose_x2", "x2 is stored as [N, K], as in torch.nn.Linear", BOOLEAN, FLAG(false)),
+    [MMV3_OFFSET_X] = ATTR("offset_x",
+                           "on Ascend950 and Ascend350, 128 asks for the kernels of an older "
+                           "library; no other value has an effect",
+                           ANY_INTEGER, NUMBER(0)),
+    [MMV3_IMPL_MODE] = ATTR("opImplMode",
+                            "64 allows the shorter HF32 for float32; 4 asks for float32 sums in "
+                            "groups, for precision; other values act as 1",
+                            ANY_INTEGER, NUMBER(1)),
 };
 
 static const tl_request EXAMPLE = {

@@ -1,4 +1,5 @@
 /* The descriptor. */
+#include "core/kit/attr_rows.h"
 #include "qbmm.h"
 
 const char *const tl_qbmm_strategies[] = {
@@ -79,26 +80,14 @@ static const tl_choice Y_DTYPES[] = {
     {"DT_FLOAT16", QBMM_FLOAT16}, {"DT_INT32", QBMM_INT32}, {"DT_BF16", QBMM_BFLOAT16}, {0}};
 
 static const tl_attr ATTRS[] = {
-    [QBMM_DTYPE] = {.name = "dtype",
-                    .type = TL_INTEGER,
-                    .meaning = "the dtype of y, by CANN's number; needed unless y is given",
-                    .derived = "that of the given y",
-                    .choices = Y_DTYPES,
-                    .open = true},
-    [QBMM_TRANSPOSE_X1] = {.name = "transpose_x1",
-                           .type = TL_BOOLEAN,
-                           .meaning = "x1 is stored as [K, M]; not covered",
-                           .default_value = {.kind = TL_BOOLEAN}},
-    [QBMM_TRANSPOSE_X2] = {.name = "transpose_x2",
-                           .type = TL_BOOLEAN,
-                           .meaning = "x2 is stored as [N, K], as in torch.nn.Linear",
-                           .default_value = {.kind = TL_BOOLEAN}},
-    [QBMM_GROUP_SIZE] = {.name = "group_size",
-                         .type = TL_INTEGER,
-                         .meaning = "for scales by group; only 0 is covered",
-                         .default_value = {.kind = TL_INTEGER},
-                         .min = INT64_MIN,
-                         .max = INT64_MAX},
+    [QBMM_DTYPE] = ATTR("dtype", "the dtype of y, by CANN's number; needed unless y is given",
+                        NUMBERED(Y_DTYPES), DERIVED("that of the given y"), .open = true),
+    [QBMM_TRANSPOSE_X1] =
+        ATTR("transpose_x1", "x1 is stored as [K, M]; not covered", BOOLEAN, FLAG(false)),
+    [QBMM_TRANSPOSE_X2] =
+        ATTR("transpose_x2", "x2 is stored as [N, K], as in torch.nn.Linear", BOOLEAN, FLAG(false)),
+    [QBMM_GROUP_SIZE] =
+        ATTR("group_size", "for scales by group; only 0 is covered", ANY_INTEGER, NUMBER(0)),
 };
 
 static const tl_request EXAMPLE = {

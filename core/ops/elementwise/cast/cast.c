@@ -2,6 +2,7 @@
  * Cast. As in the elementwise planner, each core takes an equal run of the elements; but the
  * buffers differ in width, and a share is rounded far less.
  */
+#include "core/kit/attr_rows.h"
 #include "core/kit/vector_950.h"
 #include "core/planners/elementwise/elementwise.h"
 
@@ -188,12 +189,8 @@ static const tl_port OUTPUTS[] = {{.name = "y",
                                    .formats = TL_ROW_MAJOR_FORMATS}};
 
 static const tl_attr ATTRS[] = {
-    [DST_TYPE] = {.name = "dst_type",
-                  .type = TL_INTEGER,
-                  .meaning = "the dtype of y, by CANN's number",
-                  .required = true,
-                  .choices = DST_TYPES,
-                  .open = true},
+    [DST_TYPE] = ATTR("dst_type", "the dtype of y, by CANN's number", NUMBERED(DST_TYPES),
+                      .required = true, .open = true),
 };
 
 static const tl_request EXAMPLE = {

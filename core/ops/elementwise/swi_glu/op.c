@@ -1,4 +1,5 @@
 /* The refusals and the descriptor. */
+#include "core/kit/attr_rows.h"
 #include "glu.h"
 
 enum { ALIGNED_ROW_BYTES = 64 };
@@ -79,12 +80,8 @@ static const tl_port INPUTS[] = {{.name = "x", .meaning = "the halves a and b, j
 static const tl_port OUTPUTS[] = {{.name = "y", .meaning = "a * sigmoid(a) * b"}};
 
 static const tl_attr ATTRS[] = {
-    [GLU_DIM] = {.name = "dim",
-                 .type = TL_INTEGER,
-                 .meaning = "the dim of x that is halved; a negative one counts from the end",
-                 .default_value = {.kind = TL_INTEGER, .integer = -1},
-                 .min = INT64_MIN,
-                 .max = INT64_MAX},
+    [GLU_DIM] = ATTR("dim", "the dim of x that is halved; a negative one counts from the end",
+                     ANY_INTEGER, NUMBER(-1)),
 };
 
 static const tl_request EXAMPLE = {

@@ -1,32 +1,27 @@
 /* The unary operators. To add one, add its row to OPS. */
+#include "core/kit/attr_rows.h"
 #include "unary.h"
 
 /* ---- Attrs ---- */
 
-#define FLOAT_ATTR(attr_name, text)                                                                \
-    .name = (attr_name), .type = TL_REAL, .meaning = (text), .min = INT64_MIN, .max = INT64_MAX
-#define DEFAULT(number) .default_value = {.kind = TL_REAL, .real = (number)}
-
 static const tl_attr EXP_ATTRS[] = {
-    {FLOAT_ATTR("base", "-1 stands for Euler's number; only that is covered"), DEFAULT(-1)},
-    {FLOAT_ATTR("scale", "multiplies x first; only 1 is covered"), DEFAULT(1)},
-    {FLOAT_ATTR("shift", "is added to the scaled x; only 0 is covered"), DEFAULT(0)},
+    ATTR("base", "-1 stands for Euler's number; only that is covered", ANY_REAL, DECIMAL(-1)),
+    ATTR("scale", "multiplies x first; only 1 is covered", ANY_REAL, DECIMAL(1)),
+    ATTR("shift", "is added to the scaled x; only 0 is covered", ANY_REAL, DECIMAL(0)),
 };
 static const float EXP_FLOATS[] = {1, 0, 1, 0};
 
 static const tl_attr LEAKY_RELU_ATTRS[] = {
-    {FLOAT_ATTR("negative_slope", "multiplies a negative x"), DEFAULT(0)}};
+    ATTR("negative_slope", "multiplies a negative x", ANY_REAL, DECIMAL(0))};
 static const tl_attr SWISH_ATTRS[] = {
-    {FLOAT_ATTR("scale", "multiplies x inside the sigmoid; 1 makes it SiLU"), DEFAULT(1)}};
-static const tl_attr MULS_ATTRS[] = {{FLOAT_ATTR("value", "the factor"), .required = true}};
+    ATTR("scale", "multiplies x inside the sigmoid; 1 makes it SiLU", ANY_REAL, DECIMAL(1))};
+static const tl_attr MULS_ATTRS[] = {ATTR("value", "the factor", ANY_REAL, .required = true)};
 
 enum { EXACT, TANH };
 static const tl_choice GELU_FORMS[] = {{"none", EXACT}, {"tanh", TANH}, {0}};
-static const tl_attr GELU_ATTRS[] = {{.name = "approximate",
-                                      .type = TL_STRING,
-                                      .meaning = "none computes with erf, and tanh approximates it",
-                                      .default_value = {.kind = TL_STRING, .text = "none"},
-                                      .choices = GELU_FORMS}};
+static const tl_attr GELU_ATTRS[] = {ATTR("approximate",
+                                          "none computes with erf, and tanh approximates it",
+                                          ONE_OF(GELU_FORMS), WORD("none"))};
 
 static bool refuse_attr(const tl_task *task, int index, const char *covered, tl_problem *problem) {
     const tl_op *op = task->request.op;

@@ -1,4 +1,5 @@
 /* The refusals and the descriptor. */
+#include "core/kit/attr_rows.h"
 #include "core/kit/axes.h"
 #include "gating.h"
 
@@ -123,55 +124,21 @@ static const tl_choice NORM_TYPES[] = {
     {"softmax", GATING_SOFTMAX}, {"sigmoid", GATING_SIGMOID}, {0}};
 
 static const tl_attr ATTRS[] = {
-    [GATING_K] = {.name = "k",
-                  .type = TL_INTEGER,
-                  .meaning = "the experts for each token",
-                  .required = true,
-                  .min = 1,
-                  .max = INT64_MAX},
-    [GATING_K_GROUP] = {.name = "k_group",
-                        .type = TL_INTEGER,
-                        .meaning = "the groups that are kept",
-                        .default_value = {.kind = TL_INTEGER, .integer = 1},
-                        .min = 1,
-                        .max = INT64_MAX},
-    [GATING_GROUP_COUNT] = {.name = "group_count",
-                            .type = TL_INTEGER,
-                            .meaning = "the equal groups into which the experts are cut",
-                            .default_value = {.kind = TL_INTEGER, .integer = 1},
-                            .min = 1,
-                            .max = INT64_MAX},
-    [GATING_GROUP_SELECT_MODE] = {.name = "group_select_mode",
-                                  .type = TL_INTEGER,
-                                  .meaning = "what a group is ranked by",
-                                  .default_value = {.kind = TL_INTEGER},
-                                  .choices = SELECT_MODES},
-    [GATING_RENORM] = {.name = "renorm",
-                       .type = TL_INTEGER,
-                       .meaning = "whether the chosen softmax weights are scaled to add up to 1",
-                       .default_value = {.kind = TL_INTEGER},
-                       .choices = RENORMS},
-    [GATING_NORM_TYPE] = {.name = "norm_type",
-                          .type = TL_INTEGER,
-                          .meaning = "how the scores are normalised",
-                          .default_value = {.kind = TL_INTEGER},
-                          .choices = NORM_TYPES},
-    [GATING_OUT_FLAG] = {.name = "out_flag",
-                         .type = TL_BOOLEAN,
-                         .meaning = "whether out is written",
-                         .default_value = {.kind = TL_BOOLEAN}},
-    [GATING_SCALING_FACTOR] = {.name = "routed_scaling_factor",
-                               .type = TL_REAL,
-                               .meaning = "multiplies the weights",
-                               .default_value = {.kind = TL_REAL, .real = 1},
-                               .min = INT64_MIN,
-                               .max = INT64_MAX},
-    [GATING_EPS] = {.name = "eps",
-                    .type = TL_REAL,
-                    .meaning = "added to the sum of the weights",
-                    .default_value = {.kind = TL_REAL, .real = 1e-20},
-                    .min = INT64_MIN,
-                    .max = INT64_MAX},
+    [GATING_K] = ATTR("k", "the experts for each token", INTEGER(1, INT64_MAX), .required = true),
+    [GATING_K_GROUP] =
+        ATTR("k_group", "the groups that are kept", INTEGER(1, INT64_MAX), NUMBER(1)),
+    [GATING_GROUP_COUNT] = ATTR("group_count", "the equal groups into which the experts are cut",
+                                INTEGER(1, INT64_MAX), NUMBER(1)),
+    [GATING_GROUP_SELECT_MODE] =
+        ATTR("group_select_mode", "what a group is ranked by", NUMBERED(SELECT_MODES), NUMBER(0)),
+    [GATING_RENORM] = ATTR("renorm", "whether the chosen softmax weights are scaled to add up to 1",
+                           NUMBERED(RENORMS), NUMBER(0)),
+    [GATING_NORM_TYPE] =
+        ATTR("norm_type", "how the scores are normalised", NUMBERED(NORM_TYPES), NUMBER(0)),
+    [GATING_OUT_FLAG] = ATTR("out_flag", "whether out is written", BOOLEAN, FLAG(false)),
+    [GATING_SCALING_FACTOR] =
+        ATTR("routed_scaling_factor", "multiplies the weights", ANY_REAL, DECIMAL(1)),
+    [GATING_EPS] = ATTR("eps", "added to the sum of the weights", ANY_REAL, DECIMAL(1e-20)),
 };
 
 static const tl_request EXAMPLE = {

@@ -1,4 +1,5 @@
 /* The descriptor. */
+#include "core/kit/attr_rows.h"
 #include "routing.h"
 
 enum { MOST_EXPERTS = 10240 };
@@ -53,55 +54,28 @@ static const tl_choice QUANT_MODES[] = {{"none", ROUTING_NO_QUANT},
 static const tl_choice ROW_IDX_TYPES[] = {{"each pair's place", 0}, {"each place's pair", 1}, {0}};
 
 static const tl_attr ATTRS[] = {
-    [ROUTING_ACTIVE_NUM] = {.name = "active_num",
-                            .type = TL_INTEGER,
-                            .meaning = "if positive, the most rows that are written",
-                            .default_value = {.kind = TL_INTEGER, .integer = -1},
-                            .min = -1,
-                            .max = INT64_MAX},
-    [ROUTING_EXPERT_CAPACITY] = {.name = "expert_capacity",
-                                 .type = TL_INTEGER,
-                                 .meaning = "only copied into the tiling data",
-                                 .default_value = {.kind = TL_INTEGER, .integer = -1},
-                                 .min = INT64_MIN,
-                                 .max = INT64_MAX},
-    [ROUTING_EXPERT_NUM] = {.name = "expert_num",
-                            .type = TL_INTEGER,
-                            .meaning = "the experts of all devices",
-                            .required = true,
-                            .min = 1,
-                            .max = MOST_EXPERTS},
-    [ROUTING_DROP_PAD_MODE] = {.name = "drop_pad_mode",
-                               .type = TL_INTEGER,
-                               .meaning = "only 0 is covered",
-                               .default_value = {.kind = TL_INTEGER},
-                               .choices = DROP_PAD_MODES},
-    [ROUTING_COUNT_TYPE] = {.name = "expert_tokens_num_type",
-                            .type = TL_INTEGER,
-                            .meaning = "how the experts' pairs are given; 2 is not covered",
-                            .default_value = {.kind = TL_INTEGER},
-                            .choices = COUNT_TYPES},
-    [ROUTING_COUNT_FLAG] = {.name = "expert_tokens_num_flag",
-                            .type = TL_BOOLEAN,
-                            .meaning = "whether the experts' pairs are counted",
-                            .default_value = {.kind = TL_BOOLEAN}},
-    [ROUTING_QUANT_MODE] = {.name = "quant_mode",
-                            .type = TL_INTEGER,
-                            .meaning = "how the rows are quantised to int8; 0 is not covered",
-                            .default_value = {.kind = TL_INTEGER, .integer = ROUTING_NO_QUANT},
-                            .choices = QUANT_MODES},
-    [ROUTING_EXPERT_RANGE] = {.name = "active_expert_range",
-                              .type = TL_INTEGERS,
-                              .meaning = "[first, end] of this device's experts, or [] for all",
-                              .default_value = {.kind = TL_INTEGERS},
-                              .min = 0,
-                              .max = MOST_EXPERTS,
-                              .max_count = 2},
-    [ROUTING_ROW_IDX_TYPE] = {.name = "row_idx_type",
-                              .type = TL_INTEGER,
-                              .meaning = "what expanded_row_idx gives",
-                              .default_value = {.kind = TL_INTEGER},
-                              .choices = ROW_IDX_TYPES},
+    [ROUTING_ACTIVE_NUM] = ATTR("active_num", "if positive, the most rows that are written",
+                                INTEGER(-1, INT64_MAX), NUMBER(-1)),
+    [ROUTING_EXPERT_CAPACITY] =
+        ATTR("expert_capacity", "only copied into the tiling data", ANY_INTEGER, NUMBER(-1)),
+    [ROUTING_EXPERT_NUM] = ATTR("expert_num", "the experts of all devices",
+                                INTEGER(1, MOST_EXPERTS), .required = true),
+    [ROUTING_DROP_PAD_MODE] =
+        ATTR("drop_pad_mode", "only 0 is covered", NUMBERED(DROP_PAD_MODES), NUMBER(0)),
+    [ROUTING_COUNT_TYPE] =
+        ATTR("expert_tokens_num_type", "how the experts' pairs are given; 2 is not covered",
+             NUMBERED(COUNT_TYPES), NUMBER(0)),
+    [ROUTING_COUNT_FLAG] = ATTR("expert_tokens_num_flag", "whether the experts' pairs are counted",
+                                BOOLEAN, FLAG(false)),
+    [ROUTING_QUANT_MODE] =
+        ATTR("quant_mode", "how the rows are quantised to int8; 0 is not covered",
+             NUMBERED(QUANT_MODES), NUMBER(ROUTING_NO_QUANT)),
+    [ROUTING_EXPERT_RANGE] =
+        ATTR("active_expert_range", "[first, end] of this device's experts, or [] for all",
+             .type = TL_INTEGERS, .default_value = {.kind = TL_INTEGERS}, .min = 0,
+             .max = MOST_EXPERTS, .max_count = 2),
+    [ROUTING_ROW_IDX_TYPE] =
+        ATTR("row_idx_type", "what expanded_row_idx gives", NUMBERED(ROW_IDX_TYPES), NUMBER(0)),
 };
 
 static const tl_request EXAMPLE = {

@@ -1,4 +1,5 @@
 /* The refusals and the descriptor. */
+#include "core/kit/attr_rows.h"
 #include "core/kit/axes.h"
 #include "unpermute.h"
 
@@ -115,17 +116,9 @@ static const tl_port OUTPUTS[] = {
 };
 
 static const tl_attr ATTRS[] = {
-    [PADDED_MODE] = {.name = "padded_mode",
-                     .type = TL_BOOLEAN,
-                     .meaning = "only false is covered",
-                     .default_value = {.kind = TL_BOOLEAN}},
-    [RESTORE_SHAPE] = {.name = "restore_shape",
-                       .type = TL_INTEGERS,
-                       .meaning = "ignored",
-                       .default_value = {.kind = TL_INTEGERS},
-                       .min = INT64_MIN,
-                       .max = INT64_MAX,
-                       .max_count = TL_ANY_COUNT},
+    [PADDED_MODE] = ATTR("padded_mode", "only false is covered", BOOLEAN, FLAG(false)),
+    [RESTORE_SHAPE] = ATTR("restore_shape", "ignored", ANY_INTEGERS,
+                           .default_value = {.kind = TL_INTEGERS}, .max_count = TL_ANY_COUNT),
 };
 
 static const tl_request EXAMPLE = {

@@ -2,6 +2,7 @@
  * DepthToSpace spreads groups of channels over square blocks of pixels, and SpaceToDepth folds them
  * back. Either is the Transpose of a six-axis view of x, run by the same kernels, but for gather.
  */
+#include "core/kit/attr_rows.h"
 #include "core/ops/movement/transpose/methods.h"
 
 typedef struct {
@@ -187,12 +188,11 @@ static const tl_choice FORMATS[] = {{"NHWC", TL_NHWC}, {"NCHW", TL_NCHW}, {0}};
 
 /* clang-format off */
 #define BLOCK_SIZE_ATTR(least)                                                                     \
-    {.name = "block_size", .type = TL_INTEGER, .meaning = "the side of a block of pixels",         \
-     .required = true, .min = (least), .max = INT64_MAX}
+    ATTR("block_size", "the side of a block of pixels", INTEGER(least, INT64_MAX),                 \
+         .required = true)
 
 #define DATA_FORMAT_ATTR                                                                           \
-    {.name = "data_format", .type = TL_STRING, .meaning = "the format of x, once more",            \
-     .default_value = {.kind = TL_STRING, .text = "NHWC"}, .choices = FORMATS}
+    ATTR("data_format", "the format of x, once more", ONE_OF(FORMATS), WORD("NHWC"))
 
 #define EXAMPLE(...)                                                                               \
     {.input_count = 1,                                                                             \
@@ -214,11 +214,8 @@ static const tl_choice FORMATS[] = {{"NHWC", TL_NHWC}, {"NCHW", TL_NCHW}, {0}};
 
 static const tl_attr SPREAD_ATTRS[] = {
     [BLOCK_SIZE] = BLOCK_SIZE_ATTR(2),
-    [MODE] = {.name = "mode",
-              .type = TL_STRING,
-              .meaning = "DCR if the channels of x go by place in the block first, CRD if last",
-              .default_value = {.kind = TL_STRING, .text = "DCR"},
-              .choices = MODES},
+    [MODE] = ATTR("mode", "DCR if the channels of x go by place in the block first, CRD if last",
+                  ONE_OF(MODES), WORD("DCR")),
     DATA_FORMAT_ATTR,
 };
 static const tl_request SPREAD_EXAMPLE = EXAMPLE(1, 540, 960, 12);

@@ -1,4 +1,5 @@
 /* The seven descriptors. */
+#include "core/kit/attr_rows.h"
 #include "quant.h"
 
 #define INFO(name) TL_FIELD(norm_info, name)
@@ -175,40 +176,29 @@ static const tl_port DYNAMIC_OUTPUTS[] = {
 
 /* clang-format off */
 #define EPSILON(remark)                                                                            \
-    {.name = "epsilon", .type = TL_REAL,                                                           \
-     .meaning = "added to the mean square, to keep it from zero" remark,                           \
-     .default_value = {.kind = TL_REAL, .real = 1e-6}, .min = 0, .max = INT64_MAX}
+    ATTR("epsilon", "added to the mean square, to keep it from zero" remark, REAL(0, INT64_MAX),   \
+         DECIMAL(1e-6))
 #define DST_TYPE(...)                                                                              \
-    {.name = "dst_type", .type = TL_INTEGER, .meaning = "the dtype of y1 and y2, by CANN's number",\
-     .default_value = {.kind = TL_INTEGER, .integer = 2},                                          \
-     .choices = (const tl_choice[]){__VA_ARGS__, {0}}}
+    ATTR("dst_type", "the dtype of y1 and y2, by CANN's number", .type = TL_INTEGER, NUMBER(2),    \
+         .choices = (const tl_choice[]){__VA_ARGS__, {0}})
 /* clang-format on */
 
 static const tl_attr ATTRS[] = {EPSILON("")};
 
 static const tl_attr STATIC_ATTRS[] = {
-    [STATIC_AXIS] = {.name = "axis",
-                     .type = TL_INTEGER,
-                     .meaning = "has no effect",
-                     .default_value = {.kind = TL_INTEGER, .integer = -1},
-                     .min = INT64_MIN,
-                     .max = INT64_MAX},
+    [STATIC_AXIS] = ATTR("axis", "has no effect", ANY_INTEGER, NUMBER(-1)),
     [STATIC_EPSILON] = EPSILON(""),
-    [STATIC_DIV_MODE] = {.name = "div_mode",
-                         .type = TL_BOOLEAN,
-                         .meaning = "divide by the scales; if false, multiply",
-                         .default_value = {.kind = TL_BOOLEAN, .integer = 1}},
+    [STATIC_DIV_MODE] =
+        ATTR("div_mode", "divide by the scales; if false, multiply", BOOLEAN, FLAG(true)),
     [STATIC_DST_TYPE] = DST_TYPE({"int8", 2}),
 };
 
 static const tl_attr DYNAMIC_ATTRS[] = {
     [DYNAMIC_EPSILON] = EPSILON("; above 0"),
-    [DYNAMIC_OUTPUT_MASK] = {.name = "output_mask",
-                             .type = TL_BOOLEANS,
-                             .meaning = "whether y1 and y2 are on; if empty, y1 is, and y2 with "
-                                        "smooth_scale2",
-                             .default_value = {.kind = TL_BOOLEANS},
-                             .max_count = 2},
+    [DYNAMIC_OUTPUT_MASK] =
+        ATTR("output_mask",
+             "whether y1 and y2 are on; if empty, y1 is, and y2 with smooth_scale2",
+             .type = TL_BOOLEANS, .default_value = {.kind = TL_BOOLEANS}, .max_count = 2),
     [DYNAMIC_DST_TYPE] = DST_TYPE({"int8", 2}, {"int4", 29}),
 };
 

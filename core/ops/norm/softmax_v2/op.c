@@ -1,4 +1,5 @@
 /* The refusals and the descriptor. */
+#include "core/kit/attr_rows.h"
 #include "softmax.h"
 
 static int64_t named_axis(const tl_task *task) {
@@ -63,18 +64,12 @@ static const tl_port OUTPUTS[] = {{.name = "y",
                                    .formats = TL_ROW_MAJOR_FORMATS}};
 
 static const tl_attr ATTRS[] = {
-    [SOFTMAX_AXES] = {.name = "axes",
-                      .type = TL_INTEGERS,
-                      .meaning = "the one dim along which y sums to 1; a negative one counts from "
-                                 "the end",
-                      .default_value = {.kind = TL_INTEGERS, .count = 1, .items = {-1}},
-                      .min = INT64_MIN,
-                      .max = INT64_MAX,
-                      .max_count = 1},
-    [SOFTMAX_HALF_TO_FLOAT] = {.name = "half_to_float",
-                               .type = TL_BOOLEAN,
-                               .meaning = "x is float16, and y is float32",
-                               .default_value = {.kind = TL_BOOLEAN, .integer = false}},
+    [SOFTMAX_AXES] =
+        ATTR("axes", "the one dim along which y sums to 1; a negative one counts from the end",
+             ANY_INTEGERS, .default_value = {.kind = TL_INTEGERS, .count = 1, .items = {-1}},
+             .max_count = 1),
+    [SOFTMAX_HALF_TO_FLOAT] =
+        ATTR("half_to_float", "x is float16, and y is float32", BOOLEAN, FLAG(false)),
 };
 
 static const tl_request EXAMPLE = {

@@ -1,4 +1,5 @@
 /* The descriptor. */
+#include "core/kit/attr_rows.h"
 #include "core/kit/dst_type.h"
 #include "quant.h"
 
@@ -61,22 +62,12 @@ static const tl_choice ROUND_MODES[] = {
 };
 
 static const tl_attr ATTRS[] = {
-    [QUANT_SQRT_MODE] = {.name = "sqrt_mode",
-                         .type = TL_BOOLEAN,
-                         .meaning = "multiply by scale twice",
-                         .default_value = {.kind = TL_BOOLEAN, .integer = false}},
-    [QUANT_ROUND_MODE] = {.name = "round_mode",
-                          .type = TL_STRING,
-                          .meaning = "how a value is rounded to dst_type",
-                          .default_value = {.kind = TL_STRING, .text = "round"},
-                          .choices = ROUND_MODES},
+    [QUANT_SQRT_MODE] = ATTR("sqrt_mode", "multiply by scale twice", BOOLEAN, FLAG(false)),
+    [QUANT_ROUND_MODE] = ATTR("round_mode", "how a value is rounded to dst_type",
+                              ONE_OF(ROUND_MODES), WORD("round")),
     [QUANT_DST_TYPE] = TL_DST_TYPE_ATTR,
-    [QUANT_AXIS] = {.name = "axis",
-                    .type = TL_INTEGER,
-                    .meaning = "the axis of x that scale runs along: one of the last two",
-                    .default_value = {.kind = TL_INTEGER, .integer = -1},
-                    .min = INT32_MIN,
-                    .max = INT32_MAX},
+    [QUANT_AXIS] = ATTR("axis", "the axis of x that scale runs along: one of the last two",
+                        INTEGER(INT32_MIN, INT32_MAX), NUMBER(-1)),
 };
 
 static const tl_request EXAMPLE = {

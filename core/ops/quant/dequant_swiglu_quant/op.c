@@ -1,4 +1,5 @@
 /* The descriptors: CANN's operator, and vllm-ascend's copy. */
+#include "core/kit/attr_rows.h"
 #include "dsq.h"
 
 static const tl_support CANN_SUPPORTS[] = {
@@ -49,34 +50,25 @@ static const tl_choice CANN_MODES[] = {
     {"plain", DSQ_PLAIN}, {"clamped", DSQ_CLAMPED}, {"not covered", 2}, {"not covered", 3}, {0}};
 
 /* clang-format off */
-#define ANY_REAL(attr, text, value)                                                                \
-    {.name = (attr), .type = TL_REAL, .meaning = (text),                                           \
-     .default_value = {.kind = TL_REAL, .real = (value)}, .min = INT64_MIN, .max = INT64_MAX}
-
 #define ATTRS(modes, clamp_limit, glu_alpha, glu_bias) {                                           \
-    [DSQ_ACTIVATE_LEFT] = {.name = "activate_left", .type = TL_BOOLEAN,                            \
-                           .meaning = "whether the swish takes the first half, not the second",    \
-                           .default_value = {.kind = TL_BOOLEAN}},                                 \
-    [DSQ_QUANT_MODE] = {.name = "quant_mode", .type = TL_STRING,                                   \
-                        .meaning = "only dynamic is covered, so it must be given",                 \
-                        .default_value = {.kind = TL_STRING, .text = "static"},                    \
-                        .choices = QUANT_MODES},                                                   \
-    [DSQ_DST_TYPE] = {.name = "dst_type", .type = TL_INTEGER,                                      \
-                      .meaning = "the dtype of y, by CANN's number",                               \
-                      .default_value = {.kind = TL_INTEGER, .integer = 2}, .choices = DST_TYPES},  \
-    [DSQ_ROUND_MODE] = {.name = "round_mode", .type = TL_STRING, .meaning = "how y is rounded",    \
-                        .default_value = {.kind = TL_STRING, .text = "rint"},                      \
-                        .choices = ROUND_MODES},                                                   \
-    [DSQ_ACTIVATE_DIM] = {.name = "activate_dim", .type = TL_INTEGER,                              \
-                          .meaning = "the dim of x that is halved",                                \
-                          .default_value = {.kind = TL_INTEGER, .integer = -1},                    \
-                          .choices = ACTIVATE_DIMS},                                               \
-    [DSQ_SWIGLU_MODE] = {.name = "swiglu_mode", .type = TL_INTEGER,                                \
-                         .meaning = "the kind of SwiGlu; GPT-OSS has the clamped one",             \
-                         .default_value = {.kind = TL_INTEGER}, .choices = (modes)},               \
-    [DSQ_CLAMP_LIMIT] = ANY_REAL("clamp_limit", "the bound of the clamped SwiGlu", clamp_limit),   \
-    [DSQ_GLU_ALPHA] = ANY_REAL("glu_alpha", "its factor inside the sigmoid", glu_alpha),           \
-    [DSQ_GLU_BIAS] = ANY_REAL("glu_bias", "what it adds to the other half", glu_bias),             \
+    [DSQ_ACTIVATE_LEFT] = ATTR("activate_left",                                                    \
+                               "whether the swish takes the first half, not the second", BOOLEAN,  \
+                               FLAG(false)),                                                       \
+    [DSQ_QUANT_MODE] = ATTR("quant_mode", "only dynamic is covered, so it must be given",          \
+                            ONE_OF(QUANT_MODES), WORD("static")),                                  \
+    [DSQ_DST_TYPE] = ATTR("dst_type", "the dtype of y, by CANN's number", NUMBERED(DST_TYPES),     \
+                          NUMBER(2)),                                                              \
+    [DSQ_ROUND_MODE] = ATTR("round_mode", "how y is rounded", ONE_OF(ROUND_MODES), WORD("rint")),  \
+    [DSQ_ACTIVATE_DIM] = ATTR("activate_dim", "the dim of x that is halved",                       \
+                              NUMBERED(ACTIVATE_DIMS), NUMBER(-1)),                                \
+    [DSQ_SWIGLU_MODE] = ATTR("swiglu_mode", "the kind of SwiGlu; GPT-OSS has the clamped one",     \
+                             NUMBERED(modes), NUMBER(0)),                                          \
+    [DSQ_CLAMP_LIMIT] = ATTR("clamp_limit", "the bound of the clamped SwiGlu", ANY_REAL,           \
+                             DECIMAL(clamp_limit)),                                                \
+    [DSQ_GLU_ALPHA] = ATTR("glu_alpha", "its factor inside the sigmoid", ANY_REAL,                 \
+                           DECIMAL(glu_alpha)),                                                    \
+    [DSQ_GLU_BIAS] = ATTR("glu_bias", "what it adds to the other half", ANY_REAL,                  \
+                          DECIMAL(glu_bias)),                                                      \
 }
 /* clang-format on */
 

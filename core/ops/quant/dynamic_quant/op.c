@@ -1,4 +1,5 @@
 /* The two descriptors. */
+#include "core/kit/attr_rows.h"
 #include "core/kit/dst_type.h"
 #include "dynquant.h"
 
@@ -72,20 +73,14 @@ static const tl_choice QUANT_MODES[] = {
 
 static const tl_attr ATTRS[] = {
     [DYNQUANT_DST_TYPE] = TL_DST_TYPE_ATTR,
-    [DYNQUANT_IS_SYMMETRICAL] = {.name = "is_symmetrical",
-                                 .type = TL_BOOLEAN,
-                                 .meaning = "quantise without an offset; only Ascend950 heeds it",
-                                 .default_value = {.kind = TL_BOOLEAN}},
-    [DYNQUANT_QUANT_MODE] = {.name = "quant_mode",
-                             .type = TL_STRING,
-                             .meaning = "what shares a scale; only pertoken is covered",
-                             .default_value = {.kind = TL_STRING, .text = "pertoken"},
-                             .choices = QUANT_MODES},
-    [DYNQUANT_DST_TYPE_MAX] = {.name = "dst_type_max",
-                               .type = TL_REAL,
-                               .meaning = "the largest value of a hifloat8 y; 0 stands for 32768",
-                               .default_value = {.kind = TL_REAL},
-                               .max = DYNQUANT_HIFLOAT8_MAX},
+    [DYNQUANT_IS_SYMMETRICAL] =
+        ATTR("is_symmetrical", "quantise without an offset; only Ascend950 heeds it", BOOLEAN,
+             FLAG(false)),
+    [DYNQUANT_QUANT_MODE] = ATTR("quant_mode", "what shares a scale; only pertoken is covered",
+                                 ONE_OF(QUANT_MODES), WORD("pertoken")),
+    [DYNQUANT_DST_TYPE_MAX] =
+        ATTR("dst_type_max", "the largest value of a hifloat8 y; 0 stands for 32768",
+             REAL(0, DYNQUANT_HIFLOAT8_MAX), DECIMAL(0)),
 };
 
 static const tl_request EXAMPLE = {

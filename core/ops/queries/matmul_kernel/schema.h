@@ -1,7 +1,8 @@
-/* For the tables of attrs of the matmul queries: the choices that they share, and a shorthand. */
+/* For the tables of attrs of the matmul queries: the choices that they share. */
 #ifndef CORE_OPS_QUERIES_MATMUL_KERNEL_SCHEMA_H
 #define CORE_OPS_QUERIES_MATMUL_KERNEL_SCHEMA_H
 
+#include "core/kit/attr_rows.h"
 #include "kernel.h"
 
 enum { MOST_BASE = 1024, MOST_BASE_K = 2048 };
@@ -16,20 +17,6 @@ static const tl_choice C_POSITIONS[] = {{"gm", TL_MATMUL_IN_GM}, {"ub", TL_MATMU
 static const tl_choice SCHEDULES[] = {
     {"inner_product", MATMUL_INNER_PRODUCT}, {"outer_product", MATMUL_OUTER_PRODUCT}, {0}};
 static const tl_choice ORDERS[] = {{"m", TL_MATMUL_ORDER_M}, {"n", TL_MATMUL_ORDER_N}, {0}};
-
-/* A row is its name and meaning, then one of these types, then one of these defaults. */
-#define ATTR(id, text, ...) {.name = (id), .meaning = (text), __VA_ARGS__}
-
-#define BOOLEAN .type = TL_BOOLEAN
-#define INTEGER(least, most) .type = TL_INTEGER, .min = (least), .max = (most)
-#define ONE_OF(list) .type = TL_STRING, .choices = (list)
-#define OPEN(list) ONE_OF(list), .open = true
-
-#define FLAG(value) .default_value = {.kind = TL_BOOLEAN, .integer = (value)}
-#define NUMBER(value) .default_value = {.kind = TL_INTEGER, .integer = (value)}
-#define WORD(value) .default_value = {.kind = TL_STRING, .text = (value)}
-#define DERIVED(how) .derived = (how)
-
 /* clang-format on */
 
 #endif

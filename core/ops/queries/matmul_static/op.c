@@ -115,7 +115,7 @@ static const tl_choice TEMPLATES[] = {
                                        DERIVED("b_transposed, with MX")),                          \
     [MATMUL_BIAS] = ATTR("bias", "the kernel is built with bias support", BOOLEAN, FLAG(true)),    \
     [MATMUL_L1_SIZE] = ATTR("l1_size", "the bytes of L1 that the plan may use: 65536 to 4194304",  \
-                            INTEGER(INT64_MIN, INT64_MAX),                                         \
+                            ANY_INTEGER,                                                           \
                             DERIVED("the platform's l1_size; 256 more on Ascend910B and "          \
                                     "Ascend910_93, and at most 524288 on KirinX90"))
 

@@ -1,4 +1,5 @@
 /* The reductions. To add one, add its row to OPS. */
+#include "core/kit/attr_rows.h"
 #include "reduction.h"
 
 static const tl_port INPUTS[] = {
@@ -19,14 +20,11 @@ static const tl_port OUTPUTS[] = {{.name = "y",
                                    .formats = TL_ROW_MAJOR_FORMATS}};
 
 static const tl_attr ATTRS[] = {
-    [REDUCE_KEEP_DIMS] = {.name = "keep_dims",
-                          .type = TL_BOOLEAN,
-                          .meaning = "the reduced dims stay in y, as 1",
-                          .default_value = {.kind = TL_BOOLEAN, .integer = false}},
-    [REDUCE_NOOP_WITH_EMPTY_AXES] = {.name = "noop_with_empty_axes",
-                                     .type = TL_BOOLEAN,
-                                     .meaning = "empty axes reduce nothing; if false, every dim",
-                                     .default_value = {.kind = TL_BOOLEAN, .integer = true}},
+    [REDUCE_KEEP_DIMS] =
+        ATTR("keep_dims", "the reduced dims stay in y, as 1", BOOLEAN, FLAG(false)),
+    [REDUCE_NOOP_WITH_EMPTY_AXES] =
+        ATTR("noop_with_empty_axes", "empty axes reduce nothing; if false, every dim", BOOLEAN,
+             FLAG(true)),
 };
 
 static const char *const STRATEGIES[] = {"copy", "whole", "looped", "two_stage", NULL};
