@@ -103,3 +103,9 @@ tl_memory *tl_add_cube_memories(const tl_task *task, int64_t l1_size, tl_cube_ti
                   tile.l0c_copies, 4 * tile.height * tile.width);
     return l1;
 }
+
+void tl_cube_name_turns(const tl_grid *grid, tl_seat seat, int64_t turns, tl_text *part) {
+    tl_name_turns(part, "block", seat, turns);
+    TL_PRINT(part, "{} out of {} of {} by {}", turns > 1 ? "," : "",
+             tl_show_count(tl_block_count(grid), "block"), grid->rows.piece, grid->columns.piece);
+}

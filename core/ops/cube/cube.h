@@ -3,6 +3,7 @@
 #define CORE_OPS_CUBE_CUBE_H
 
 #include "core/kit/op.h"
+#include "core/kit/turns.h"
 
 /*
  * FRACTAL_NZ stores a matrix as fractals of 16 rows by 32 bytes, column of fractals after column:
@@ -70,5 +71,13 @@ typedef struct {
  */
 tl_memory *tl_add_cube_memories(const tl_task *task, int64_t l1_size, tl_cube_tile tile,
                                 tl_explanation *explanation);
+
+/* A core that sums a part of K owns no element. It counts for that share of them. */
+static inline int64_t cube_share_by_k(int64_t elements, tl_range part, int64_t k) {
+    return elements * (part.first + part.count) / k - elements * part.first / k;
+}
+
+/* A core's blocks in words. */
+void tl_cube_name_turns(const tl_grid *grid, tl_seat seat, int64_t turns, tl_text *part);
 
 #endif

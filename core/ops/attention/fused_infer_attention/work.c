@@ -2,6 +2,7 @@
  * What each core does with a plan. A pass is one block of one task or band. The rows of a task or
  * band count as elements of the core that starts it, although the merge writes those that are cut.
  */
+#include "core/kit/turns.h"
 #include "fia.h"
 
 /* `count` tasks or bands that have `rows` rows between them. */
@@ -81,12 +82,7 @@ static void take_turns(const fia_call *call, const tl_plan *plan, int64_t core, 
         fia_plain_tiling tiling = fia_plain_tiling_of(plan);
         deal_batched(&state, &tiling);
     }
-    if (state.tasks > 0) {
-        TL_PRINT(part, "task {}", core);
-    }
-    if (state.tasks > 1) {
-        TL_PRINT(part, " and {} more, in steps of {}", state.tasks - 1, state.cores);
-    }
+    tl_name_turns(part, "task", (tl_seat){core, state.cores}, state.tasks);
 }
 
 /* ---- A range of all blocks, in order. A task of flash_decode is a unit of one band. ---- */

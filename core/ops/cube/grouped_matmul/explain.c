@@ -1,5 +1,4 @@
 /* A plan in words, its memories, and each core's tasks if the groups were of equal size. */
-#include "core/ops/cube/blocks.h"
 #include "grouped.h"
 
 enum { FIXED_AXIS_HEIGHT = 128, FIXED_AXIS_WIDTH = 256 };
@@ -25,23 +24,23 @@ static task_shape task_shape_of(const gmm_problem *gmm, const tl_plan *plan) {
  * Tasks are numbered row by row through all groups, and dealt to the cores in turn. This takes the
  * core's tasks of `groups` equal groups, numbered from `first`, and returns the next number.
  */
-static int64_t take_groups(const cube_grid *tasks, int64_t groups, int64_t first, cube_seat seat,
+static int64_t take_groups(const tl_grid *tasks, int64_t groups, int64_t first, tl_seat seat,
                            tl_core_work *work) {
     int64_t per_row = tasks->columns.count;
-    int64_t per_group = cube_block_count(tasks);
+    int64_t per_group = tl_block_count(tasks);
     if (per_group == 0) {
         return first;
     }
     int64_t end = first + groups * per_group;
     tl_range last_row = {first + per_group - per_row, per_row};
-    cube_hand hand = {
-        .blocks = cube_turns_before(seat, end) - cube_turns_before(seat, first),
-        .on_right = cube_turns(seat, first + per_row - 1, per_row, groups * tasks->rows.count),
-        .at_bottom = tl_cube_turns_in_runs(seat, last_row, per_group, groups),
-        .in_corner = cube_turns(seat, first + per_group - 1, per_group, groups),
+    tl_hand hand = {
+        .blocks = tl_turns_before(seat, end) - tl_turns_before(seat, first),
+        .on_right = tl_turns(seat, first + per_row - 1, per_row, groups * tasks->rows.count),
+        .at_bottom = tl_turns_in_runs(seat, last_row, per_group, groups),
+        .in_corner = tl_turns(seat, first + per_group - 1, per_group, groups),
     };
     work->passes += hand.blocks;
-    work->elements += cube_elements_in(tasks, hand);
+    work->elements += tl_elements_in(tasks, hand);
     return end;
 }
 
@@ -49,11 +48,11 @@ void tl_gmm_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core
                  tl_text *part) {
     gmm_problem gmm = tl_gmm_problem_of(task);
     task_shape shape = task_shape_of(&gmm, plan);
-    cube_seat seat = {core, plan->block_dim};
+    tl_seat seat = {core, plan->block_dim};
     tl_deal rows = tl_deal_among(gmm.m, gmm.groups);
     tl_cut columns = tl_cut_by(gmm.n, shape.width);
-    cube_grid longer = {tl_cut_by(rows.longer, shape.height), columns};
-    cube_grid shorter = {tl_cut_by(rows.shorter, shape.height), columns};
+    tl_grid longer = {tl_cut_by(rows.longer, shape.height), columns};
+    tl_grid shorter = {tl_cut_by(rows.shorter, shape.height), columns};
     int64_t next = take_groups(&longer, rows.long_runs, 0, seat, work);
     take_groups(&shorter, gmm.groups - rows.long_runs, next, seat, work);
     if (work->passes == 1) {

@@ -1,29 +1,28 @@
 /* What the kernel does with a plan: each core's tiles, and the buffers. */
-#include "core/ops/cube/blocks.h"
 #include "qbmm.h"
 
 /* A region's tiles as they are numbered: line after line, whether those are rows or columns. */
-static cube_grid lines_of(qbmm_size area, qbmm_size tile, qbmm_order order) {
+static tl_grid lines_of(qbmm_size area, qbmm_size tile, qbmm_order order) {
     tl_cut down = tl_cut_by(area.m, tile.m);
     tl_cut across = tl_cut_by(area.n, tile.n);
-    return order == QBMM_COLUMN_ORDER ? (cube_grid){across, down} : (cube_grid){down, across};
+    return order == QBMM_COLUMN_ORDER ? (tl_grid){across, down} : (tl_grid){down, across};
 }
 
 /* The elements by which a run of tiles falls short of whole ones. */
-static int64_t missing_from(const cube_grid *lines, tl_range run) {
+static int64_t missing_from(const tl_grid *lines, tl_range run) {
     int64_t length = lines->columns.count;
     int64_t end = run.first + run.count;
-    int64_t last_line = cube_block_count(lines) - length;
+    int64_t last_line = tl_block_count(lines) - length;
     int64_t reach = run.first % length + run.count;
-    cube_hand hand = {.blocks = run.count,
-                      .on_right = reach < length ? 0 : reach / length,
-                      .at_bottom = tl_max(end - tl_max(run.first, last_line), 0),
-                      .in_corner = end == last_line + length};
-    return run.count * lines->rows.piece * lines->columns.piece - cube_elements_in(lines, hand);
+    tl_hand hand = {.blocks = run.count,
+                    .on_right = reach < length ? 0 : reach / length,
+                    .at_bottom = tl_max(end - tl_max(run.first, last_line), 0),
+                    .in_corner = end == last_line + length};
+    return run.count * lines->rows.piece * lines->columns.piece - tl_elements_in(lines, hand);
 }
 
 /* Those of `runs` that are longer go to the cores from `turn` on, round the end to core 0. */
-static tl_range run_of_core(tl_deal runs, int64_t turn, cube_seat seat) {
+static tl_range run_of_core(tl_deal runs, int64_t turn, tl_seat seat) {
     int64_t spare = runs.long_runs;
     int64_t wrapped = tl_max(turn + spare - seat.cores, 0);
     int64_t spare_before = tl_min(seat.core, wrapped) + tl_min(tl_max(seat.core - turn, 0), spare);
@@ -34,7 +33,7 @@ static tl_range run_of_core(tl_deal runs, int64_t turn, cube_seat seat) {
 typedef struct {
     qbmm_size tile;
     qbmm_order order;
-    cube_seat seat;
+    tl_seat seat;
 } walk;
 
 /*
@@ -47,14 +46,14 @@ static int64_t shortfall(const walk *way, qbmm_size area, int64_t first, int64_t
         return 0;
     }
     int64_t cores = way->seat.cores;
-    cube_grid lines = lines_of(area, way->tile, way->order);
-    tl_deal runs = tl_deal_among(cube_block_count(&lines), cores);
+    tl_grid lines = lines_of(area, way->tile, way->order);
+    tl_deal runs = tl_deal_among(tl_block_count(&lines), cores);
     /* A region's spare tiles start at the turn where the last one's stopped, and turns repeat. */
     tl_deal repeats = tl_deal_among(count, cores);
     int64_t distinct = tl_min(count, cores);
     int64_t core = way->seat.core;
     int64_t ahead = (core + cores - first % cores) % cores; /* of the turn */
-    int64_t busy = tl_min(cube_block_count(&lines), cores);
+    int64_t busy = tl_min(tl_block_count(&lines), cores);
     int64_t stride = step % cores;
     int64_t missing = 0;
     for (int64_t i = 0; i < distinct; i++) {

@@ -2,6 +2,7 @@
  * What each core does with a plan, and the buffers that it does it in. The sizes of the groups are
  * values of group_index, which a plan never sees, so we take them as even.
  */
+#include "core/kit/turns.h"
 #include "dsq.h"
 
 TL_DEFINE_FINDING(dsq, ub_overflow, TL_UB_OVERFLOW_TITLE,
@@ -80,24 +81,15 @@ static void work_in_shared_groups(const dsq_batch_tiling *tiling, int64_t core, 
     }
 }
 
-/* How many of the first `groups` fall to a core, when the cores take them in turn. */
-static int64_t turns_among(int64_t groups, int64_t cores, int64_t core) {
-    return tl_deal_range(tl_deal_among(groups, cores), core).count;
-}
-
 static void work_in_whole_groups(const dsq_batch_tiling *tiling, int64_t core, tl_core_work *work,
                                  tl_text *part) {
     tl_deal groups = tl_deal_among(tiling->inDimx, tiling->inGroupNum);
-    int64_t turns = turns_among(tiling->inGroupNum, tiling->usedCoreNum, core);
-    int64_t long_turns = turns_among(groups.long_runs, tiling->usedCoreNum, core);
+    tl_seat seat = {core, tiling->usedCoreNum};
+    int64_t turns = tl_turns_before(seat, tiling->inGroupNum);
+    int64_t long_turns = tl_turns_before(seat, groups.long_runs);
     add_groups(tiling, long_turns, groups.longer, work);
     add_groups(tiling, turns - long_turns, groups.shorter, work);
-    if (turns > 0) {
-        TL_PRINT(part, "group {}", core);
-    }
-    if (turns > 1) {
-        TL_PRINT(part, " and {} more, in steps of {}", turns - 1, tiling->usedCoreNum);
-    }
+    tl_name_turns(part, "group", seat, turns);
 }
 
 static void work_in_rows(const tl_plan *plan, int64_t core, tl_core_work *work, tl_text *part) {

@@ -1,5 +1,5 @@
 /* What each cube core takes, from the plan's fields. */
-#include "core/ops/cube/blocks.h"
+#include "core/ops/cube/cube.h"
 #include "tiling.h"
 
 /*
@@ -8,9 +8,9 @@
  * (j + j / lcm(p, q)) mod q: along diagonals, so that cores read different data at one time.
  */
 typedef struct {
-    cube_grid blocks;
-    cube_grid windows; /* in blocks */
-    cube_seat seat;
+    tl_grid blocks;
+    tl_grid windows; /* in blocks */
+    tl_seat seat;
 } walk;
 
 typedef struct {
@@ -30,7 +30,7 @@ static window window_at(const walk *order, int64_t row, int64_t column) {
 
 static int64_t turns_at_bottom(const walk *order, int64_t column) {
     window last = window_at(order, order->windows.rows.count - 1, column);
-    return cube_turns(order->seat, last.first + last.height - 1, last.height, last.width);
+    return tl_turns(order->seat, last.first + last.height - 1, last.height, last.width);
 }
 
 static int64_t turns_on_right(const walk *order, int64_t row) {
@@ -38,7 +38,7 @@ static int64_t turns_on_right(const walk *order, int64_t row) {
     int64_t turns = 0;
     for (int64_t diagonal = 0; diagonal < last.diagonals; diagonal++) {
         int64_t first = last.first + diagonal * last.diagonal_length + last.width - 1 - diagonal;
-        turns += cube_turns(order->seat, first, last.width, last.height / last.diagonals);
+        turns += tl_turns(order->seat, first, last.width, last.height / last.diagonals);
     }
     return turns;
 }
@@ -54,21 +54,20 @@ static int64_t turns_along(const walk *order, int64_t windows,
     return turns;
 }
 
-static void take_in_turn(const a2_tiling *tiling, const cube_grid *blocks, cube_seat seat,
+static void take_in_turn(const a2_tiling *tiling, const tl_grid *blocks, tl_seat seat,
                          tl_core_work *work, tl_text *part) {
     /* The last window has all the blocks that remain, which may be more than the others have. */
-    cube_grid windows = {
-        tl_cut_into(blocks->rows.count, tiling->mTileCntL2, tiling->mTileBlock),
-        tl_cut_into(blocks->columns.count, tiling->nTileCntL2, tiling->nTileBlock)};
+    tl_grid windows = {tl_cut_into(blocks->rows.count, tiling->mTileCntL2, tiling->mTileBlock),
+                       tl_cut_into(blocks->columns.count, tiling->nTileCntL2, tiling->nTileBlock)};
     walk order = {*blocks, windows, seat};
     window corner = window_at(&order, windows.rows.count - 1, windows.columns.count - 1);
-    cube_hand hand = {
-        .blocks = cube_turns_before(seat, cube_block_count(blocks)),
+    tl_hand hand = {
+        .blocks = tl_turns_before(seat, tl_block_count(blocks)),
         .on_right = turns_along(&order, windows.rows.count, turns_on_right),
         .at_bottom = turns_along(&order, windows.columns.count, turns_at_bottom),
         .in_corner = (corner.first + corner.diagonal_length - 1) % seat.cores == seat.core,
     };
-    work->elements = cube_elements_in(blocks, hand);
+    work->elements = tl_elements_in(blocks, hand);
     work->passes = hand.blocks;
     if (hand.blocks > 0) {
         tl_cube_name_turns(blocks, seat, hand.blocks, part);
@@ -82,11 +81,11 @@ static int64_t elements_before(tl_cut outer, tl_cut inner, int64_t number) {
            tl_cut_range(outer, line).count * tl_cut_length(inner, number % inner.count);
 }
 
-static void take_run(const cube_grid *blocks, bool by_columns, int64_t passes_each, cube_seat seat,
+static void take_run(const tl_grid *blocks, bool by_columns, int64_t passes_each, tl_seat seat,
                      tl_core_work *work, tl_text *part) {
     tl_cut outer = by_columns ? blocks->columns : blocks->rows;
     tl_cut inner = by_columns ? blocks->rows : blocks->columns;
-    tl_range run = tl_deal_range(tl_deal_among(cube_block_count(blocks), seat.cores), seat.core);
+    tl_range run = tl_deal_range(tl_deal_among(tl_block_count(blocks), seat.cores), seat.core);
     if (run.count == 0) {
         return;
     }
@@ -95,11 +94,11 @@ static void take_run(const cube_grid *blocks, bool by_columns, int64_t passes_ea
     work->passes = run.count * passes_each;
     tl_name_range(part, "block", run);
     TL_PRINT(part, " out of {} of {} by {}, counted {}",
-             tl_show_count(cube_block_count(blocks), "block"), blocks->rows.piece,
+             tl_show_count(tl_block_count(blocks), "block"), blocks->rows.piece,
              blocks->columns.piece, by_columns ? "column by column" : "row by row");
 }
 
-static void take_slices(const tl_cube_tiling *cube, const cube_grid *blocks, cube_seat seat,
+static void take_slices(const tl_cube_tiling *cube, const tl_grid *blocks, tl_seat seat,
                         tl_core_work *work, tl_text *part) {
     tl_cut slices = tl_cut_by(cube->Ka, cube->singleCoreK);
     tl_range run = tl_deal_range(tl_deal_among(slices.count, seat.cores), seat.core);
@@ -109,16 +108,15 @@ static void take_slices(const tl_cube_tiling *cube, const cube_grid *blocks, cub
     int64_t first = tl_cut_length(slices, run.first);
     tl_range along_k = {first, tl_cut_length(slices, run.first + run.count) - first};
     work->elements = cube_share_by_k((int64_t)cube->M * cube->N, along_k, cube->Ka);
-    work->passes = run.count * cube_block_count(blocks);
+    work->passes = run.count * tl_block_count(blocks);
     TL_PRINT(part, "all of y, for {} of K", along_k);
 }
 
 void tl_a2_work(const tl_plan *plan, int64_t core, tl_core_work *work, tl_text *part) {
     a2_tiling tiling = a2_tiling_of(plan);
     const tl_cube_tiling *cube = &tiling.cube;
-    cube_grid blocks = {tl_cut_by(cube->M, cube->singleCoreM),
-                        tl_cut_by(cube->N, cube->singleCoreN)};
-    cube_seat seat = {core, plan->block_dim};
+    tl_grid blocks = {tl_cut_by(cube->M, cube->singleCoreM), tl_cut_by(cube->N, cube->singleCoreN)};
+    tl_seat seat = {core, plan->block_dim};
     switch (tl_mmv3_strategy_of(plan)) {
     case MMV3_A_RESIDENT:
     case MMV3_B_RESIDENT:

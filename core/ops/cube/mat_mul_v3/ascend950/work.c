@@ -4,12 +4,12 @@
  * column by column, the odd bands from right to left. The cores take them in turn, and share those
  * of an incomplete last round.
  */
-#include "core/ops/cube/blocks.h"
+#include "core/ops/cube/cube.h"
 #include "tiling.h"
 
 enum { BAND_ROWS = 4 };
 
-static tl_cut bands_of(const cube_grid *grid) {
+static tl_cut bands_of(const tl_grid *grid) {
     return tl_cut_into(grid->rows.count, tl_max(grid->rows.count / BAND_ROWS, 1), BAND_ROWS);
 }
 
@@ -18,7 +18,7 @@ typedef struct {
     tl_range rows, columns;
 } area;
 
-static area block_at(const cube_grid *grid, int64_t number) {
+static area block_at(const tl_grid *grid, int64_t number) {
     tl_cut bands = bands_of(grid);
     int64_t columns = grid->columns.count;
     assert(columns > 0 && bands.last > 0);
@@ -35,24 +35,24 @@ static int64_t elements_of(area part) {
 }
 
 /* The core's blocks if those of the last round were not shared. */
-static cube_hand hand_of(const cube_grid *grid, cube_seat seat) {
+static tl_hand hand_of(const tl_grid *grid, tl_seat seat) {
     tl_cut bands = bands_of(grid);
     int64_t columns = grid->columns.count;
     int64_t full_bands = bands.count - 1;
     int64_t band_blocks = BAND_ROWS * columns;
     int64_t last_band = full_bands * band_blocks;
     int64_t right = last_band + (full_bands % 2 == 0 ? (columns - 1) * bands.last : 0);
-    cube_hand hand = {
-        .blocks = cube_turns_before(seat, cube_block_count(grid)),
-        .on_right = cube_turns(seat, right, 1, bands.last),
-        .at_bottom = cube_turns(seat, last_band + bands.last - 1, bands.last, columns),
+    tl_hand hand = {
+        .blocks = tl_turns_before(seat, tl_block_count(grid)),
+        .on_right = tl_turns(seat, right, 1, bands.last),
+        .at_bottom = tl_turns(seat, last_band + bands.last - 1, bands.last, columns),
         .in_corner = (right + bands.last - 1) % seat.cores == seat.core,
     };
     /* An even band ends on the right, and the odd one after it starts there. */
     for (int64_t row = 0; row < BAND_ROWS; row++) {
         hand.on_right +=
-            cube_turns(seat, band_blocks - BAND_ROWS + row, 2 * band_blocks, (full_bands + 1) / 2) +
-            cube_turns(seat, band_blocks + row, 2 * band_blocks, full_bands / 2);
+            tl_turns(seat, band_blocks - BAND_ROWS + row, 2 * band_blocks, (full_bands + 1) / 2) +
+            tl_turns(seat, band_blocks + row, 2 * band_blocks, full_bands / 2);
     }
     return hand;
 }
@@ -68,13 +68,13 @@ static int64_t pieces_along(tl_cut side, int64_t wanted) {
 }
 
 /* The core's part of the blocks from `first` on. It has no elements if there is none. */
-static area piece_for(const tl_task *task, const a5_tiling *tiling, const cube_grid *grid,
+static area piece_for(const tl_task *task, const a5_tiling *tiling, const tl_grid *grid,
                       int64_t first, int64_t core) {
     int64_t down = pieces_along(grid->rows, tiling->mTailCnt);
     int64_t across = pieces_along(grid->columns, tiling->nTailCnt);
     assert(down > 0 && across > 0);
     int64_t number = first + core / (down * across);
-    if (number >= cube_block_count(grid)) {
+    if (number >= tl_block_count(grid)) {
         return (area){0};
     }
     area block = block_at(grid, number);
@@ -106,13 +106,13 @@ static void take_shared(area shared, tl_range along_k, int64_t k, tl_core_work *
 void tl_a5_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
                 tl_text *part) {
     a5_tiling tiling = a5_tiling_of(plan);
-    cube_grid grid = {tl_cut_by(tiling.m, tiling.mL1), tl_cut_by(tiling.n, tiling.nL1)};
-    cube_seat seat = {core, plan->block_dim};
-    int64_t blocks = cube_block_count(&grid);
+    tl_grid grid = {tl_cut_by(tiling.m, tiling.mL1), tl_cut_by(tiling.n, tiling.nL1)};
+    tl_seat seat = {core, plan->block_dim};
+    int64_t blocks = tl_block_count(&grid);
     int64_t whole = tl_round_down(blocks, seat.cores);
     work->passes = whole / seat.cores;
     if (whole > 0) {
-        work->elements = cube_elements_in(&grid, hand_of(&grid, seat)) -
+        work->elements = tl_elements_in(&grid, hand_of(&grid, seat)) -
                          (whole + core < blocks ? elements_of(block_at(&grid, whole + core)) : 0);
         tl_cube_name_turns(&grid, seat, work->passes, part);
     }

@@ -1,4 +1,4 @@
-#include "blocks.h"
+#include "core/kit/turns.h"
 
 /*
  * The sum of (first + i * step) / divisor for i below `count`. It counts the lattice points under a
@@ -18,19 +18,25 @@ static int64_t floor_sum(int64_t first, int64_t step, int64_t count, int64_t div
     return sum;
 }
 
-int64_t tl_cube_turns_in_runs(cube_seat seat, tl_range run, int64_t step, int64_t count) {
-    /* cube_turns_before at each run's end, less that at its start. Whole rounds cancel out. */
+static int64_t turns_in_few_runs(tl_seat seat, tl_range run, int64_t step, int64_t count) {
+    /* tl_turns_before at each run's end, less that at its start. Whole rounds cancel out. */
     int64_t start = run.first % seat.cores + seat.cores - 1 - seat.core;
     step %= seat.cores;
     return floor_sum(start + run.count, step, count, seat.cores) -
            floor_sum(start, step, count, seat.cores);
 }
 
-void tl_cube_name_turns(const cube_grid *grid, cube_seat seat, int64_t turns, tl_text *part) {
-    TL_PRINT(part, "block {}", seat.core);
-    if (turns > 1) {
-        TL_PRINT(part, " and {} more, in steps of {},", turns - 1, seat.cores);
+/* The runs fall alike after every `cores` of them, which keeps the sums within 64 bits. */
+int64_t tl_turns_in_runs(tl_seat seat, tl_range run, int64_t step, int64_t count) {
+    return count / seat.cores * turns_in_few_runs(seat, run, step, seat.cores) +
+           turns_in_few_runs(seat, run, step, count % seat.cores);
+}
+
+void tl_name_turns(tl_text *text, const char *noun, tl_seat seat, int64_t turns) {
+    if (turns > 0) {
+        TL_PRINT(text, "{} {}", noun, seat.core);
     }
-    TL_PRINT(part, " out of {} of {} by {}", tl_show_count(cube_block_count(grid), "block"),
-             grid->rows.piece, grid->columns.piece);
+    if (turns > 1) {
+        TL_PRINT(text, " and {} more, in steps of {}", turns - 1, seat.cores);
+    }
 }
