@@ -178,7 +178,7 @@ static bool has_short_rows(const mm_operand *operand, int64_t width) {
     return operand->across && width < FAST_ROW_GRANULES;
 }
 
-/* Its rows are short, and need not be. */
+/* At this width its rows load slowly, though the whole operand is wide enough for fast ones. */
 static bool is_narrow(const mm_operand *operand, int64_t width) {
     return has_short_rows(operand, width) && operand->granules >= FAST_ROW_GRANULES;
 }

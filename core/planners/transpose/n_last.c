@@ -18,7 +18,7 @@ static int find_cut_axis(const transpose_move *move, int64_t room) {
     return axis;
 }
 
-/* With the padding. It can be 0. */
+/* The most indices of `axis` that fit `room` once rows are padded to whole blocks; maybe none. */
 static int64_t longest_piece(const transpose_move *move, int axis, int64_t room) {
     if (axis == move->rank - 1) {
         return tl_round_down(room, move->block);

@@ -80,7 +80,7 @@ static inline int64_t routing_row_bytes(const routing_call *call, int64_t column
     return tl_whole_blocks(call->bytes * columns);
 }
 
-/* Where full_load sorts all the pairs. */
+/* The buffers in which full_load sorts all the pairs. */
 static inline int64_t routing_full_sort_bytes(const routing_call *call) {
     return 36 * tl_round_up(call->pairs, ROUTING_SORT_RUN);
 }
@@ -90,7 +90,7 @@ static inline int64_t routing_tally_bytes(const routing_call *call) {
     return tl_whole_blocks(4 * call->local_experts);
 }
 
-/* The output of counts. */
+/* The buffer for the output that counts the pairs of each local expert. */
 static inline int64_t routing_count_bytes(const routing_call *call) {
     return tl_whole_blocks(8 * call->local_experts);
 }

@@ -43,7 +43,7 @@ static bool check_dtypes(const tl_task *task, tl_problem *problem) {
     return quant_is_dynamic(op) || check_static_dtypes(task, problem);
 }
 
-/* What the schema cannot say. */
+/* The rules on attrs that a schema's ranges cannot express. */
 static bool check_dynamic_attrs(const tl_task *task, tl_problem *problem) {
     const tl_value *mask = dynamic_mask(task);
     if (norm_epsilon(task) == 0) {

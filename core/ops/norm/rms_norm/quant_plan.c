@@ -13,7 +13,7 @@ typedef struct {
     int64_t row_per_core, row_by_row, split_row;
 } buffer_lengths;
 
-/* They are whole blocks of int8. */
+/* The longest buffers that `budget` bytes allow, in whole blocks of int8. */
 static buffer_lengths lengths_that_fit(const static_options *with, int64_t budget) {
     int64_t second_bytes = 4 * (with->scales2 + with->zero_points2);
     int64_t optional_bytes =

@@ -13,7 +13,7 @@ static int64_t power_below(int64_t value) {
     return value > 1 ? tl_power_of_two_within(value - 1) : 0;
 }
 
-/* 0 for 0 too. */
+/* The base-2 logarithm of a power of two, and 0 for 0. */
 static int64_t exponent_of(int64_t power) {
     int64_t exponent = 0;
     while (power >> exponent > 1) {

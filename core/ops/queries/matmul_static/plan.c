@@ -142,7 +142,7 @@ static void set_factors(const matmul_steps *steps, matmul_fields *fields) {
                          fields->scaleFactorM << 16 | fields->scaleFactorN << 24;
 }
 
-/* transLength is the scratch for the largest thing that changes its format: a tile of C or... */
+/* transLength is the largest scratch in which a format changes. This is for C and the bias. */
 static int64_t output_scratch(const tl_task *task, const matmul *mm, const matmul_block *b) {
     bool converted = tl_attr_integer(task, MATMUL_C_FORMAT) == TL_ND ||
                      tl_attr_integer(task, MATMUL_C_POSITION) == TL_MATMUL_IN_GM;
@@ -151,7 +151,7 @@ static int64_t output_scratch(const tl_task *task, const matmul *mm, const matmu
     return tl_max(converted ? c_tile : 0, tl_matmul_bias_price(mm, b));
 }
 
-/* ...a whole operand that lies in UB as ND. */
+/* The same for an operand: one that lies in UB as ND is converted whole. */
 static int64_t operand_scratch(const tl_task *task, const matmul *mm, int side) {
     bool converted = tl_attr_integer(task, MATMUL_A_FORMAT + side) == TL_ND &&
                      mm->sides[side].position == TL_MATMUL_IN_UB;
