@@ -10,8 +10,7 @@
 
 enum {
     SMALLEST_ENTRY = 512,
-    /* Few entries share a bucket, since each one that a lookup passes is a read from main memory.
-     */
+    /* Chains are short, since each entry that a lookup passes is a read from main memory. */
     BUCKETS_PER_ENTRY = 4,
     MOST_BUCKET_BITS = 26,
     BUCKETS_AT_A_TIME = 512,
@@ -113,8 +112,7 @@ static void link_as_newest(cache *store, cache_entry *entry) {
     entry->last_use = ++store->clock;
 }
 
-/* Needs the cache's lock and the reader's. Other readers may go on: they never look at the order.
- */
+/* Needs the cache's lock and the reader's. Other readers go on: they never read the order. */
 static void apply_log(cache *store, reader *self) {
     for (int i = 0; i < self->log->count; i++) {
         cache_use use = self->log->uses[i];
@@ -130,7 +128,9 @@ static void apply_log(cache *store, reader *self) {
     self->misses = 0;
 }
 
-/* Takes the cache's lock. Only the readers that have looked up since the last time cost anything.
+/*
+ * Takes the cache's lock and empties every log, so no log points to an entry that is then removed.
+ * Only the readers that have looked up since the last time cost anything.
  */
 static void lock_out_readers(cache *store) {
     pthread_mutex_lock(&store->lock);

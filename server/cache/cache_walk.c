@@ -101,8 +101,7 @@ bool cache_walk_next(cache_walk *walk, walk_item *first) {
     *first = items[0];
     walk->heap.size -= sizeof(walk_item);
     size_t count = cache_walk_count(walk);
-    /* The last item belongs near the leaves, so it is cheaper to sink the hole all the way first.
-     */
+    /* The last item belongs near the leaves, so it is cheaper to sink the hole fully first. */
     size_t hole = 0;
     for (size_t child = 1; child < count; child = 2 * hole + 1) {
         child += child + 1 < count && comes_before(walk, &items[child + 1], &items[child]);

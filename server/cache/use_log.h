@@ -20,8 +20,7 @@ typedef struct {
 typedef struct {
     int count;
     cache_use uses[USE_LOG_LENGTH]; /* the oldest first */
-    /* By an entry's id, where its last use may be. A wrong hint only leaves both uses in the log.
-     */
+    /* By an entry's id, where its last use may be. A wrong hint only leaves both uses logged. */
     uint16_t hints[USE_LOG_HINTS];
 } use_log;
 
