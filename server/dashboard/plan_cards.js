@@ -9,8 +9,6 @@ import { coresCard } from "./plan_cores.js";
 import { fieldsCard } from "./plan_fields.js";
 import { memoryCard } from "./plan_memory.js";
 
-const SAID_ELSEWHERE = /^(It uses \d+ of the \d+ bytes|The plan is not safe|It may have faults)/;
-
 /**
  * @param {Plan} plan
  * @param {Operator | undefined} op
@@ -60,12 +58,9 @@ const launchFacts = (plan) => facts([
   ["Outputs", plan.outputs?.flatMap((tensor) => (tensor ? describeOutput(tensor) : [])).join(" ")],
 ]);
 
-/**
- * A line for each sentence, but for those that the notices and the memories' bars have just said.
- * @param {string} summary
- */
-const summaryList = (summary) => element("ul", { class: "summary" }, summary.split(/(?<=\.) /)
-  .map((sentence) => !SAID_ELSEWHERE.test(sentence) && element("li", {}, sentence)));
+/** @param {string} summary */
+const summaryList = (summary) => element("ul", { class: "summary" },
+  summary.split(/(?<=\.) /).map((sentence) => element("li", {}, sentence)));
 
 /**
  * @param {Plan} plan

@@ -123,7 +123,7 @@ export async function showTry(root, query, signal) {
   root.addEventListener("input", ({ target }) =>
     editor.picker.node.contains(/** @type {Node} */ (target)) || result.classList.add("outdated"));
   addEventListener("click", ({ target }) =>
-    /** @type {Element} */ (target).closest("header a") && recordDraft(), { signal });
+    /** @type {Element} */ (target).closest("a") && recordDraft(), { signal });
   fill(root, element("h1", { class: "unseen" }, "Try"), editor.node, dump.node, result);
   if (query.has("request")) {
     await (query.has("encoding") ? decode : submit)({ replace: true });

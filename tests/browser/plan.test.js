@@ -73,7 +73,8 @@ suite("The Plan view", (test) => {
     await eventuallyReads(page.getByLabel("Reference plan"),
       /curl\s+No findings\s+Chip\s+Ascend910B3\s+Policy\s+reference/);
     const sentences = await page.locator(".summary li").allTextContents();
-    assert.ok(sentences.length > 2 && explain.summary.startsWith(sentences.join(" ")));
+    assert.ok(sentences.length > 2);
+    assert.equal(sentences.join(" "), explain.summary);
     assert.deepEqual(await page.locator(".memory figcaption strong").allTextContents(),
       ["UB", "L1", "L0A", "L0B", "L0C"]);
 

@@ -70,6 +70,17 @@ suite("A sweep in the Try view", (test) => {
     await eventually(() => Promise.all([link.textContent(), link.boundingBox()]), [text, place]);
   });
 
+  test("comes back from a segment to an edit that was not submitted", async ({ page, open }) => {
+    await open(viewOf("try", { ...dynamicQuant(-1), sweep: { from: 1, to: 64 } }));
+    const link = page.locator(".segments tbody a").first();
+    await link.waitFor();
+    await page.getByLabel("x shape").fill("32, -1");
+    await link.click();
+    await page.locator(".plan").first().waitFor();
+    await page.goBack();
+    assert.equal(await page.getByLabel("x shape").inputValue(), "32, -1");
+  });
+
   test("keeps its range, which may be typed as it is printed", async ({ page, open }) => {
     await open(viewOf("try", { ...dynamicQuant(-1), sweep: { from: 16000, to: 16001 } }));
     await page.getByLabel("to", { exact: true }).fill("32,768");
