@@ -12,9 +12,9 @@ static enum MHD_Result take_header(void *context, enum MHD_ValueKind kind, const
     (void)kind;
     (void)value_size;
     request_headers *headers = context;
-    /* Before 1.0 the library joins a folded line to a copy of the name, which lies after the value.
-     */
+    /* Before 1.0 the library joins a folded line to a copy of the name, behind the value. */
     headers->folded = headers->folded || (uintptr_t)value <= (uintptr_t)name + name_size;
+    headers->name_with_blank = strpbrk(name, " \t") != NULL ? name : headers->name_with_blank;
     const struct {
         const char *name;
         const char **value;
@@ -34,8 +34,7 @@ static enum MHD_Result take_header(void *context, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-/* Before 1.0 the library leaves the blanks after a value, which are no part of it (RFC 9110, 5.5).
- */
+/* Blanks after a value are no part of it (RFC 9110, 5.5). Before 1.0 the library leaves them. */
 static tl_span trimmed(const char *value) {
     size_t size = value == NULL ? 0 : strlen(value);
     while (size > 0 && isblank((unsigned char)value[size - 1])) {
@@ -71,6 +70,12 @@ bool check_framing(const request_headers *headers, const char *version, tl_probl
     if (headers->folded) {
         return TL_REFUSE(problem, &tl_bad_request, none,
                          "a header is folded over several lines; give each on one line");
+    }
+    /* We would overlook such a header, and a proxy might not (RFC 9112, 5.1). */
+    if (headers->name_with_blank != NULL) {
+        return TL_REFUSE(problem, &tl_bad_request, none,
+                         "the header {} has a blank in its name; remove the blank",
+                         tl_show_quoted(headers->name_with_blank));
     }
     if (headers->repeated != NULL) {
         return TL_REFUSE(problem, &tl_bad_request, none,

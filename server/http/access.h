@@ -10,8 +10,9 @@ typedef struct {
     const char *host, *origin, *authorization;
     const char *content_length, *transfer_encoding;
     const char *repeated; /* the name of one of these that came twice */
-    bool folded;          /* a header goes on in the next line, and the library has garbled it */
-    tl_span authority;    /* the name that the request is addressed to; NULL data if it has none */
+    const char *name_with_blank;
+    bool folded;       /* a header goes on in the next line, and the library has garbled it */
+    tl_span authority; /* the name that the request is addressed to; NULL data if it has none */
 } request_headers;
 
 request_headers read_headers(struct MHD_Connection *http);

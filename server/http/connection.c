@@ -93,6 +93,7 @@ static connection *open_connection(connection_set *set, struct MHD_Connection *h
     service *shared = set->shared;
     client->set = set;
     client->socket = socket;
+    client->last_round = set->long_work.round;
     client->over_limit =
         atomic_fetch_add(&shared->connections, 1) >= shared->options.max_connections;
     client->current = exchange_for(shared, http);

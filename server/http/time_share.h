@@ -6,7 +6,8 @@
  * small request needs several turns, and would otherwise wait for such a step in each. Turns
  * without work take microseconds, so the long work loses next to nothing.
  *
- * Connections go in rounds, which may span several turns: none runs twice while another waits.
+ * Connections go in rounds, which may span several turns: none runs twice while another waits. A
+ * new connection waits for the next round, or a flow of new ones would keep this one from ending.
  */
 #ifndef SERVER_HTTP_TIME_SHARE_H
 #define SERVER_HTTP_TIME_SHARE_H
@@ -34,7 +35,7 @@ static inline void time_share_begin_turn(time_share *share) {
     };
 }
 
-/* Whether a connection may work now. `last_round` is its own, and starts as 0. */
+/* Whether a connection may work now. `last_round` is the last in which it worked or opened. */
 static inline bool time_share_take(time_share *share, uint64_t *last_round) {
     if (*last_round == share->round) {
         return false;

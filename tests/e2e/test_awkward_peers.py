@@ -2,6 +2,7 @@
 
 import json
 import re
+import select
 import signal
 import socket
 import ssl
@@ -114,7 +115,10 @@ def test_a_nul_does_not_cut_a_path_or_a_parameter_short():
     ("/healthz", ["Host: localhost", "Origin: http://tiling", "\t.example"], {400, 403}),
     ("/healthz", ["Origin: http://localhost", " .example", "Host: localhost"], {400, 403}),
     ("/healthz", ["Hos: localhost", " t"], {400}),
-], ids=range(13))
+    ("/healthz", ["Host: localhost", "Origin : http://tiling.example"], {400}),
+    ("/healthz", ["Host: localhost", "Content-Length\t: 5"], {400}),
+    ("/healthz", [" Origin: http://tiling.example", "Host: localhost"], {400}),
+], ids=range(16))
 def test_every_spelling_of_a_name_meets_the_same_guard(daemon, target, headers, statuses):
     request = "\r\n".join([f"GET {target} HTTP/1.1", *headers, "", ""])
     assert status_of(daemon, request.encode()) in statuses
@@ -181,3 +185,23 @@ def test_a_small_request_does_not_wait_for_all_costly_bodies_that_end_at_once():
         daemon.process.send_signal(signal.SIGCONT)
         assert re.search(rb"\ntilingd_cache_hits_total [01]\n", receive(small)[1])
         assert [receive(client)[0].status for client in clients] == [200] * 8
+
+
+def test_a_flow_of_new_connections_does_not_starve_a_batch():
+    batch = post("/v1/batch", b'{"requests":[%s]}' % b",".join([COSTLY] * 3), "Connection: close")
+    request = post("/v1/tile", COSTLY)
+    with Daemon() as daemon, ExitStack() as stack:
+        old = stack.enter_context(send(daemon, batch[:-1]))
+        newcomers = [stack.enter_context(send(daemon, request)) for _ in range(12)]
+        old.sendall(batch[-1:])
+        answer, served = b"", 0
+        while not answer.endswith(b"\r\n0\r\n\r\n"):
+            assert served < 200
+            for client in select.select([old, *newcomers], [], [])[0]:
+                if client is old:
+                    answer += old.recv(MIB)
+                else:
+                    served += 1
+                    newcomers.remove(client)
+                    newcomers.append(stack.enter_context(send(daemon, request)))
+    assert answer.count(b'"signature"') == 3
