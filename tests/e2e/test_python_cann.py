@@ -258,6 +258,12 @@ def test_an_incomplete_audit_warns():
         do_op_tiling("RmsNorm", {}, NORM_INPUTS, [])
 
 
+def attr_dtype(value):
+    if isinstance(value, list):
+        return f"list_{attr_dtype(value[0]) if value else 'int'}"
+    return type(value).__name__
+
+
 @pytest.mark.parametrize("path", vector_files(), ids=lambda path: path.name)
 def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, path):
     requests = [vector["request"] for vector in read_lines(path)]
@@ -266,9 +272,9 @@ def test_by_default_no_vector_gets_a_plan_with_a_finding(daemon, path):
     assert [result for result in results if result.get("findings")] == []
     for request, result in zip(requests, results, strict=True):
         # The drop-in takes neither queries nor a chip's overrides.
-        if {"repaired", "tiling_data"} <= result.keys() and isinstance(request["platform"], str):
+        if {"repaired", "tiling_key"} <= result.keys() and isinstance(request["platform"], str):
             set_current_compile_soc_info(request["platform"])
-            attrs = [attr(name, type(value).__name__, value)
+            attrs = [attr(name, attr_dtype(value), value)
                      for name, value in request.get("attrs", {}).items()]
             with pytest.warns(TilingWarning):
                 plan = do_op_tiling(

@@ -146,7 +146,7 @@ typedef struct {
 
 /* check.c */
 extern const tl_rule tl_rank_too_small, tl_group_count_out_of_range, tl_smooth_shape_mismatch,
-    tl_too_many_rows, tl_row_too_long;
+    tl_too_many_rows;
 bool tl_dynquant_check(tl_task *task, tl_problem *problem);
 
 /* plan.c */
