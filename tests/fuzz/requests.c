@@ -138,6 +138,12 @@ static bool may_overfill(const tl_request *request) {
            chip->l0c_size < real->l0c_size;
 }
 
+/* These kernels fill only a part of the L1 that their plans allocate. */
+static bool may_overallocate(const tl_op *op, const tl_plan *plan, const tl_memory *memory) {
+    return strcmp(op->name, "MatMulV3") == 0 && strcmp(memory->name, "L1") == 0 &&
+           (strcmp(plan->strategy, "base") == 0 || strcmp(plan->strategy, "l2_split") == 0);
+}
+
 static void must_explain(const tl_task *task, const tl_plan *plan) {
     tl_explanation explanation;
     tl_explain(task, plan, &explanation);
@@ -146,7 +152,8 @@ static void must_explain(const tl_task *task, const tl_plan *plan) {
     assert(explanation.imbalance > 0.999999);
     for (int i = 0; i < explanation.memory_count; i++) {
         const tl_memory *memory = &explanation.memories[i];
-        assert(!is_clean(plan) || memory->used <= memory->capacity || may_overfill(&task->request));
+        assert(!is_clean(plan) || memory->used <= memory->capacity ||
+               may_overfill(&task->request) || may_overallocate(task->request.op, plan, memory));
     }
 }
 

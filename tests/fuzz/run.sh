@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the libFuzzer targets and runs them, one after the other. The arguments go to libFuzzer:
+# Builds the libFuzzer targets and runs them, one on each core. The arguments go to libFuzzer:
 #
 #     tests/fuzz/run.sh -max_total_time=600
 #     TARGETS=requests tests/fuzz/run.sh -seed=1 -runs=10000
@@ -19,16 +19,22 @@ cmake --build $build
 # Inputs left by an earlier run would send the same seed another way.
 rm -rf $build/corpus
 PYTHONPATH=tests/e2e python3 tests/fuzz/seeds.py $build/corpus
-for target in ${TARGETS:-bodies configs dumps headers logs profiles requests}; do
-    log=$build/$target.log
+
+fuzz() {
+    local target=$1 log=$build/$1.log
+    shift
     if ! "$build/bin/fuzz_$target" -dict=tests/fuzz/json.dict -max_len=4096 -timeout=10 -reload=0 \
         -artifact_prefix="$build/$target-" "$@" "$build/corpus/$target" 2>"$log"; then
         tail -n 60 "$log"
-        exit 1
+        return 1
     fi
     sed -En "s/^Done/$target: &/p" "$log"
     if grep -E '^reached: (0 |.*, never )' "$log"; then
         echo "An operator or a strategy was never planned." >&2
-        exit 1
+        return 1
     fi
-done
+}
+export -f fuzz
+export build
+tr ' ' '\n' <<<"${TARGETS:-requests logs configs profiles bodies dumps headers}" |
+    xargs -P "$(nproc)" -I TARGET bash -c 'fuzz "$@"' fuzz TARGET "$@"
