@@ -9,9 +9,4 @@ add_library(tiling::tiling ALIAS tiling)
 target_include_directories(tiling PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # A fused multiply-add rounds once, and would give other bytes on aarch64 than on x86-64.
 target_compile_options(tiling PRIVATE -ffp-contract=off)
-# GCC clears a struct of a few hundred bytes with "rep stos", which is slow to start.
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"
-   AND CMAKE_BUILD_TYPE STREQUAL "Release")
-  target_compile_options(tiling PRIVATE -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign)
-endif()
 target_compile_definitions(tiling PRIVATE TL_VERSION="${PROJECT_VERSION}")

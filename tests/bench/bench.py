@@ -153,28 +153,31 @@ def long_work(folder, options):
     with rig.pinned_daemon() as daemon:
         fill(daemon, distinct_bodies(daemon, DEFAULT_ENTRIES) + workload_bodies())
         hits = rig.Load(daemon, "/v1/tile", workload_bodies(), folder / "hits.jsonl", "hits")
-        alone = alternate({"hits": hits}, options)["hits"]
-        hit = median(each["cpu"] for each in alone) / 1e6
-
-        def cost(method, path, body=None):
-            def work():
-                assert daemon.call(method, path, body).status == 200
-            return median(rig.cpu_of(daemon, work) for _ in range(2 * options.rounds + 1))
-
+        hits.round(1)
         sweep = quant_request(-1, sweep={"from": 1, "to": 131072})
-        row("sweep of 131,072 points, in hits", cost("POST", "/v1/sweep", sweep) / hit, 20000,
-            digits=0)
-        row("first page of a list of 65,536 entries, in hits", cost("GET", "/v1/cache") / hit, 2000,
-            digits=0)
-        row("its last page", cost("GET", "/v1/cache?offset=65436") / hit, 2000, digits=0)
+        small, large = (batch_of(workload_bodies(1000) * times) for times in (1, 10))
         searches = ["q=no-such-text&sort=op", "q=e&sort=platform&offset=65000&limit=1000"]
-        row("a page with a search and a sort, at worst",
-            max(cost("GET", f"/v1/cache?{query}") for query in searches) / hit, 10000, digits=0)
-        thousand = workload_bodies(1000)
-        row("batch of 10,000, × one of 1,000",
-            cost("POST", "/v1/batch", batch_of(thousand * 10))
-            / cost("POST", "/v1/batch", batch_of(thousand)), 12)
-        rivals = [("/v1/sweep", compact(sweep)), ("/v1/batch", batch_of(thousand * 10))]
+
+        def cost(path, body=None):
+            def work():
+                assert daemon.call("POST" if body else "GET", path, body).status == 200
+            return median(rig.cpu_of(daemon, work) for _ in range(3))
+
+        def one_round():
+            hit = hits.round(options.seconds)["cpu"] / 1e6
+            return (cost("/v1/sweep", sweep) / hit, cost("/v1/cache") / hit,
+                    cost("/v1/cache?offset=65436") / hit,
+                    max(cost(f"/v1/cache?{query}") for query in searches) / hit,
+                    cost("/v1/batch", large) / cost("/v1/batch", small))
+
+        rounds = [one_round() for _ in range(options.rounds)]
+        swept, first, last, searched, growth = map(median, zip(*rounds))
+        row("sweep of 131,072 points, in hits", swept, 20000, digits=0)
+        row("first page of a list of 65,536 entries, in hits", first, 2000, digits=0)
+        row("its last page", last, 2000, digits=0)
+        row("a page with a search and a sort, at worst", searched, 10000, digits=0)
+        row("batch of 10,000, × one of 1,000", growth, 12)
+        rivals = [("/v1/sweep", compact(sweep)), ("/v1/batch", large)]
         row("hit's round trip alone, p99, µs", tail_latency(daemon, [], folder), digits=0)
         row("the same beside four sweeps and four batches of 10,000",
             tail_latency(daemon, rivals, folder), digits=0)
