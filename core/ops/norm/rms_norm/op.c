@@ -196,8 +196,7 @@ static const tl_attr STATIC_ATTRS[] = {
 static const tl_attr DYNAMIC_ATTRS[] = {
     [DYNAMIC_EPSILON] = EPSILON("; above 0"),
     [DYNAMIC_OUTPUT_MASK] =
-        ATTR("output_mask",
-             "whether y1 and y2 are on; if empty, y1 is, and y2 with smooth_scale2",
+        ATTR("output_mask", "whether y1 and y2 are on; if empty, y1 is, and y2 with smooth_scale2",
              .type = TL_BOOLEANS, .default_value = {.kind = TL_BOOLEANS}, .max_count = 2),
     [DYNAMIC_DST_TYPE] = DST_TYPE({"int8", 2}, {"int4", 29}),
 };
