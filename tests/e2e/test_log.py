@@ -25,7 +25,7 @@ def both_files(daemon, request, attrs=""):
     return debug_file(answer), run_file(request["op"], request["inputs"], attrs)
 
 
-@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SAMPLES, ids=[path.stem for path in SAMPLES])
 def test_the_samples(daemon, path):
     expected = json.loads(path.with_suffix(".json").read_text())
     found = report(daemon, path.read_bytes(), expected.pop("platform", ""))
