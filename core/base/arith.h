@@ -37,6 +37,12 @@ static inline int64_t tl_round_up(int64_t value, int64_t multiple) {
     return tl_ceil_div(value, multiple) * multiple;
 }
 
+/* The same for a power of two, without a division. */
+static inline int64_t tl_align_up(int64_t value, int64_t power) {
+    assert(power > 0 && (power & (power - 1)) == 0);
+    return (value + power - 1) & -power;
+}
+
 static inline int64_t tl_round_down(int64_t value, int64_t multiple) {
     return value / multiple * multiple;
 }

@@ -61,3 +61,9 @@ const char *tl_format_name(tl_format format) {
     };
     return NAMES[format];
 }
+
+void tl_copy_tensors(tl_tensor *to, const tl_tensor *from, int64_t count) {
+    if (count > 0) {
+        memcpy(to, from, (size_t)count * sizeof *to);
+    }
+}

@@ -69,10 +69,31 @@ static inline bool tl_same_shape(const tl_tensor *a, const tl_tensor *b) {
     return same;
 }
 
-/* A tensor with the shape and format of `model`. */
+/*
+ * Left to itself, GCC clears and copies tensors with x86's `rep` instructions: 33 steps to clear
+ * one where these parts take 14, and 28 to copy one where the C library takes 21.
+ */
+static inline void tl_clear_tensor(tl_tensor *tensor) {
+    const size_t part = 80;
+    memset(tensor, 0, part);
+    memset((char *)tensor + part, 0, part);
+    memset((char *)tensor + 2 * part, 0, sizeof *tensor - 2 * part);
+}
+
+void tl_copy_tensors(tl_tensor *to, const tl_tensor *from, int64_t count);
+
+/* Gives `tensor`, which is another one, the shape and format of `model`, and nothing else. */
+static inline void tl_make_like(tl_tensor *tensor, const tl_tensor *model, tl_dtype dtype) {
+    tl_clear_tensor(tensor);
+    tensor->dtype = dtype;
+    tensor->format = model->format;
+    tensor->rank = model->rank;
+    memcpy(tensor->shape, model->shape, sizeof tensor->shape);
+}
+
 static inline tl_tensor tl_tensor_like(const tl_tensor *model, tl_dtype dtype) {
-    tl_tensor tensor = {.dtype = dtype, .format = model->format, .rank = model->rank};
-    memcpy(tensor.shape, model->shape, sizeof tensor.shape);
+    tl_tensor tensor;
+    tl_make_like(&tensor, model, dtype);
     return tensor;
 }
 

@@ -25,14 +25,13 @@ static inline bool tl_is_family(const tl_platform *platform, const char *family)
     return strcmp(platform->family, family) == 0;
 }
 
-/* The bytes of UB, and again of L1, that lie past the platform's usable size. */
-static inline int64_t tl_reserved_bytes(const tl_platform *platform) {
-    return tl_is_family(platform, tl_ascend_910b) || tl_is_family(platform, tl_ascend_910_93) ? 256
-                                                                                              : 0;
-}
-
 /* One of the names above, or NULL. */
 const char *tl_known_family(const tl_platform *platform);
+
+/* The bytes of UB, and again of L1, that lie past the usable size. Matches by address. */
+static inline int64_t tl_reserved_bytes(const char *known_family) {
+    return known_family == tl_ascend_910b || known_family == tl_ascend_910_93 ? 256 : 0;
+}
 
 /* Tests names and values. Only a chip that is `planned_for` needs memories of a useful size. */
 bool tl_check_chip(const tl_platform *platform, bool planned_for, tl_problem *problem);

@@ -28,7 +28,7 @@ static void finish_task(tl_task *task) {
     while (request->input_count > 0 && !tl_is_present(&request->inputs[request->input_count - 1])) {
         request->input_count--;
     }
-    for (int i = 0; i < request->input_count; i++) {
+    for (int i = 0; i < request->input_count && !task->is_bare; i++) {
         drop_unread(&request->inputs[i], &request->op->inputs[i]);
     }
 }
@@ -39,7 +39,7 @@ bool tl_check_in_place(tl_task *task, tl_problem *problem) {
         return false;
     }
     request->outputs_given = request->outputs_given || request->output_count != 0;
-    task->outputs_matter = task->is_modest = false;
+    task->outputs_matter = task->is_modest = task->is_bare = false;
     tl_derive_info(request->target, request->op, &task->info);
     if (!request->op->methods->check(task, problem)) {
         return tl_warn_of_misleading_name(request->target, problem);
@@ -74,7 +74,7 @@ bool tl_make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     return tl_run_plan(task, plan, problem);
 }
 
-bool tl_tile(const tl_request *request, tl_plan *plan, tl_problem *problem) {
+TL_FLAT bool tl_tile(const tl_request *request, tl_plan *plan, tl_problem *problem) {
     tl_task task;
     return tl_check(request, &task, problem) && tl_make_plan(&task, plan, problem);
 }

@@ -35,6 +35,7 @@ static void copy_task(tl_task *to, const tl_task *from) {
     to->outputs_matter = from->outputs_matter;
     to->info = from->info;
     to->is_modest = from->is_modest;
+    to->is_bare = from->is_bare;
 }
 
 static bool is_safe(const tl_plan *plan) {

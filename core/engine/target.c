@@ -60,17 +60,17 @@ bool tl_check_platform(const tl_platform *platform, tl_problem *problem) {
                             : tl_check_chip(platform, reaches_an_operator(platform), problem);
 }
 
-bool tl_check_op_and_target(const tl_op *op, const tl_target *target, tl_problem *problem) {
+void tl_refuse_op_or_target(const tl_op *op, const tl_target *target, tl_problem *problem) {
     if (op == NULL) {
-        return TL_REFUSE(problem, &tl_unknown_op, tl_at("op"),
-                         "the request has no operator; tl_find_op takes exact names");
+        TL_REFUSE(problem, &tl_unknown_op, tl_at("op"),
+                  "the request has no operator; tl_find_op takes exact names");
+    } else if (target == NULL) {
+        TL_REFUSE(problem, &tl_bad_request, tl_at("platform"),
+                  "platform is missing; {} needs a chip's name, such as {}", op->name,
+                  op->example_platform);
+    } else {
+        refuse_nameless_chip(problem);
     }
-    if (target == NULL && op->supports != NULL) {
-        return TL_REFUSE(problem, &tl_bad_request, tl_at("platform"),
-                         "platform is missing; {} needs a chip's name, such as {}", op->name,
-                         op->example_platform);
-    }
-    return target == NULL || target->platform.name[0] != '\0' || refuse_nameless_chip(problem);
 }
 
 /* Build scripts write this name for the family, and mean a much newer chip. */

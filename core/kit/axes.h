@@ -29,10 +29,11 @@ static inline bool tl_check_axis(const tl_task *task, int attr, int rank, tl_pro
 
 /* scalar_input. */
 static inline bool tl_check_not_scalar(const tl_task *task, int input, tl_problem *problem) {
-    return task->request.inputs[input].rank > 0 ||
-           TL_REFUSE(problem, &tl_scalar_input, tl_at_input(input, "shape"),
-                     "{} has the shape [], but it needs at least one dim",
-                     task->request.op->inputs[input].name);
+    if (task->request.inputs[input].rank > 0) {
+        return true;
+    }
+    tl_refuse_scalar(task, input, problem);
+    return false;
 }
 
 /* shape_mismatch, unless the input is absent. `form` is as in "[tokens, k]". */

@@ -17,15 +17,36 @@
  */
 bool tl_check_arity(tl_task *task, tl_problem *problem);
 
+/* What the four checks below ask of every shape. A modest task passes them all. */
+typedef struct {
+    bool outputs, ori_shapes, sizes;
+    int limit_bits;
+} tl_shape_demands;
+
+bool tl_check_each_shape(const tl_task *task, tl_shape_demands demands, tl_problem *problem);
+
 /* rank_too_large, unknown_shape, shape_too_large: of inputs and given outputs, or inputs alone. */
-bool tl_check_shapes(const tl_task *task, tl_problem *problem);
-bool tl_check_input_shapes(const tl_task *task, tl_problem *problem);
+static inline bool tl_check_shapes(const tl_task *task, tl_problem *problem) {
+    return task->is_modest ||
+           tl_check_each_shape(task, (tl_shape_demands){.outputs = true, .sizes = true}, problem);
+}
+
+static inline bool tl_check_input_shapes(const tl_task *task, tl_problem *problem) {
+    return task->is_modest || tl_check_each_shape(task, (tl_shape_demands){.sizes = true}, problem);
+}
 
 /* The first two alone, for an operator with a limit of its own. They cover an ori_shape too. */
-bool tl_check_dims(const tl_task *task, tl_problem *problem);
+static inline bool tl_check_dims(const tl_task *task, tl_problem *problem) {
+    const tl_shape_demands demands = {.outputs = true, .ori_shapes = true};
+    return task->is_modest || tl_check_each_shape(task, demands, problem);
+}
 
-/* All three, but the limit is that no tensor has 2^`bits` elements or more. `bits` is 31 to 48. */
-bool tl_check_shapes_below(const tl_task *task, int bits, tl_problem *problem);
+/* All three, but the limit is that no tensor has 2^`bits` elements or more. */
+static inline bool tl_check_shapes_below(const tl_task *task, int bits, tl_problem *problem) {
+    assert(bits >= 31 && bits <= 48);
+    const tl_shape_demands demands = {.outputs = true, .sizes = true, .limit_bits = bits};
+    return task->is_modest || tl_check_each_shape(task, demands, problem);
+}
 
 /* shape_too_large, for an output that can be larger than the inputs. */
 bool tl_check_size(const tl_tensor *tensor, const char *name, tl_place place, tl_problem *problem);
@@ -101,7 +122,17 @@ static inline bool tl_check_format(const tl_task *task, int input, tl_format_set
     return false;
 }
 
-bool tl_check_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
+static inline bool tl_check_formats(const tl_task *task, tl_format_set accepted,
+                                    tl_problem *problem) {
+    bool is_settled = task->is_bare && (accepted & TL_FORMAT(TL_ND));
+    for (int i = 0; !is_settled && i < task->request.input_count; i++) {
+        if (!tl_check_format(task, i, accepted, problem)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool tl_check_output_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem);
 
 /* variant_not_covered, for an operator whose ports read is_view only to refuse it. */
@@ -136,14 +167,29 @@ static inline bool tl_resolve_output(tl_task *task, int output, const tl_tensor 
     tl_tensor *given = &task->request.outputs[output];
     if (task->request.outputs_given &&
         (given->dtype != inferred->dtype || !tl_same_shape(given, inferred))) {
-        tl_refuse_output(task, output, inferred, problem);
+        tl_refuse_output(task, output, inferred, inferred->dtype, problem);
         return false;
     }
     *given = *inferred;
     return true;
 }
 
-/* The same, for an output that is one of the inputs, written in place. */
-bool tl_resolve_in_place(tl_task *task, int output, int input, tl_problem *problem);
+/* The same, for an output with the shape and format of an input. It is built where it belongs. */
+static inline bool tl_resolve_like(tl_task *task, int output, int input, tl_dtype dtype,
+                                   tl_problem *problem) {
+    const tl_tensor *model = &task->request.inputs[input];
+    tl_tensor *given = &task->request.outputs[output];
+    if (task->request.outputs_given && (given->dtype != dtype || !tl_same_shape(given, model))) {
+        tl_refuse_output(task, output, model, dtype, problem);
+        return false;
+    }
+    tl_make_like(given, model, dtype);
+    return true;
+}
+
+/* For an output that is one of the inputs, written in place. */
+static inline bool tl_resolve_in_place(tl_task *task, int output, int input, tl_problem *problem) {
+    return tl_resolve_like(task, output, input, task->request.inputs[input].dtype, problem);
+}
 
 #endif

@@ -3,27 +3,18 @@
 #include "core/kit/side.h"
 #include <string.h>
 
-static void add_port_names(const tl_task *task, const tl_side *tensors, tl_problem *problem) {
-    TL_ADD_DETAIL(problem, ", but {} takes {}", task->request.op->name,
-                  tensors->port_count == 0 ? "none" : "");
-    for (int i = 0; i < tensors->port_count; i++) {
-        TL_ADD_DETAIL(problem, "{}{}{}", i == 0 ? "" : ", ", tensors->ports[i].name,
-                      tensors->ports[i].optional ? " (optional)" : "");
-    }
-}
+typedef tl_side side_getter(const tl_task *task); /* so that only the rare path builds a tl_side */
 
-static bool check_count(const tl_task *task, const tl_side *tensors, tl_problem *problem) {
-    int required = tensors->port_count;
-    while (required > tensors->count && required > 0 && tensors->ports[required - 1].optional) {
-        required--;
+TL_COLD static bool refuse_count(const tl_task *task, side_getter *side_of, tl_problem *problem) {
+    tl_side tensors = side_of(task);
+    TL_REFUSE(problem, &tl_bad_arity, tl_at(tensors.member), "{} has {}, but {} takes {}",
+              tensors.member, tl_show_count(tensors.count, "tensor"), task->request.op->name,
+              tensors.port_count == 0 ? "none" : "");
+    for (int i = 0; i < tensors.port_count; i++) {
+        TL_ADD_DETAIL(problem, "{}{}{}", i == 0 ? "" : ", ", tensors.ports[i].name,
+                      tensors.ports[i].optional ? " (optional)" : "");
     }
-    if (tensors->count < required || tensors->count > tensors->port_count) {
-        TL_REFUSE(problem, &tl_bad_arity, tl_at(tensors->member), "{} has {}", tensors->member,
-                  tl_show_count(tensors->count, "tensor"));
-        add_port_names(task, tensors, problem);
-        return false;
-    }
-    return true;
+    return false;
 }
 
 static bool check_list(const tl_task *task, const tl_side *tensors, int index,
@@ -59,8 +50,23 @@ static inline bool is_modest(const int64_t *dims, int rank) {
     return true;
 }
 
-TL_COLD static bool check_unusual(tl_task *task, tl_side tensors, tl_tensor *slot,
+/* False if there are too many tensors, or a port that has none needs one. */
+static inline bool fill_missing(tl_side tensors, tl_tensor *slots) {
+    if (tensors.count < 0 || tensors.count > tensors.port_count) {
+        return false;
+    }
+    for (int i = tensors.count; i < tensors.port_count; i++) {
+        if (!tensors.ports[i].optional) {
+            return false;
+        }
+        tl_clear_tensor(&slots[i]);
+    }
+    return true;
+}
+
+TL_COLD static bool check_unusual(tl_task *task, side_getter *side_of, tl_tensor *slot,
                                   tl_problem *problem) {
+    tl_side tensors = side_of(task);
     int index = (int)(slot - tensors.at);
     task->is_modest = task->is_modest && slot->member_count == 0 && !tl_is_present(slot);
     tl_unwrap_lists(slot, 1);
@@ -73,38 +79,47 @@ TL_COLD static bool check_unusual(tl_task *task, tl_side tensors, tl_tensor *slo
                      task->request.op->name);
 }
 
-static inline bool is_usual(const tl_tensor *tensor, const tl_port *port) {
-    if (tensor->member_count != 0 || !tl_is_present(tensor)) {
-        return tensor->member_count == 0 && port->optional;
-    }
-    return is_modest(tensor->shape, tensor->rank) &&
-           (tensor->ori_shape == NULL || is_modest(tensor->ori_shape, tensor->ori_rank));
+/* Bare tasks skip the loops over formats and unread members: a net 16 instructions a tensor. */
+static inline bool is_bare(const tl_tensor *tensor) {
+    _Static_assert(TL_ND == 0, "a bare tensor has zero in all these members");
+    uintptr_t pointers = (uintptr_t)tensor->long_const | (uintptr_t)tensor->ori_shape;
+    unsigned numbers = tensor->format | tensor->const_count | tensor->member_count;
+    unsigned char flags = tensor->const_given | tensor->unwritten | tensor->is_view;
+    return (pointers | numbers | flags) == 0;
 }
 
-/* One pass, which also tells the later checks whether they have anything to look for. */
-static inline bool check_side(tl_task *task, tl_side tensors, tl_tensor *slots,
-                              tl_problem *problem) {
-    if (tensors.count != tensors.port_count && !check_count(task, &tensors, problem)) {
-        return false;
-    }
-    for (int i = 0; i < tensors.count; i++) {
-        if (!is_usual(&slots[i], &tensors.ports[i]) &&
-            !check_unusual(task, tensors, &slots[i], problem)) {
+static inline bool is_usual(tl_task *task, const tl_tensor *tensor, const tl_port *port) {
+    if (!is_bare(tensor)) {
+        task->is_bare = false;
+        if (tensor->member_count != 0 || (tl_is_present(tensor) && tensor->ori_shape != NULL &&
+                                          !is_modest(tensor->ori_shape, tensor->ori_rank))) {
             return false;
         }
     }
-    for (int i = tensors.count; i < tensors.port_count; i++) {
-        slots[i] = (tl_tensor){.dtype = TL_ABSENT};
+    return tl_is_present(tensor) ? is_modest(tensor->shape, tensor->rank) : port->optional;
+}
+
+/* One pass, which also tells the later steps whether they have anything to look for. */
+static inline bool check_side(tl_task *task, side_getter *side_of, tl_tensor *slots,
+                              tl_problem *problem) {
+    tl_side tensors = side_of(task);
+    if (!fill_missing(tensors, slots)) {
+        return refuse_count(task, side_of, problem);
+    }
+    for (int i = 0; i < tensors.count; i++) {
+        if (!is_usual(task, &slots[i], &tensors.ports[i]) &&
+            !check_unusual(task, side_of, &slots[i], problem)) {
+            return false;
+        }
     }
     return true;
 }
 
 bool tl_check_arity(tl_task *task, tl_problem *problem) {
     tl_request *request = &task->request;
-    task->is_modest = true;
-    return check_side(task, tl_inputs_of(task), request->inputs, problem) &&
-           (!request->outputs_given ||
-            check_side(task, tl_outputs_of(task), request->outputs, problem));
+    task->is_modest = task->is_bare = true;
+    return check_side(task, tl_inputs_of, request->inputs, problem) &&
+           (!request->outputs_given || check_side(task, tl_outputs_of, request->outputs, problem));
 }
 
 int tl_find_input(const tl_op *op, const char *name) {

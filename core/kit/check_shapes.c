@@ -71,12 +71,6 @@ static bool check_size(const named_shape *shape, tl_problem *problem) {
                      shape->tensor, shape->limit_bits);
 }
 
-/* What is asked of every shape. */
-typedef struct {
-    bool outputs, ori_shapes, sizes;
-    int limit_bits;
-} shape_demands;
-
 static bool check_ori_shape(named_shape shape, shape_rule *rule, tl_problem *problem) {
     tl_tensor logical = {.rank = shape.tensor->ori_rank};
     for (int axis = 0; axis < tl_min(logical.rank, TL_MAX_RANK); axis++) {
@@ -87,8 +81,8 @@ static bool check_ori_shape(named_shape shape, shape_rule *rule, tl_problem *pro
     return rule(&shape, problem);
 }
 
-static bool check_port(const tl_side *tensors, int index, shape_demands demands, shape_rule *rule,
-                       tl_problem *problem) {
+static bool check_port(const tl_side *tensors, int index, tl_shape_demands demands,
+                       shape_rule *rule, tl_problem *problem) {
     const tl_tensor *slot = &tensors->at[index];
     named_shape shape = {slot, tensors->ports[index].name, tl_place_on(tensors, index, "shape"),
                          demands.limit_bits};
@@ -106,7 +100,7 @@ static bool check_port(const tl_side *tensors, int index, shape_demands demands,
 }
 
 /* Every tensor meets one rule before any meets the next. */
-static bool check_rule_by_rule(const tl_task *task, shape_demands demands, tl_problem *problem) {
+bool tl_check_each_shape(const tl_task *task, tl_shape_demands demands, tl_problem *problem) {
     static shape_rule *const RULES[] = {check_rank, check_known, check_size};
     const tl_side sides[] = {tl_inputs_of(task), tl_outputs_of(task)};
     for (int rule = 0; rule < TL_COUNT(RULES) - !demands.sizes; rule++) {
@@ -121,31 +115,16 @@ static bool check_rule_by_rule(const tl_task *task, shape_demands demands, tl_pr
     return true;
 }
 
-bool tl_check_shapes(const tl_task *task, tl_problem *problem) {
-    return task->is_modest ||
-           check_rule_by_rule(task, (shape_demands){.outputs = true, .sizes = true}, problem);
-}
-
-bool tl_check_input_shapes(const tl_task *task, tl_problem *problem) {
-    return task->is_modest || check_rule_by_rule(task, (shape_demands){.sizes = true}, problem);
-}
-
-bool tl_check_dims(const tl_task *task, tl_problem *problem) {
-    return task->is_modest ||
-           check_rule_by_rule(task, (shape_demands){.outputs = true, .ori_shapes = true}, problem);
-}
-
-bool tl_check_shapes_below(const tl_task *task, int bits, tl_problem *problem) {
-    assert(bits >= 31 && bits <= 48);
-    return task->is_modest ||
-           check_rule_by_rule(
-               task, (shape_demands){.outputs = true, .sizes = true, .limit_bits = bits}, problem);
-}
-
 void tl_refuse_input_shape(const tl_task *task, int input, const tl_tensor *wanted,
                            const char *form, tl_problem *problem) {
     const tl_tensor *tensor = &task->request.inputs[input];
     TL_REFUSE(problem, &tl_shape_mismatch, tl_at_input(input, "shape"),
               "{} is {}, but it must be {}, which here is {}", task->request.op->inputs[input].name,
               tensor, form, wanted);
+}
+
+void tl_refuse_scalar(const tl_task *task, int input, tl_problem *problem) {
+    TL_REFUSE(problem, &tl_scalar_input, tl_at_input(input, "shape"),
+              "{} has the shape [], but it needs at least one dim",
+              task->request.op->inputs[input].name);
 }

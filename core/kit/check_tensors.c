@@ -54,15 +54,6 @@ void tl_refuse_input_format(const tl_task *task, int input, tl_format_set accept
     refuse_format(task, &inputs, input, accepted, problem);
 }
 
-bool tl_check_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem) {
-    for (int i = 0; i < task->request.input_count; i++) {
-        if (!tl_check_format(task, i, accepted, problem)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool tl_check_output_formats(const tl_task *task, tl_format_set accepted, tl_problem *problem) {
     for (int i = 0; i < task->request.output_count; i++) {
         const tl_tensor *tensor = &task->request.outputs[i];
@@ -95,7 +86,7 @@ bool tl_check_port_formats(const tl_task *task, tl_problem *problem) {
 
 bool tl_check_no_views(const tl_task *task, tl_problem *problem) {
     const tl_op *op = task->request.op;
-    for (int i = 0; i < task->request.input_count; i++) {
+    for (int i = 0; i < task->request.input_count && !task->is_bare; i++) {
         if (task->request.inputs[i].is_view) {
             return TL_REFUSE(
                 problem, &tl_variant_not_covered, tl_at_input(i, "is_view"),
@@ -125,20 +116,15 @@ bool tl_check_none_empty(const tl_task *task, tl_problem *problem) {
     return true;
 }
 
-void tl_refuse_output(const tl_task *task, int output, const tl_tensor *inferred,
+void tl_refuse_output(const tl_task *task, int output, const tl_tensor *shaped, tl_dtype dtype,
                       tl_problem *problem) {
     const tl_tensor *given = &task->request.outputs[output];
-    bool same_shape = tl_same_shape(given, inferred);
+    tl_tensor inferred = tl_tensor_like(shaped, dtype);
+    bool same_shape = tl_same_shape(given, &inferred);
     bool unknown_name = same_shape && given->dtype == TL_OTHER_DTYPE;
     TL_REFUSE(problem, unknown_name ? &tl_unsupported_dtype : &tl_output_mismatch,
               tl_at_output(output, same_shape ? "dtype" : "shape"),
               "{} is given as {} {}, but this request makes it {} {}",
               task->request.op->outputs[output].name, tl_show_dtype(given), given,
-              tl_show_dtype(inferred), inferred);
-}
-
-bool tl_resolve_in_place(tl_task *task, int output, int input, tl_problem *problem) {
-    const tl_tensor *tensor = &task->request.inputs[input];
-    tl_tensor inferred = tl_tensor_like(tensor, tensor->dtype);
-    return tl_resolve_output(task, output, &inferred, problem);
+              tl_show_dtype(&inferred), &inferred);
 }

@@ -119,14 +119,17 @@ typedef struct {
 
 /*
  * Defines `type`_of(source), which copies an operator's own struct out of the library's storage.
- * A cast would break the aliasing rules; the compiler drops the members that go unread.
+ * A plain cast would break the aliasing rules, and after memcpy GCC copies the unread members too,
+ * at 6 instructions a read.
  */
 #define TL_DEFINE_READER(type, source_type, storage)                                               \
     static inline type type##_of(const source_type *source) {                                      \
         _Static_assert(sizeof(type) <= sizeof source->storage, #type " is too large");             \
-        type copy;                                                                                 \
-        memcpy(&copy, source->storage, sizeof copy);                                               \
-        return copy;                                                                               \
+        _Static_assert(offsetof(source_type, storage) % _Alignof(type) == 0, "misaligned");        \
+        typedef struct __attribute__((may_alias)) {                                                \
+            type value;                                                                            \
+        } stored;                                                                                  \
+        return ((const stored *)source->storage)->value;                                           \
     }
 #define TL_TILING(type) TL_DEFINE_READER(type, tl_plan, data)
 

@@ -12,8 +12,9 @@ TL_COLD void tl_refuse_input_format(const tl_task *task, int input, tl_format_se
                                     tl_problem *problem);
 TL_COLD void tl_refuse_input_shape(const tl_task *task, int input, const tl_tensor *wanted,
                                    const char *form, tl_problem *problem);
+TL_COLD void tl_refuse_scalar(const tl_task *task, int input, tl_problem *problem);
 TL_COLD void tl_refuse_empty_input(const tl_task *task, int input, tl_problem *problem);
-TL_COLD void tl_refuse_output(const tl_task *task, int output, const tl_tensor *inferred,
-                              tl_problem *problem);
+TL_COLD void tl_refuse_output(const tl_task *task, int output, const tl_tensor *shaped,
+                              tl_dtype dtype, tl_problem *problem);
 
 #endif

@@ -167,3 +167,27 @@ Test(borrowed, the_library_the_client_and_the_export_agree_on_any_count) {
     tl_free_catalog(catalog);
     cr_assert(planned > ROUNDS && refused > ROUNDS);
 }
+
+/* Each member comes alone, so that no other can make the check look at the tensor. */
+Test(borrowed, a_task_keeps_no_member_that_its_operator_ignores) {
+    static const int64_t NUMBERS[] = {4, 8};
+    static const tl_tensor SENT[] = {
+        {.const_count = 2},     {.const_given = true}, {.long_const = NUMBERS},
+        {.ori_shape = NUMBERS}, {.is_view = true},     {.unwritten = true},
+    };
+    tl_target chip;
+    tl_prepare(tl_find_platform("Ascend910B2"), &chip);
+    for (int i = 0; i < TL_COUNT(SENT); i++) {
+        tl_request request = {
+            .op = tl_find_op("AngleV2"), .target = &chip, .input_count = 1, .inputs = {SENT[i]}};
+        request.inputs[0].dtype = TL_FLOAT16;
+        request.inputs[0].shape[request.inputs[0].rank++] = 64;
+        tl_task task;
+        tl_problem problem;
+        cr_assert(tl_check(&request, &task, &problem), "%s", problem.detail);
+        const tl_tensor *kept = &task.request.inputs[0];
+        cr_assert(kept->const_count == 0 && !kept->const_given && kept->long_const == NULL &&
+                      kept->ori_shape == NULL && !kept->is_view && !kept->unwritten,
+                  "member %d is kept", i);
+    }
+}

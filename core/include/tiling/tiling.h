@@ -282,7 +282,9 @@ typedef struct {
     tl_request request;
     bool outputs_matter; /* the given outputs chose a variant of the operator */
     tl_compile_info info;
-    bool is_modest; /* the library's own: no tensor sent is a list, empty, or of 2^31 elements */
+    /* The library's own. */
+    bool is_modest; /* no tensor sent is a list, empty, or of 2^31 elements */
+    bool is_bare;   /* each is ND, with nothing but a dtype and a shape */
 } tl_task;
 
 bool tl_check(const tl_request *request, tl_task *task, tl_problem *problem);

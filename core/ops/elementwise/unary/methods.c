@@ -13,8 +13,7 @@ static bool check(tl_task *task, tl_problem *problem) {
         return false;
     }
     const tl_tensor *x = &task->request.inputs[0];
-    tl_tensor y = tl_tensor_like(x, x->dtype);
-    return tl_resolve_output(task, 0, &y, problem) && tl_check_not_empty(task, 0, problem);
+    return tl_resolve_like(task, 0, 0, x->dtype, problem) && tl_check_not_empty(task, 0, problem);
 }
 
 static const unary_kernel *kernel_of(const tl_task *task) {

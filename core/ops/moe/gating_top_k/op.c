@@ -69,10 +69,9 @@ static bool check_outputs(tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[GATING_X];
     const tl_tensor y = TL_TENSOR(x->dtype, x->shape[0], tl_attr_integer(task, GATING_K));
     const tl_tensor expert_idx = tl_tensor_like(&y, TL_INT32);
-    const tl_tensor out = tl_tensor_like(x, TL_FLOAT32);
     return tl_resolve_output(task, GATING_Y, &y, problem) &&
            tl_resolve_output(task, GATING_EXPERT_IDX, &expert_idx, problem) &&
-           tl_resolve_output(task, GATING_OUT, &out, problem);
+           tl_resolve_like(task, GATING_OUT, GATING_X, TL_FLOAT32, problem);
 }
 
 static bool check(tl_task *task, tl_problem *problem) {

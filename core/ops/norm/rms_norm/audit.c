@@ -1,5 +1,5 @@
 /* Where the kernels go wrong: in allocating UB, and in moving data to and from it. */
-#include "norm.h"
+#include "faults.h"
 
 enum { LARGEST_AUDITED_UB = 1 << 20 };
 
@@ -16,15 +16,6 @@ TL_DEFINE_FINDING(norm_bias, ub_overflow, TL_UB_OVERFLOW_TITLE,
                   "The policy \"repair\" makes room for beta; for less than 192 KiB of UB, run on "
                   "another chip");
 
-void tl_norm_audit_ub(const norm_matrix *matrix, int64_t used, const tl_rule *finding,
-                      tl_audit *audit) {
-    int64_t physical = matrix->info.ub_size + matrix->info.ub_reserve;
-    if (used > physical) {
-        TL_REPORT(audit, finding, "the kernel allocates {} bytes, but UB has {}{}", used, physical,
-                  matrix->info.ub_reserve > 0 ? ", its reserve past ub_size included" : "");
-    }
-}
-
 /* The bytes of the one transfer of a strategy that grows with UB; 0 if it has none. */
 static int64_t longest_transfer(const norm_matrix *matrix, const norm_tiling *tiling) {
     bool merged = tiling->strategy == NORM_MERGED_ROWS;
@@ -37,15 +28,6 @@ static int64_t longest_transfer(const norm_matrix *matrix, const norm_tiling *ti
     return norm_is_mixed(matrix) && !merged
                ? tl_min(tiling->buffer, matrix->columns) * matrix->gamma_bytes
                : 0;
-}
-
-void tl_norm_audit_transfer(int64_t bytes, const tl_rule *finding, tl_audit *audit) {
-    if (bytes > UINT16_MAX) {
-        TL_REPORT(audit, finding,
-                  "one transfer has {} bytes, but the kernel counts them in 16 bits, so only {} "
-                  "move",
-                  bytes, (uint16_t)bytes);
-    }
 }
 
 /* The largest count of elements that a core works out in 32 bits, within its own rows. */
@@ -88,19 +70,6 @@ static void audit_offsets(const norm_matrix *matrix, const norm_tiling *tiling, 
     }
 }
 
-/* Ascend310P stores less than a block as a whole block, with junk after the data. */
-void tl_norm_audit_last_slice(const norm_matrix *matrix, const norm_tiling *tiling, int64_t y_bytes,
-                              const tl_rule *finding, tl_audit *audit) {
-    int64_t bytes = matrix->columns % tiling->buffer * y_bytes;
-    if (tiling->strategy == NORM_SPLIT_ROW && matrix->rows > 1 && bytes > 0 &&
-        bytes < TL_BLOCK_BYTES) {
-        TL_REPORT(audit, finding,
-                  "a row's last slice of {} bytes is stored as a whole 32-byte block, so junk "
-                  "lands on the finished start of the next row",
-                  bytes);
-    }
-}
-
 static void audit_short_rows(const tl_task *task, const norm_matrix *matrix,
                              const norm_tiling *tiling, tl_audit *audit) {
     if (matrix->columns >= matrix->block) {
@@ -140,7 +109,7 @@ static bool may_erase_rstd(const norm_matrix *matrix, const norm_tiling *tiling)
     return clears_rstd && tiling->cores.count > 1 && tiling->cores.piece % floats_in_block != 0;
 }
 
-void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
+TL_FLAT void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     norm_matrix matrix = norm_matrix_of(task);
     norm_tiling tiling = tl_norm_load(task, &matrix, plan);
     audit->incomplete = matrix.info.ub_size > LARGEST_AUDITED_UB ||
@@ -157,14 +126,13 @@ void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     tl_memory ub;
     ub.used = ub.buffer_count = 0;
     tl_norm_add_buffers(&matrix, &tiling, &ub);
-    tl_norm_audit_ub(&matrix, ub.used, ub_overflow, audit);
+    norm_audit_ub(&matrix, ub.used, ub_overflow, audit);
     audit_offsets(&matrix, &tiling, audit);
     if (matrix.info.block_stores) {
         audit_short_rows(task, &matrix, &tiling, audit);
-        tl_norm_audit_last_slice(&matrix, &tiling, matrix.bytes, &tl_norm_rows_overlap, audit);
+        norm_audit_last_slice(&matrix, &tiling, matrix.bytes, &tl_norm_rows_overlap, audit);
     } else if (!matrix.info.regbase) {
-        tl_norm_audit_transfer(longest_transfer(&matrix, &tiling), &tl_norm_transfer_truncated,
-                               audit);
+        norm_audit_transfer(longest_transfer(&matrix, &tiling), &tl_norm_transfer_truncated, audit);
     } else if (tiling.strategy == NORM_REGBASE_SPLIT && matrix.columns < tiling.buffer) {
         TL_REPORT(audit, &tl_norm_out_of_bounds,
                   "a row of {} elements is shorter than a slice of {}, and the kernel takes the "

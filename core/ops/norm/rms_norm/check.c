@@ -47,42 +47,48 @@ static bool check_dtypes(const tl_task *task, const norm_info *info, tl_problem 
     return false;
 }
 
-static bool check_addend(const tl_task *task, tl_problem *problem) {
+TL_COLD static bool refuse_addend(const tl_task *task, tl_problem *problem) {
     const tl_tensor *inputs = task->request.inputs;
-    return tl_same_shape(&inputs[NORM_ADDEND], &inputs[NORM_X]) ||
-           TL_REFUSE(problem, &tl_addend_mismatch, tl_at_input(NORM_ADDEND, "shape"),
+    return TL_REFUSE(problem, &tl_addend_mismatch, tl_at_input(NORM_ADDEND, "shape"),
                      "x2 is {}, but it must have the shape of x1, {}; nothing is broadcast",
                      &inputs[NORM_ADDEND], &inputs[NORM_X]);
 }
 
-static bool check_gamma(const tl_task *task, tl_problem *problem) {
+static bool spans_one_dim(const tl_task *task) {
+    return norm_row_of(task->request.op)->kind == NORM_DYNAMIC_QUANT;
+}
+
+/* `first` is the first dim of x that gamma should span. */
+TL_COLD static bool refuse_gamma(const tl_task *task, int first, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[NORM_X];
-    const tl_tensor *gamma = norm_gamma(task);
-    bool spans_one_dim = norm_row_of(task->request.op)->kind == NORM_DYNAMIC_QUANT;
-    int first = (int)tl_max(x->rank - (spans_one_dim ? 1 : gamma->rank), 0);
+    return TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(norm_gamma_position(task), "shape"),
+                     "gamma is {}, but it must be the last {} of {} {}, {} {}", norm_gamma(task),
+                     spans_one_dim(task) ? "dim" : "dims", x_name(task), x,
+                     spans_one_dim(task) ? "which is" : "such as",
+                     tl_show_list(&x->shape[first], x->rank - first));
+}
+
+static bool check_gamma(const tl_task *task, const tl_tensor *gamma, tl_problem *problem) {
+    const tl_tensor *x = &task->request.inputs[NORM_X];
+    int first = (int)tl_max(x->rank - (spans_one_dim(task) ? 1 : gamma->rank), 0);
     bool matches = gamma->rank == x->rank - first;
     for (int axis = 0; matches && axis < gamma->rank; axis++) {
         matches = gamma->shape[axis] == x->shape[first + axis];
     }
-    return matches ||
-           TL_REFUSE(problem, &tl_gamma_mismatch, tl_at_input(norm_gamma_position(task), "shape"),
-                     "gamma is {}, but it must be the last {} of {} {}, {} {}", gamma,
-                     spans_one_dim ? "dim" : "dims", x_name(task), x,
-                     spans_one_dim ? "which is" : "such as",
-                     tl_show_list(&x->shape[first], x->rank - first));
+    return matches || refuse_gamma(task, first, problem);
 }
 
 /* Each input after gamma has a value for each element of a row too. */
-static bool check_other_weights(const tl_task *task, tl_problem *problem) {
+static bool check_other_weights(const tl_task *task, const tl_tensor *gamma, tl_problem *problem) {
     for (int input = norm_gamma_position(task) + 1; input < task->request.input_count; input++) {
-        if (!tl_check_shape_is(task, input, norm_gamma(task), "shaped like gamma", problem)) {
+        if (!tl_check_shape_is(task, input, gamma, "shaped like gamma", problem)) {
             return false;
         }
     }
     return true;
 }
 
-static bool check_reduced_variant(const tl_task *task, tl_problem *problem) {
+TL_COLD static bool check_reduced_variant(const tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[NORM_X];
     bool regbase = norm_info_of(&task->info).regbase;
     if (!norm_has_reduced_variants(task->request.op)) {
@@ -127,17 +133,22 @@ static bool check_sum(tl_task *task, const tl_tensor *sum, tl_problem *problem) 
     return false;
 }
 
-bool tl_norm_check_rows(tl_task *task, tl_problem *problem) {
+TL_FLAT bool tl_norm_check_rows(tl_task *task, tl_problem *problem) {
     const tl_op *op = task->request.op;
+    const tl_tensor *inputs = task->request.inputs;
+    const tl_tensor *gamma = norm_gamma(task);
     if (!tl_check_not_scalar(task, NORM_X, problem) ||
         !tl_check_not_scalar(task, norm_gamma_position(task), problem) ||
-        !tl_check_not_empty(task, NORM_X, problem) ||
-        (norm_adds(op) && !check_addend(task, problem))) {
+        !tl_check_not_empty(task, NORM_X, problem)) {
         return false;
     }
+    if (norm_adds(op) && !tl_same_shape(&inputs[NORM_ADDEND], &inputs[NORM_X])) {
+        return refuse_addend(task, problem);
+    }
     task->outputs_matter = norm_row_of(op)->kind == NORM_ADD && is_dropped(task, NORM_RSTD);
-    return task->outputs_matter ? check_reduced_variant(task, problem)
-                                : check_gamma(task, problem) && check_other_weights(task, problem);
+    return task->outputs_matter
+               ? check_reduced_variant(task, problem)
+               : check_gamma(task, gamma, problem) && check_other_weights(task, gamma, problem);
 }
 
 static bool check_shapes(const tl_task *task, tl_problem *problem) {
@@ -146,7 +157,7 @@ static bool check_shapes(const tl_task *task, tl_problem *problem) {
                : tl_check_shapes(task, problem);
 }
 
-bool tl_norm_check(tl_task *task, tl_problem *problem) {
+TL_FLAT bool tl_norm_check(tl_task *task, tl_problem *problem) {
     if (!tl_check_arity(task, problem) || !check_shapes(task, problem)) {
         return false;
     }

@@ -138,8 +138,8 @@ static void set_derived_fields(const norm_matrix *matrix, const norm_tiling *til
     fields->mul_loop = (uint32_t)(matrix->padded_columns / TL_VECTOR_FLOATS);
     fields->mul_tail = (uint32_t)(matrix->padded_columns % TL_VECTOR_FLOATS);
     fields->dst_rep_stride = (uint8_t)(matrix->padded_columns / TL_BLOCK_FLOATS);
-    fields->is_performance =
-        matrix->info.block_stores ? tiling->strategy == NORM_MERGED_ROWS : matrix->small_batch;
+    fields->is_performance = matrix->info.block_stores ? tiling->strategy == NORM_MERGED_ROWS
+                                                       : norm_is_small_batch(matrix);
 }
 
 static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
@@ -152,7 +152,7 @@ static void store_rms(const tl_task *task, const norm_matrix *matrix, const norm
         .row_factor = (uint32_t)tiling->pass_rows,
         .ub_factor = (uint32_t)tiling->buffer,
         .epsilon = norm_epsilon(task),
-        .avg_factor = norm_mean_factor(matrix),
+        .avg_factor = norm_mean_factor(matrix->columns),
         .is_gemma = matrix->kind == NORM_GEMMA,
     };
     if (!fields.is_gemma) {
@@ -173,7 +173,7 @@ static void store_add(const tl_task *task, const norm_matrix *matrix, const norm
         .row_factor = (uint32_t)tiling->pass_rows,
         .ub_factor = (uint32_t)tiling->buffer,
         .epsilon = norm_epsilon(task),
-        .avg_factor = norm_mean_factor(matrix),
+        .avg_factor = norm_mean_factor(matrix->columns),
         .num_col_align = row,
         .last_block_factor = (uint32_t)tiling->cores.last,
         .row_loop = (uint32_t)passes.count,
@@ -188,7 +188,7 @@ static void store_add(const tl_task *task, const norm_matrix *matrix, const norm
         fields.mul_loop_fp16 = row / (2 * TL_VECTOR_FLOATS);
         fields.mul_tail_fp16 = row % (2 * TL_VECTOR_FLOATS);
         fields.dst_rep_stride_fp16 = row / (2 * TL_BLOCK_FLOATS);
-        fields.is_performance = matrix->small_batch;
+        fields.is_performance = norm_is_small_batch(matrix);
     }
     tl_store_fields(plan, add_layout(matrix->kind),
                     &(bias_fields){.head = fields, .nullptr_beta = !matrix->has_beta});
@@ -205,7 +205,7 @@ static void store_full(const tl_task *task, const norm_matrix *matrix, const nor
             .rowFactor = tiling->pass_rows,
             .binAddQuotient = norm_fold_point(matrix),
             .epsilon = norm_epsilon(task),
-            .avgFactor = norm_mean_factor(matrix),
+            .avgFactor = norm_mean_factor(matrix->columns),
         };
         tl_store_fields(plan, &ADD_FULL_LAYOUT, &fields);
         return;
@@ -218,7 +218,7 @@ static void store_full(const tl_task *task, const norm_matrix *matrix, const nor
         .col_flod_factor = norm_fold_point(matrix),
         .ub_factor = tiling->pass_rows,
         .epsilon = norm_epsilon(task),
-        .avg_factor = norm_mean_factor(matrix),
+        .avg_factor = norm_mean_factor(matrix->columns),
         .last_block_factor = tiling->cores.last,
     };
     tl_store_fields(plan, &RMS_FULL_LAYOUT, &fields);
@@ -271,7 +271,7 @@ static bool store_rms_split(const tl_task *task, const norm_matrix *matrix,
         .multi_n_num = (uint32_t)norm_ub_budget(matrix) / footprint,
         .epsilon = norm_epsilon(task),
         /* RmsNorm's kernel works it out itself. On this chip is_gemma stays 0 for both. */
-        .avg_factor = matrix->kind == NORM_GEMMA ? norm_mean_factor(matrix) : 0,
+        .avg_factor = matrix->kind == NORM_GEMMA ? norm_mean_factor(matrix->columns) : 0,
     };
     tl_store_fields(plan, &RMS_LAYOUT, &fields);
     return true;
@@ -287,7 +287,7 @@ static void store_add_split(const tl_task *task, const norm_matrix *matrix,
         .rowFactor = (uint32_t)tiling->pass_rows,
         .ubFactor = (uint32_t)tiling->buffer,
         .epsilon = norm_epsilon(task),
-        .avgFactor = norm_mean_factor(matrix),
+        .avgFactor = norm_mean_factor(matrix->columns),
         .ubLoop = (uint32_t)tree_leaves(matrix, tiling),
         .colBuferLength = (uint32_t)tiling->buffer,
     };

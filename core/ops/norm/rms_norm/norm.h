@@ -79,7 +79,8 @@ typedef struct {
     norm_info info;
     norm_kind kind;
     tl_dtype dtype;
-    bool has_beta, small_batch;
+    bool has_beta;
+    const tl_tensor *x, *gamma;
     int64_t rows, columns;
     int64_t bytes, gamma_bytes; /* of an element */
     int64_t block;              /* elements of x in 32 bytes */
@@ -95,7 +96,9 @@ static inline const tl_tensor *norm_gamma(const tl_task *task) {
 }
 
 /* The vendor tunes for decoding. Only here does more of the shape count than rows and columns. */
-static inline bool norm_is_small_batch(const tl_tensor *x, const tl_tensor *gamma) {
+static inline bool norm_is_small_batch(const norm_matrix *matrix) {
+    const tl_tensor *x = matrix->x;
+    const tl_tensor *gamma = matrix->gamma;
     return gamma->dtype != TL_FLOAT32 && gamma->rank == 1 && gamma->shape[0] <= 5120 &&
            (x->rank == 2 || (x->rank == 3 && x->shape[1] <= 8)) && x->shape[0] <= 512;
 }
@@ -113,14 +116,15 @@ static inline norm_matrix norm_matrix_of(const tl_task *task) {
         .kind = row->kind,
         .dtype = x->dtype,
         .has_beta = row->beta != 0 && tl_is_present(&task->request.inputs[row->beta]),
-        .small_batch = norm_is_small_batch(x, gamma),
+        .x = x,
+        .gamma = gamma,
         .columns = tl_element_count(gamma),
         .bytes = norm_float_bytes(x),
         .gamma_bytes = norm_float_bytes(gamma),
     };
     matrix.rows = tl_element_count(x) / matrix.columns;
     matrix.block = TL_BLOCK_BYTES / matrix.bytes;
-    matrix.padded_columns = tl_round_up(matrix.columns, matrix.block);
+    matrix.padded_columns = tl_align_up(matrix.columns, matrix.block);
     return matrix;
 }
 
@@ -129,8 +133,8 @@ static inline float norm_epsilon(const tl_task *task) {
 }
 
 /* Divided in float32: a double would give other bits for some rows above 2^24. */
-static inline float norm_mean_factor(const norm_matrix *matrix) {
-    return 1.0F / (float)matrix->columns;
+static inline float norm_mean_factor(int64_t columns) {
+    return 1.0F / (float)columns;
 }
 
 /* As few slices of at most `longest` as hold a row, evened out and rounded up to whole blocks. */
@@ -210,18 +214,9 @@ const tl_layout *tl_norm_layout(const tl_op *op, const tl_compile_info *info, ui
 void tl_norm_add_buffers(const norm_matrix *matrix, const norm_tiling *tiling, tl_memory *ub);
 
 /* audit.c */
-#define NORM_ROWS_OVERLAP_TITLE "Junk overwrites part of another row"
-#define NORM_TRANSFER_TRUNCATED_TITLE "A transfer is too long for its 16-bit count"
 extern const tl_rule tl_norm_offset_overflow, tl_norm_out_of_bounds, tl_norm_rows_overlap,
     tl_norm_transfer_truncated, tl_norm_ub_overflow, tl_norm_bias_ub_overflow;
 void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit);
-
-/* Each reports `finding`, whose advice depends on what repair can do for the operator. */
-void tl_norm_audit_ub(const norm_matrix *matrix, int64_t used, const tl_rule *finding,
-                      tl_audit *audit);
-void tl_norm_audit_transfer(int64_t bytes, const tl_rule *finding, tl_audit *audit);
-void tl_norm_audit_last_slice(const norm_matrix *matrix, const norm_tiling *tiling, int64_t y_bytes,
-                              const tl_rule *finding, tl_audit *audit);
 
 /* explain.c */
 void tl_norm_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,

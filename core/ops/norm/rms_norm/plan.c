@@ -114,7 +114,8 @@ static norm_tiling plan_rms_norm(const norm_matrix *matrix) {
 
 bool tl_norm_suits_multi_row(const norm_matrix *matrix) {
     return matrix->columns == matrix->padded_columns &&
-           (matrix->dtype == TL_FLOAT16 || (matrix->kind == NORM_ADD_BIAS && matrix->small_batch));
+           (matrix->dtype == TL_FLOAT16 ||
+            (matrix->kind == NORM_ADD_BIAS && norm_is_small_batch(matrix)));
 }
 
 /* What multi_row has left for rows once gamma and beta have their place. It can be negative. */
@@ -200,7 +201,7 @@ static int64_t ub_shortfall(const norm_matrix *matrix, const norm_tiling *tiling
                : 0;
 }
 
-bool tl_norm_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+TL_FLAT bool tl_norm_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     norm_matrix matrix = norm_matrix_of(task);
     norm_tiling tiling = choose_tiling(&matrix);
     int64_t shortfall = ub_shortfall(&matrix, &tiling);

@@ -52,9 +52,9 @@ static inline bool quant_is_on(const tl_task *task, int which) {
 }
 
 /* A row in the dynamic kernels' UB: whole blocks of y. */
-static inline int64_t dynamic_row_length(const tl_task *task, const norm_matrix *matrix) {
+static inline int64_t dynamic_row_length(const tl_task *task, int64_t columns) {
     bool int4 = task->request.outputs[QUANT_Y1].dtype == TL_INT4;
-    return tl_round_up(matrix->columns, int4 ? 2 * TL_BLOCK_BYTES : TL_BLOCK_BYTES);
+    return tl_align_up(columns, int4 ? 2 * TL_BLOCK_BYTES : TL_BLOCK_BYTES);
 }
 
 /* quant_check.c */
@@ -66,9 +66,9 @@ bool tl_norm_quant_plan(const tl_task *task, tl_plan *plan, tl_problem *problem)
 tl_attempt tl_norm_quant_mend(const tl_task *task, int attempt, tl_plan *plan);
 
 /* quant_layout.c */
-void tl_norm_quant_store(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
+void tl_norm_quant_store(const tl_task *task, int64_t columns, const norm_tiling *tiling,
                          tl_plan *plan);
-norm_tiling tl_norm_quant_load(const norm_matrix *matrix, const tl_plan *plan);
+norm_tiling tl_norm_quant_load(norm_kind kind, const tl_plan *plan);
 const tl_layout *tl_norm_quant_layout(const tl_op *op, const tl_compile_info *info, uint64_t key);
 
 /* quant_kernel.c */

@@ -24,23 +24,25 @@ static bool check_static_dtypes(const tl_task *task, tl_problem *problem) {
         TL_DTYPE(TL_FLOAT32) | (TL_DTYPE(inputs[NORM_X].dtype) & TL_DTYPE(TL_BFLOAT16));
     tl_dtype_set zero_points =
         TL_DTYPE(inputs[STATIC_SCALES1].dtype == TL_BFLOAT16 ? TL_BFLOAT16 : TL_INT32);
-    return check_dtype_beside(task, STATIC_SCALES1, scales, NORM_X, problem) &&
+    return tl_check_same_dtype(task, STATIC_BETA, NORM_X, problem) &&
+           check_dtype_beside(task, STATIC_SCALES1, scales, NORM_X, problem) &&
            tl_check_same_dtype(task, STATIC_SCALES2, STATIC_SCALES1, problem) &&
            check_dtype_beside(task, STATIC_ZERO_POINTS1, zero_points, STATIC_SCALES1, problem) &&
            check_dtype_beside(task, STATIC_ZERO_POINTS2, zero_points, STATIC_SCALES1, problem);
 }
 
+static bool check_dynamic_dtypes(const tl_task *task, tl_problem *problem) {
+    return tl_check_same_dtype(task, DYNAMIC_SMOOTH1, NORM_X, problem) &&
+           tl_check_same_dtype(task, DYNAMIC_SMOOTH2, NORM_X, problem) &&
+           tl_check_same_dtype(task, DYNAMIC_BETA, NORM_X, problem);
+}
+
 static bool check_dtypes(const tl_task *task, tl_problem *problem) {
-    const tl_op *op = task->request.op;
-    if (!tl_check_supported_dtype(task, problem)) {
-        return false;
-    }
-    for (int input = NORM_ADDEND; input < task->request.input_count; input++) {
-        if (op->inputs[input].dtypes == 0 && !tl_check_same_dtype(task, input, NORM_X, problem)) {
-            return false;
-        }
-    }
-    return quant_is_dynamic(op) || check_static_dtypes(task, problem);
+    return tl_check_supported_dtype(task, problem) &&
+           tl_check_same_dtype(task, NORM_ADDEND, NORM_X, problem) &&
+           tl_check_same_dtype(task, QUANT_GAMMA, NORM_X, problem) &&
+           (quant_is_dynamic(task->request.op) ? check_dynamic_dtypes(task, problem)
+                                               : check_static_dtypes(task, problem));
 }
 
 /* The rules on attrs that a schema's ranges cannot express. */
@@ -78,41 +80,40 @@ static bool check_smooth_scales(const tl_task *task, tl_problem *problem) {
 }
 
 /* The output of a quantisation that is off has the shape [1], but a caller may give it any. */
-static bool resolve_result(tl_task *task, int output, bool on, const tl_tensor *inferred,
-                           tl_problem *problem) {
-    if (on) {
-        return tl_resolve_output(task, output, inferred, problem);
-    }
+static bool resolve_unused(tl_task *task, int output, tl_dtype dtype, tl_problem *problem) {
     tl_tensor *given = &task->request.outputs[output];
-    if (task->request.outputs_given) {
-        tl_tensor any_shape = tl_tensor_like(given, inferred->dtype);
-        if (!tl_resolve_output(task, output, &any_shape, problem)) {
-            return false;
-        }
+    if (task->request.outputs_given && given->dtype != dtype) {
+        tl_refuse_output(task, output, given, dtype, problem);
+        return false;
     }
-    *given = (tl_tensor)TL_TENSOR(inferred->dtype, 1);
+    tl_clear_tensor(given);
+    given->dtype = dtype;
+    given->shape[given->rank++] = 1;
     return true;
 }
 
-static bool resolve_both(tl_task *task, int first_output, const tl_tensor *inferred,
-                         tl_problem *problem) {
-    return resolve_result(task, first_output, quant_is_on(task, 0), inferred, problem) &&
-           resolve_result(task, first_output + 1, quant_is_on(task, 1), inferred, problem);
+static bool resolve_y(tl_task *task, int which, tl_dtype dtype, tl_problem *problem) {
+    return quant_is_on(task, which)
+               ? tl_resolve_like(task, QUANT_Y1 + which, NORM_X, dtype, problem)
+               : resolve_unused(task, QUANT_Y1 + which, dtype, problem);
 }
 
 static bool check_outputs(tl_task *task, int dst_type, tl_problem *problem) {
-    const tl_tensor *x = &task->request.inputs[NORM_X];
-    tl_tensor y = tl_tensor_like(x, tl_dst_dtype(task, dst_type));
-    if (!resolve_both(task, QUANT_Y1, &y, problem)) {
-        return false;
-    }
-    y.dtype = x->dtype;
-    return tl_resolve_output(task, QUANT_SUM, &y, problem);
+    tl_dtype dtype = tl_dst_dtype(task, dst_type);
+    return resolve_y(task, 0, dtype, problem) && resolve_y(task, 1, dtype, problem) &&
+           tl_resolve_like(task, QUANT_SUM, NORM_X, task->request.inputs[NORM_X].dtype, problem);
 }
 
 static bool check_scale_outputs(tl_task *task, tl_problem *problem) {
     tl_tensor scale = tl_row_scales(&task->request.inputs[NORM_X]);
-    return resolve_both(task, DYNAMIC_SCALE1, &scale, problem);
+    for (int which = 0; which < 2; which++) {
+        int output = DYNAMIC_SCALE1 + which;
+        if (!(quant_is_on(task, which) ? tl_resolve_output(task, output, &scale, problem)
+                                       : resolve_unused(task, output, scale.dtype, problem))) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool check_row_length(const tl_task *task, tl_problem *problem) {
@@ -124,7 +125,7 @@ static bool check_row_length(const tl_task *task, tl_problem *problem) {
                      task->request.target->platform.family, TL_BLOCK_BYTES);
 }
 
-bool tl_norm_quant_check(tl_task *task, tl_problem *problem) {
+TL_FLAT bool tl_norm_quant_check(tl_task *task, tl_problem *problem) {
     if (!(tl_check_arity(task, problem) &&
           tl_check_shapes_below(task, NORM_NARROW_COUNT_BITS, problem) &&
           tl_check_support(task, problem) && check_dtypes(task, problem) &&

@@ -1,4 +1,5 @@
 /* What the quantising kernels allocate, where they go wrong, and their plans in words. */
+#include "faults.h"
 #include "quant.h"
 
 TL_DEFINE_FINDING(norm_quant, rows_overlap, NORM_ROWS_OVERLAP_TITLE,
@@ -81,13 +82,12 @@ static void add_buffers(const tl_task *task, const norm_matrix *matrix, const no
 static void audit_static(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
                          tl_audit *audit) {
     if (matrix->info.block_stores) {
-        tl_norm_audit_last_slice(matrix, tiling, sizeof(int8_t), &tl_norm_quant_rows_overlap,
-                                 audit);
+        norm_audit_last_slice(matrix, tiling, sizeof(int8_t), &tl_norm_quant_rows_overlap, audit);
         return;
     }
     int64_t scale_bytes = norm_float_bytes(&task->request.inputs[STATIC_SCALES1]);
-    tl_norm_audit_transfer(tl_min(matrix->columns, tiling->buffer) * scale_bytes,
-                           &tl_norm_quant_transfer_truncated, audit);
+    norm_audit_transfer(tl_min(matrix->columns, tiling->buffer) * scale_bytes,
+                        &tl_norm_quant_transfer_truncated, audit);
     if (tiling->strategy == NORM_ROW_PER_CORE) {
         static_options with = static_options_of(task);
         if (work_buffer_fill(matrix, tiling) > work_buffer_bytes(&with, tiling)) {
@@ -100,16 +100,16 @@ static void audit_static(const tl_task *task, const norm_matrix *matrix, const n
     }
 }
 
-void tl_norm_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
+TL_FLAT void tl_norm_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     norm_matrix matrix = norm_matrix_of(task);
-    norm_tiling tiling = tl_norm_quant_load(&matrix, plan);
+    norm_tiling tiling = tl_norm_quant_load(matrix.kind, plan);
     if (matrix.kind == NORM_STATIC_QUANT) {
         audit_static(task, &matrix, &tiling, audit);
     }
     tl_memory ub;
     ub.used = ub.buffer_count = 0;
     add_buffers(task, &matrix, &tiling, &ub);
-    tl_norm_audit_ub(&matrix, ub.used, &tl_norm_quant_ub_overflow, audit);
+    norm_audit_ub(&matrix, ub.used, &tl_norm_quant_ub_overflow, audit);
 }
 
 /* ---- In words ---- */
@@ -117,7 +117,7 @@ void tl_norm_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *aud
 void tl_norm_quant_work(const tl_task *task, const tl_plan *plan, int64_t core, tl_core_work *work,
                         tl_text *part) {
     norm_matrix matrix = norm_matrix_of(task);
-    norm_tiling tiling = tl_norm_quant_load(&matrix, plan);
+    norm_tiling tiling = tl_norm_quant_load(matrix.kind, plan);
     tl_norm_share(&matrix, &tiling, core, work, part);
 }
 
@@ -158,7 +158,7 @@ static void describe_strategy(const norm_matrix *matrix, const norm_tiling *tili
 void tl_norm_quant_explain(const tl_task *task, const tl_plan *plan, tl_explanation *explanation,
                            tl_text *summary) {
     norm_matrix matrix = norm_matrix_of(task);
-    norm_tiling tiling = tl_norm_quant_load(&matrix, plan);
+    norm_tiling tiling = tl_norm_quant_load(matrix.kind, plan);
     tl_norm_describe_rows(&matrix, &tiling, summary);
     describe_strategy(&matrix, &tiling, summary);
     if (quant_is_on(task, 1)) {

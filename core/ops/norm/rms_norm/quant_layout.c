@@ -74,17 +74,21 @@ const tl_layout *tl_norm_quant_layout(const tl_op *op, const tl_compile_info *in
     return quant_is_dynamic(op) ? &DYNAMIC_LAYOUT : &STATIC_LAYOUT;
 }
 
-static void store_static(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
+static int64_t rows_of(const norm_tiling *tiling) {
+    return tl_cut_length(tiling->cores, tiling->cores.count);
+}
+
+static void store_static(const tl_task *task, int64_t columns, const norm_tiling *tiling,
                          tl_plan *plan) {
     static_options with = static_options_of(task);
     static_fields fields = {
-        .numRow = (uint32_t)matrix->rows,
-        .numCol = (uint32_t)matrix->columns,
+        .numRow = (uint32_t)rows_of(tiling),
+        .numCol = (uint32_t)columns,
         .blockFactor = (uint32_t)tiling->cores.piece,
         .rowFactor = (uint32_t)tiling->pass_rows,
         .ubFactor = (uint32_t)tiling->buffer,
         .epsilon = norm_epsilon(task),
-        .avgFactor = norm_mean_factor(matrix),
+        .avgFactor = norm_mean_factor(columns),
         .hasZeroPoints1 = (uint32_t)with.zero_points1,
         .hasBeta = (uint32_t)with.beta,
         .divMode = (uint32_t)tl_attr_integer(task, STATIC_DIV_MODE),
@@ -94,14 +98,14 @@ static void store_static(const tl_task *task, const norm_matrix *matrix, const n
     tl_store_fields(plan, &STATIC_LAYOUT, &fields);
 }
 
-static void store_dynamic(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
+static void store_dynamic(const tl_task *task, int64_t columns, const norm_tiling *tiling,
                           tl_plan *plan) {
     const tl_value *mask = dynamic_mask(task);
     dynamic_fields fields = {
         .useCore = tiling->cores.count,
-        .numFirstDim = matrix->rows,
-        .numLastDimAligned = dynamic_row_length(task, matrix),
-        .numLastDim = matrix->columns,
+        .numFirstDim = rows_of(tiling),
+        .numLastDimAligned = dynamic_row_length(task, columns),
+        .numLastDim = columns,
         .firstDimPerCoreTail = tiling->cores.last,
         .firstDimPerCore = tiling->cores.piece,
         .firstDimPerLoop = tiling->pass_rows,
@@ -112,38 +116,44 @@ static void store_dynamic(const tl_task *task, const norm_matrix *matrix, const 
         .epsilon = norm_epsilon(task),
         .outQuant1Flag = mask->count == 0 ? -1 : quant_is_on(task, 0),
         .outQuant2Flag = mask->count == 0 ? -1 : quant_is_on(task, 1),
-        .avgFactor = norm_mean_factor(matrix),
-        .betaFlag = matrix->has_beta,
+        .avgFactor = norm_mean_factor(columns),
+        .betaFlag = quant_has(task, DYNAMIC_BETA),
     };
     if (tiling->strategy == NORM_SPLIT_ROW) {
-        tl_cut slices = tl_cut_by(matrix->columns, tiling->buffer);
+        tl_cut slices = tl_cut_by(columns, tiling->buffer);
         fields.lastDimLoopNum = slices.count - 1;
         fields.lastDimSliceLenTail = slices.last;
     }
     tl_store_fields(plan, &DYNAMIC_LAYOUT, &fields);
 }
 
-void tl_norm_quant_store(const tl_task *task, const norm_matrix *matrix, const norm_tiling *tiling,
+void tl_norm_quant_store(const tl_task *task, int64_t columns, const norm_tiling *tiling,
                          tl_plan *plan) {
-    const key_row *row = keys_of(matrix->kind);
+    norm_kind kind = norm_row_of(task->request.op)->kind;
+    const key_row *row = keys_of(kind);
     while (row->strategy != tiling->strategy) {
         row++;
     }
     plan->strategy = tl_norm_strategies[tiling->strategy];
     plan->tiling_key = row->key;
     plan->block_dim = tiling->cores.count;
-    (matrix->kind == NORM_DYNAMIC_QUANT ? store_dynamic : store_static)(task, matrix, tiling, plan);
+    if (kind == NORM_DYNAMIC_QUANT) {
+        store_dynamic(task, columns, tiling, plan);
+    } else {
+        store_static(task, columns, tiling, plan);
+    }
 }
 
-norm_tiling tl_norm_quant_load(const norm_matrix *matrix, const tl_plan *plan) {
-    const key_row *row = find_key(matrix->kind, plan->tiling_key);
+norm_tiling tl_norm_quant_load(norm_kind kind, const tl_plan *plan) {
+    const key_row *row = find_key(kind, plan->tiling_key);
     assert(row != NULL);
-    if (matrix->kind == NORM_STATIC_QUANT) {
+    if (kind == NORM_STATIC_QUANT) {
         static_fields fields = static_fields_of(plan);
-        return (norm_tiling){row->strategy, tl_cut_by(matrix->rows, fields.blockFactor),
+        return (norm_tiling){row->strategy, tl_cut_by(fields.numRow, fields.blockFactor),
                              fields.rowFactor, fields.ubFactor};
     }
     dynamic_fields fields = dynamic_fields_of(plan);
-    return (norm_tiling){row->strategy, tl_cut_by(matrix->rows, (int64_t)fields.firstDimPerCore),
+    return (norm_tiling){row->strategy,
+                         tl_cut_by((int64_t)fields.numFirstDim, (int64_t)fields.firstDimPerCore),
                          (int64_t)fields.firstDimPerLoop, (int64_t)fields.lastDimSliceLen};
 }

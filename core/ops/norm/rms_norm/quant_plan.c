@@ -41,10 +41,14 @@ static norm_tiling first_that_holds_a_row(const norm_matrix *matrix, buffer_leng
  */
 static norm_tiling plan_static(const tl_task *task, const norm_matrix *matrix) {
     static_options with = static_options_of(task);
-    return first_that_holds_a_row(
-        matrix, with.beta || with.scales2
-                    ? lengths_that_fit(&with, norm_ub_budget(matrix))
-                    : (buffer_lengths){12224, 8192, norm_even_slice(matrix, 7680, matrix->block)});
+    if (with.beta || with.scales2) {
+        return first_that_holds_a_row(matrix, lengths_that_fit(&with, norm_ub_budget(matrix)));
+    }
+    norm_tiling tiling = first_that_holds_a_row(matrix, (buffer_lengths){12224, 8192, 7680});
+    if (tiling.strategy == NORM_SPLIT_ROW) {
+        tiling.buffer = norm_even_slice(matrix, tiling.buffer, matrix->block);
+    }
+    return tiling;
 }
 
 /* The kernels take any length. In a larger UB than the real chips have, transfers grow too long. */
@@ -66,7 +70,7 @@ static norm_tiling mend_static(const tl_task *task, const norm_matrix *matrix) {
 
 /* The buffer is one row or slice, also where a pass has several. */
 static norm_tiling plan_dynamic(const tl_task *task, const norm_matrix *matrix) {
-    int64_t row = dynamic_row_length(task, matrix);
+    int64_t row = dynamic_row_length(task, matrix->columns);
     int64_t ub_size = matrix->info.ub_size;
     int64_t fit = (ub_size - 768 - (matrix->has_beta ? 8 : 6) * row) / (16 * row + 8);
     if (fit > 0) {
@@ -100,14 +104,14 @@ static int64_t dynamic_workspace(const tl_task *task, const norm_matrix *matrix,
 
 /* ---- Both ---- */
 
-bool tl_norm_quant_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+TL_FLAT bool tl_norm_quant_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     (void)problem;
     norm_matrix matrix = norm_matrix_of(task);
     bool dynamic = matrix.kind == NORM_DYNAMIC_QUANT;
     norm_tiling tiling = dynamic ? plan_dynamic(task, &matrix) : plan_static(task, &matrix);
     tl_add_workspace(plan,
                      dynamic ? dynamic_workspace(task, &matrix, &tiling) : NORM_WORKSPACE_BYTES);
-    tl_norm_quant_store(task, &matrix, &tiling, plan);
+    tl_norm_quant_store(task, matrix.columns, &tiling, plan);
     return true;
 }
 
@@ -119,7 +123,7 @@ tl_attempt tl_norm_quant_mend(const tl_task *task, int attempt, tl_plan *plan) {
     norm_matrix matrix = norm_matrix_of(task);
     norm_tiling tiling =
         matrix.kind == NORM_DYNAMIC_QUANT ? mend_dynamic(&matrix) : mend_static(task, &matrix);
-    tl_norm_quant_store(task, &matrix, &tiling, plan);
+    tl_norm_quant_store(task, matrix.columns, &tiling, plan);
     plan->repair_note = "has other buffers than the vendor's plan, sized for the chip";
     return TL_CANDIDATE;
 }

@@ -55,9 +55,7 @@ static bool check_round_mode(const tl_task *task, tl_problem *problem) {
 }
 
 static bool check_output(tl_task *task, tl_problem *problem) {
-    tl_tensor y =
-        tl_tensor_like(&task->request.inputs[QUANT_X], tl_dst_dtype(task, QUANT_DST_TYPE));
-    return tl_resolve_output(task, 0, &y, problem);
+    return tl_resolve_like(task, 0, QUANT_X, tl_dst_dtype(task, QUANT_DST_TYPE), problem);
 }
 
 static bool check_axis(const tl_task *task, const quant_info *info, tl_problem *problem) {

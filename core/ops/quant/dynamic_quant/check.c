@@ -39,9 +39,9 @@ static bool check_rank(const tl_task *task, const dynquant_info *info, tl_proble
 
 static bool check_outputs(tl_task *task, tl_problem *problem) {
     const tl_tensor *x = &task->request.inputs[DYNQUANT_X];
-    tl_tensor y = tl_tensor_like(x, tl_dst_dtype(task, DYNQUANT_DST_TYPE));
+    tl_dtype dtype = tl_dst_dtype(task, DYNQUANT_DST_TYPE);
     tl_tensor scale = tl_row_scales(x);
-    return tl_resolve_output(task, DYNQUANT_Y, &y, problem) &&
+    return tl_resolve_like(task, DYNQUANT_Y, DYNQUANT_X, dtype, problem) &&
            tl_resolve_output(task, DYNQUANT_SCALE, &scale, problem) &&
            (!dynquant_is_v2(task->request.op) ||
             tl_resolve_output(task, DYNQUANT_OFFSET, &scale, problem));
