@@ -9,7 +9,7 @@
 #include "server/cache/cache_walk.h"
 #include "server/routes.h"
 
-enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000, SKIPS_AT_A_TIME = 128 };
+enum { DEFAULT_LIMIT = 100, LARGEST_LIMIT = 1000 };
 
 /* They are no jobs, and have a limit of their own, since each slows every eviction down. */
 enum { MOST_WALKS = 32 };
@@ -19,7 +19,8 @@ typedef struct {
     cache_walk walk;
     service *counted_in; /* NULL until it counts against MOST_WALKS */
     bool scanned;
-    int64_t to_skip, to_write, skipped, written;
+    int64_t position; /* of the next match */
+    int64_t to_write, written, gone;
     tl_buffer *out; /* during a visit */
 } walk_state;
 
@@ -51,7 +52,7 @@ static bool continue_scan(walk_state *state, tl_buffer *out) {
         return false;
     }
     state->scanned = !cache_walk_scan(&state->walk);
-    if (state->scanned && (state->walk.heap.failed || state->walk.copies.failed)) {
+    if (state->scanned && (state->walk.items.failed || state->walk.copies.failed)) {
         out->failed = true;
     }
     return true;
@@ -119,7 +120,7 @@ static bool handle_list(tl_api_call *call, tl_buffer *out, tl_problem *problem) 
     if (!read_filters(call, &state->walk.query, problem) ||
         !read_order(call, &state->walk.query, problem) ||
         !tl_integer_parameter(call, "limit", LARGEST_LIMIT, &state->to_write, problem) ||
-        !tl_integer_parameter(call, "offset", INT32_MAX, &state->to_skip, problem) ||
+        !tl_integer_parameter(call, "offset", INT32_MAX, &state->position, problem) ||
         (words != NULL && !search_read(words, &state->walk.query.search, problem)) ||
         !count_walk(call, problem)) {
         return false;
@@ -163,21 +164,23 @@ static void write_item(const cache_entry *entry, void *context) {
     tl_json_end_object(out);
 }
 
-/* Skips a few matches, or writes one. False once the page is whole. */
+static bool has_more(const walk_state *state) {
+    return (size_t)state->position < cache_walk_count(&state->walk);
+}
+
+/* Looks for the next match, or writes it. False once the page is whole. */
 static bool continue_page(walk_state *state, tl_buffer *out) {
-    walk_item item;
-    if (state->skipped < state->to_skip) {
-        int64_t goal = tl_min(state->to_skip, state->skipped + SKIPS_AT_A_TIME);
-        while (state->skipped < goal && cache_walk_next(&state->walk, &item)) {
-            state->skipped++;
-        }
-        return state->skipped == goal;
-    }
-    if (state->written == state->to_write || !cache_walk_next(&state->walk, &item)) {
+    if (state->written == state->to_write || !has_more(state)) {
         return false;
     }
-    state->out = out;
-    state->written += cache_visit(state->walk.store, item.id, write_item, state);
+    const walk_item *item = cache_walk_seek(&state->walk, (size_t)state->position);
+    if (item != NULL) {
+        state->out = out;
+        state->position++;
+        bool is_there = cache_visit(state->walk.store, item->id, write_item, state);
+        state->written += is_there;
+        state->gone += !is_there;
+    }
     return true;
 }
 
@@ -188,8 +191,7 @@ static bool advance_list(tl_api_call *call, tl_buffer *out) {
     }
     tl_json_end_list(out);
     /* Entries that turned out to be gone do not count, so a short page is always the last. */
-    tl_json_int(out, "matches",
-                state->skipped + state->written + (int64_t)cache_walk_count(&state->walk));
+    tl_json_int(out, "matches", (int64_t)cache_walk_count(&state->walk) - state->gone);
     tl_put(out, "}\n");
     return false;
 }
@@ -241,20 +243,24 @@ static void write_line_if_original(const cache_entry *entry, void *context) {
 
 static bool advance_export(tl_api_call *call, tl_buffer *out) {
     walk_state *state = call->state;
-    walk_item item;
     if (continue_scan(state, out)) {
         return true;
     }
-    if (!cache_walk_next(&state->walk, &item)) {
+    if (!has_more(state)) {
         return false;
     }
+    const walk_item *item = cache_walk_seek(&state->walk, (size_t)state->position);
+    if (item == NULL) {
+        return true;
+    }
+    state->position++;
     if (state->walk.keeps_copies) {
-        const char *line = state->walk.copies.data + item.copy_at;
+        const char *line = state->walk.copies.data + item->copy_at;
         tl_put_bytes(out, line, (size_t)((const char *)rawmemchr(line, '\n') + 1 - line));
     } else {
         size_t size_before = out->size;
         state->out = out;
-        cache_visit(state->walk.store, item.id, write_line_if_original, state);
+        cache_visit(state->walk.store, item->id, write_line_if_original, state);
         out->failed = out->failed || out->size == size_before;
     }
     return true;

@@ -1,5 +1,9 @@
 #include "server/cache/cache_walk.h"
 
+#include <stdlib.h>
+
+enum { ITEMS_IN_A_STEP = 2048 };
+
 static bool has_finding(const answer_summary *summary, const char *wanted) {
     tl_findings findings = list_findings(summary->op, summary->findings);
     bool found = (findings.count > 0 && strcmp(wanted, "any") == 0) ||
@@ -53,25 +57,16 @@ static bool comes_before(const cache_walk *walk, const walk_item *a, const walk_
 }
 
 static walk_item *items_of(const cache_walk *walk) {
-    return (walk_item *)(void *)walk->heap.data;
+    return (walk_item *)(void *)walk->items.data;
 }
 
 size_t cache_walk_count(const cache_walk *walk) {
-    return walk->heap.size / sizeof(walk_item);
+    return walk->items.size / sizeof(walk_item);
 }
 
-/* Fills the hole with `item`, which first rises past the parents that come after it. */
-static void place(const cache_walk *walk, size_t hole, walk_item item) {
-    walk_item *items = items_of(walk);
-    for (; hole > 0 && comes_before(walk, &item, &items[(hole - 1) / 2]); hole = (hole - 1) / 2) {
-        items[hole] = items[(hole - 1) / 2];
-    }
-    items[hole] = item;
-}
-
-static void push_if_matching(const cache_entry *entry, void *context) {
+static void add_if_matching(const cache_entry *entry, void *context) {
     cache_walk *walk = context;
-    if (!matches(&walk->query, entry) || !tl_reserve(&walk->heap, sizeof(walk_item))) {
+    if (!matches(&walk->query, entry) || !tl_reserve(&walk->items, sizeof(walk_item))) {
         return;
     }
     walk_item item = item_of(walk->query.sort, entry);
@@ -80,41 +75,73 @@ static void push_if_matching(const cache_entry *entry, void *context) {
         tl_put_bytes(&walk->copies, cache_request(entry).data, entry->request_size);
         tl_put_char(&walk->copies, '\n');
     }
-    place(walk, cache_walk_count(walk), item);
-    walk->heap.size += sizeof(walk_item);
+    items_of(walk)[cache_walk_count(walk)] = item;
+    walk->items.size += sizeof(walk_item);
 }
 
 cache_stats cache_walk_begin(cache_walk *walk, cache *store) {
     walk->store = store;
-    return cache_begin_scan(store, &walk->scan, push_if_matching, walk);
+    return cache_begin_scan(store, &walk->scan, add_if_matching, walk);
 }
 
 bool cache_walk_scan(cache_walk *walk) {
     return cache_continue_scan(walk->store, &walk->scan);
 }
 
-bool cache_walk_next(cache_walk *walk, walk_item *first) {
-    if (cache_walk_count(walk) == 0) {
-        return false;
+static void swap(walk_item *a, walk_item *b) {
+    walk_item kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* The next final position from `position` on, or the count. Passes those before it. */
+static size_t end_of_part(cache_walk *walk, size_t position) {
+    walk_order *order = &walk->order;
+    while (order->pivot_count > 0 && order->pivots[order->pivot_count - 1] < position) {
+        order->first = order->pivots[--order->pivot_count] + 1;
+        order->is_splitting = false;
     }
+    return order->pivot_count > 0 ? order->pivots[order->pivot_count - 1] : cache_walk_count(walk);
+}
+
+/* Goes on splitting the part that ends at `end`. Returns how many items it looked at. */
+static size_t split(cache_walk *walk, size_t end) {
+    walk_order *order = &walk->order;
     walk_item *items = items_of(walk);
-    *first = items[0];
-    walk->heap.size -= sizeof(walk_item);
-    size_t count = cache_walk_count(walk);
-    /* The last item belongs near the leaves, so it is cheaper to sink the hole fully first. */
-    size_t hole = 0;
-    for (size_t child = 1; child < count; child = 2 * hole + 1) {
-        child += child + 1 < count && comes_before(walk, &items[child + 1], &items[child]);
-        items[hole] = items[child];
-        hole = child;
+    walk_item *pivot = &items[end - 1];
+    if (!order->is_splitting) {
+        swap(pivot, &items[order->first + (size_t)random() % (end - order->first)]);
+        order->smaller = order->seen = order->first;
     }
-    place(walk, hole, items[count]);
-    return true;
+    size_t start = order->seen;
+    for (; order->seen < end - 1 && order->seen < start + ITEMS_IN_A_STEP; order->seen++) {
+        if (comes_before(walk, &items[order->seen], pivot)) {
+            swap(&items[order->seen], &items[order->smaller++]);
+        }
+    }
+    order->is_splitting = order->seen < end - 1;
+    if (!order->is_splitting) {
+        swap(pivot, &items[order->smaller]);
+        order->pivot_count -= order->pivot_count == MOST_PIVOTS; /* to forget one only costs time */
+        order->pivots[order->pivot_count++] = order->smaller;
+    }
+    return order->seen + 1 - start;
+}
+
+const walk_item *cache_walk_seek(cache_walk *walk, size_t position) {
+    for (size_t work = 0; work < ITEMS_IN_A_STEP;) {
+        size_t end = end_of_part(walk, position);
+        if (end == position) {
+            return &items_of(walk)[position];
+        }
+        work += split(walk, end);
+    }
+    return NULL;
 }
 
 void cache_walk_end(cache_walk *walk) {
     cache_end_scan(walk->store, &walk->scan);
     search_free(&walk->query.search);
-    tl_free_buffer(&walk->heap);
+    tl_free_buffer(&walk->items);
     tl_free_buffer(&walk->copies);
 }

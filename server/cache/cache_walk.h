@@ -1,7 +1,8 @@
 /*
  * The cache's entries in a chosen order, found in steps that are each too short to hold anyone up.
- * A walk first scans the cache into a heap of small items, then takes them off it in order. It pins
- * nothing, so an entry may be gone by the time that its item comes up; only a copy is sure to last.
+ * A walk first scans the cache into a list of small items, then sorts only as much of that as is
+ * asked for. It pins nothing, so an entry may be gone by the time that its item comes up; only a
+ * copy is sure to last.
  */
 #ifndef SERVER_CACHE_CACHE_WALK_H
 #define SERVER_CACHE_CACHE_WALK_H
@@ -43,13 +44,28 @@ typedef struct {
     size_t copy_at; /* where its line starts in the walk's copies */
 } walk_item;
 
+enum { MOST_PIVOTS = 64 };
+
+/*
+ * A quicksort that can pause, and enters only the part that holds the wanted position. So any page
+ * takes a few comparisons for each item, where a heap took 16 for the last page of 65,536.
+ */
+typedef struct {
+    size_t first;               /* the items before it are passed */
+    size_t pivots[MOST_PIVOTS]; /* later positions whose items are final; the nearest is last */
+    int pivot_count;
+    bool is_splitting;    /* the part from `first` to the nearest pivot, by its last item */
+    size_t smaller, seen; /* while it is: where the items that come before that end, and all seen */
+} walk_order;
+
 /* Starts zeroed, and must not be copied. Its buffers fail like any other. */
 typedef struct {
     cache *store;
     cache_query query;
     bool keeps_copies;
     cache_scan scan;
-    tl_buffer heap;   /* of walk_item */
+    walk_order order;
+    tl_buffer items;  /* of walk_item */
     tl_buffer copies; /* if it keeps copies: the request of each match, as a line */
 } cache_walk;
 
@@ -59,9 +75,12 @@ cache_stats cache_walk_begin(cache_walk *walk, cache *store);
 /* One step of the scan; false once it is complete. Until then, other threads write to the walk. */
 bool cache_walk_scan(cache_walk *walk);
 
-/* After the scan: how many matches are left, and the first of them. False if there is none. */
+/* After the scan: the number of matches. */
 size_t cache_walk_count(const cache_walk *walk);
-bool cache_walk_next(cache_walk *walk, walk_item *item);
+
+/* One step towards a match: NULL until it is found. Positions are below the count, and never fall.
+ */
+const walk_item *cache_walk_seek(cache_walk *walk, size_t position);
 
 /* At any time. */
 void cache_walk_end(cache_walk *walk);

@@ -159,6 +159,19 @@ def fill(daemon, first=1):
     daemon.batch([quant_request(rows) for rows in range(first, first + MANY)])
 
 
+@pytest.mark.parametrize("query, expected", [
+    ("sort=recent", range(MANY, 0, -1)), ("sort=recent&order=asc", range(1, MANY + 1)),
+    ("sort=op", range(MANY, 0, -1)),  # all are ties
+])
+def test_any_page_of_a_long_list_is_its_part_of_the_whole(query, expected):
+    with Daemon("--threads", 1) as daemon:
+        fill(daemon)
+        for offset in [0, 1, 1500, 2048, MANY - 700, MANY - 1, MANY]:
+            page = daemon.get(f"/v1/cache?{query}&offset={offset}&limit=700")
+            assert rows_of(page["items"]) == list(expected[offset:offset + 700])
+            assert page["matches"] == MANY
+
+
 def clear(daemon):
     daemon.call("DELETE", "/v1/cache")
 
