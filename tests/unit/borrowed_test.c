@@ -2,6 +2,7 @@
  * What only a C caller can send: counts that are negative or exceed their arrays, and borrowed
  * memory on any tensor. Each array has its exact size, so a sanitizer sees a read past its end.
  */
+#include "core/base/arith.h"
 #include "core/base/tensor.h"
 #include "proto/wire/answer.h"
 #include "proto/wire/request_read.h"
