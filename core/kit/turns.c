@@ -28,7 +28,8 @@ static int64_t turns_in_few_runs(tl_seat seat, tl_range run, int64_t step, int64
 
 /* The runs fall alike after every `cores` of them, which keeps the sums within 64 bits. */
 int64_t tl_turns_in_runs(tl_seat seat, tl_range run, int64_t step, int64_t count) {
-    return count / seat.cores * turns_in_few_runs(seat, run, step, seat.cores) +
+    int64_t rounds = count / seat.cores;
+    return (rounds == 0 ? 0 : rounds * turns_in_few_runs(seat, run, step, seat.cores)) +
            turns_in_few_runs(seat, run, step, count % seat.cores);
 }
 

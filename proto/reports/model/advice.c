@@ -36,12 +36,12 @@ static bool is_faulty(const tl_step *step, const tl_step_row *row, tl_workbench 
 }
 
 /* Lists the bench's other step, unless the options do not go together. */
-static bool list_other_step(const tl_serving *other, tl_workbench *bench) {
+static bool list_other_step(const tl_serving *other, const char *only, tl_workbench *bench) {
     bench->outcome.problem.terse = true;
     if (!tl_check_serving(other, &bench->outcome.problem)) {
         return false;
     }
-    tl_list_step(other, &bench->other_step);
+    tl_list_step(other, only, &bench->other_step);
     return true;
 }
 
@@ -58,7 +58,7 @@ static bool move_tokens(const tl_serving *from, int direction, tl_serving *other
 /* 0 for a plan that has findings, or that launches too few cores to be worth measuring. */
 static double utilisation_with(const tl_serving *other, const char *name, tl_workbench *bench) {
     const tl_step_row *row =
-        list_other_step(other, bench) ? tl_find_step_row(&bench->other_step, name) : NULL;
+        list_other_step(other, name, bench) ? tl_find_step_row(&bench->other_step, name) : NULL;
     if (row == NULL || !is_sound(&bench->other_step, row, bench)) {
         return 0;
     }
@@ -92,7 +92,7 @@ void tl_find_better_counts(const tl_step *step, const tl_step_row *row, tl_workb
 static bool avoids(const tl_serving *other, const tl_step *step, const char *name,
                    tl_workbench *bench) {
     const tl_step *other_step = &bench->other_step;
-    if (!list_other_step(other, bench)) {
+    if (!list_other_step(other, NULL, bench)) {
         return false;
     }
     const tl_step_row *row = tl_find_step_row(other_step, name);

@@ -131,7 +131,7 @@ static void begin_answer(const model_report *report, tl_buffer *out) {
 static void begin_step(model_report *report, tl_buffer *out) {
     tl_serving *serving = &report->serving;
     serving->tokens = report->steps.tokens[report->tally.step_count];
-    tl_list_step(serving, &report->step);
+    tl_list_step(serving, NULL, &report->step);
     tl_put(out, report->tally.step_count > 0 ? ",{" : "{");
     tl_json_int(out, "tokens", serving->tokens);
     tl_json_name(out, "phase", tl_phase_names[tl_phase_of(serving)]);

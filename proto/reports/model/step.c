@@ -1,5 +1,7 @@
 #include "proto/reports/model/step.h"
 
+#include "core/base/text.h"
+
 static const char CLOSED[] = "closed";
 static const char TRITON[] = "triton";
 static const char NO_TILING[] = "no_tiling";
@@ -16,7 +18,7 @@ typedef struct {
 
 static void add_row(tl_step *step, const tl_step_row *row) {
     assert(step->row_count < TL_MAX_STEP_ROWS);
-    if (row->count > 0) {
+    if (row->count > 0 && (step->only == NULL || step->only == row->name)) {
         step->rows[step->row_count++] = *row;
     }
 }
@@ -216,8 +218,10 @@ static void add_logits(tl_step *step) {
     add_exchange(step, "logits_gather", 1, "AllGather");
 }
 
-void tl_list_step(const tl_serving *serving, tl_step *step) {
+/* Advice lists hundreds of steps. Inlined, unwanted rows are never built: a fifth of a report. */
+TL_FLAT void tl_list_step(const tl_serving *serving, const char *only, tl_step *step) {
     const tl_model *model = serving->model;
+    step->only = only;
     step->serving = *serving;
     step->sequences = tl_phase_of(serving) == TL_DECODE ? serving->tokens : 1;
     step->query_heads = model->heads / serving->devices;

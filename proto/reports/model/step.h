@@ -47,12 +47,16 @@ typedef struct {
 typedef struct {
     tl_serving serving;
     int64_t sequences, query_heads, kv_heads; /* on one device */
+    const char *only;                         /* see tl_list_step */
     int row_count;
     tl_step_row rows[TL_MAX_STEP_ROWS];
 } tl_step;
 
-/* The options must have passed tl_check_serving. */
-void tl_list_step(const tl_serving *serving, tl_step *step);
+/*
+ * The options must have passed tl_check_serving. Unless `only` is NULL, it is the very pointer that
+ * names a row in a step that differs in its tokens alone, and the other rows are left out.
+ */
+void tl_list_step(const tl_serving *serving, const char *only, tl_step *step);
 
 /* NULL if the step has no such row. */
 const tl_step_row *tl_find_step_row(const tl_step *step, const char *name);
