@@ -1,26 +1,64 @@
 #include "proto/json/exact_json.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double holds every 64-bit integer");
 
+static bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static bool is_exponent_mark(char byte) {
+    return byte == 'e' || byte == 'E';
+}
+
+static bool is_part_of_number(char byte) {
+    return is_digit(byte) || is_exponent_mark(byte) || byte == '.' || byte == '-' || byte == '+';
+}
+
 /* The first number at or after `at`, which is outside any string. */
 static tl_span next_number(const char *at, const char *end) {
     for (bool in_string = false; at < end; at++) {
-        if (!in_string && (*at == '-' || isdigit((unsigned char)*at))) {
+        if (!in_string && (*at == '-' || is_digit(*at))) {
             break;
         }
         in_string ^= *at == '"';
         at += *at == '\\' && at + 1 < end;
     }
     size_t size = 0;
-    while (at + size < end && at[size] != '\0' && strchr("0123456789+-.eE", at[size]) != NULL) {
+    while (at + size < end && is_part_of_number(at[size])) {
         size++;
     }
     return (tl_span){at, size};
+}
+
+/* `at` follows an exponent's mark. */
+static bool is_extreme(const char *at, const char *end) {
+    int most = at < end && *at == '-' ? -TL_LEAST_USUAL_EXPONENT : TL_MOST_USUAL_EXPONENT;
+    at += at < end && (*at == '-' || *at == '+');
+    int size = 0;
+    for (; at < end && is_digit(*at) && size <= most; at++) {
+        size = 10 * size + *at - '0';
+    }
+    return size > most;
+}
+
+size_t tl_count_extreme_numbers(tl_span text) {
+    const char *end = text.data + text.size;
+    size_t count = 0;
+    bool in_string = false;
+    for (const char *at = text.data; at < end; at++) {
+        if (*at == '"') {
+            in_string = !in_string;
+        } else if (*at == '\\' && at + 1 < end) {
+            at++;
+        } else if (!in_string && is_exponent_mark(*at)) {
+            count += is_extreme(at + 1, end);
+        }
+    }
+    return count;
 }
 
 static bool make_raw(cJSON *node, tl_span digits) {

@@ -9,6 +9,7 @@
 enum {
     TL_MAX_REQUEST_BYTES = 1 << 20,
     TL_MAX_PARSER_BYTES = 13 << 20, /* enough for 160,000 numbers */
+    TL_MAX_EXTREME_NUMBERS = 10000,
 };
 
 /*

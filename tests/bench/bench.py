@@ -1,6 +1,7 @@
 """Measures tilingd against its targets and prints Markdown tables. Exits with 1 if one is missed.
 
-Every figure with a target is a ratio of two things measured in this run, a count, or a size.
+Every figure with a target is a ratio of two things measured in this run, a count, or a size, but
+for the waits beside costly inputs, which are CPU time.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from statistics import geometric_mean, median
 
 import chart
 import core_cost
+import hold_up
 import profiles
 import rig
 import tilingd.cann
@@ -194,6 +196,15 @@ def tail_latency(daemon, rivals, folder):
         return probe.round(3, connections=1)["p99"]
 
 
+def costly_inputs(folder, options):
+    table("a small request's longest wait, in ms of the daemon's CPU, beside", "measured", "target")
+    with rig.pinned_daemon() as daemon:
+        for name, path, body in hold_up.costly_inputs():
+            (folder / "body").write_text(body)
+            waits = [hold_up.longest_wait(daemon, path, folder / "body") for _ in range(5)]
+            row(name, 1e3 * median(waits), 50, digits=0)
+
+
 def probe(*arguments):
     command = [BUILD / "bin" / arguments[0], *map(str, arguments[1:])]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -279,8 +290,8 @@ def profile(folder, options):
     row("its peak, MB", max(ours[1] for ours, _ in rounds) / MEGABYTE, 64)
 
 
-GROUPS = {group.__name__: group
-          for group in (against_nginx, whole_models, core, memory, long_work, clients, profile)}
+GROUPS = {group.__name__: group for group in (
+    against_nginx, whole_models, core, memory, long_work, costly_inputs, clients, profile)}
 
 
 def main():

@@ -50,8 +50,21 @@ def test_input_past_a_limit_is_refused_and_the_next_request_served(daemon):
 
 def test_input_at_a_limit_is_served(daemon):
     assert daemon.answer(quant_request(name=[1] * 160000)) == daemon.answer(BODY)
+    after_text = quant_request(name=["x" * 400000] + [1] * 160000)
+    assert daemon.answer(after_text) == daemon.answer(BODY)
     assert daemon.answer(BODY.ljust(MIB)) == daemon.answer(BODY)
     assert len(daemon.answer(largest_batch().ljust(16 * MIB), "/v1/batch")["results"]) == 10000
+
+
+@pytest.mark.parametrize("number, count, status", [
+    ("1e-320", 10000, 200), ("1e-320", 10001, 413), ("-1.5E+0039", 10001, 413),
+    ("1e-21", 10001, 413), ("1e-20", 20000, 200), ("-3.4e+38", 20000, 200), ("-99", 20000, 200),
+    ('"1e-320"', 20000, 200),
+])
+def test_numbers_that_are_slow_to_parse_have_a_limit_of_their_own(daemon, number, count, status):
+    body = json.dumps(quant_request(name="list")).replace(
+        '"list"', f"[{','.join([number] * count)}]")
+    assert daemon.call("POST", "/v1/tile", body).status == status
 
 
 def test_a_declared_size_is_refused_before_the_body_is_sent(daemon):
