@@ -69,20 +69,20 @@ static inline bool tl_same_shape(const tl_tensor *a, const tl_tensor *b) {
     return same;
 }
 
-/*
- * Left to itself, GCC clears and copies tensors with x86's `rep` instructions: 33 steps to clear
- * one where these parts take 14, and 28 to copy one where the C library takes 21.
- */
+/* In parts, since GCC clears more at once with x86's `rep stos`: 33 instructions in place of 14. */
 static inline void tl_clear_tensor(tl_tensor *tensor) {
-    const size_t part = 80;
-    memset(tensor, 0, part);
-    memset((char *)tensor + part, 0, part);
-    memset((char *)tensor + 2 * part, 0, sizeof *tensor - 2 * part);
+    enum { PART = 80 };
+    _Static_assert(sizeof *tensor / PART == 2, "a tensor is two parts and a rest");
+    char *bytes = (char *)tensor;
+    memset(bytes, 0, PART);
+    memset(bytes + PART, 0, PART);
+    memset(bytes + PART + PART, 0, sizeof *tensor - PART - PART);
 }
 
+/* Out of line, so that the C library copies: 21 instructions each, where `rep movs` takes 28. */
 void tl_copy_tensors(tl_tensor *to, const tl_tensor *from, int64_t count);
 
-/* Gives `tensor`, which is another one, the shape and format of `model`, and nothing else. */
+/* Gives `tensor`, which must not be `model`, the shape and format of that, and nothing else. */
 static inline void tl_make_like(tl_tensor *tensor, const tl_tensor *model, tl_dtype dtype) {
     tl_clear_tensor(tensor);
     tensor->dtype = dtype;

@@ -20,7 +20,7 @@
  * Inlines all helpers into a function, which then saves registers once and computes only what it
  * reads. That saves AddRmsNormQuant a sixth of its instructions.
  */
-#define TL_FLAT __attribute__((flatten))
+#define TL_FLATTEN __attribute__((flatten))
 
 /* Room for text, always NUL-terminated. What does not fit is cut; a zeroed one takes nothing. */
 typedef struct {

@@ -7,7 +7,10 @@
 #include "core/engine/target.h"
 #include "core/kit/op.h"
 
-/* Drops what cannot change the answer, so that equal requests have equal tasks. */
+/*
+ * Drops what cannot change the answer, so that equal requests have equal tasks. A bare task skips
+ * this, so is_bare in check_arity.c tests the same members.
+ */
 static void drop_unread(tl_tensor *tensor, const tl_port *port) {
     if (!port->constant) {
         tensor->const_count = 0;
@@ -74,7 +77,7 @@ bool tl_make_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     return tl_run_plan(task, plan, problem);
 }
 
-TL_FLAT bool tl_tile(const tl_request *request, tl_plan *plan, tl_problem *problem) {
+TL_FLATTEN bool tl_tile(const tl_request *request, tl_plan *plan, tl_problem *problem) {
     tl_task task;
     return tl_check(request, &task, problem) && tl_make_plan(&task, plan, problem);
 }

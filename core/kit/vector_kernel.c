@@ -20,7 +20,7 @@ static const tl_memory_buffer *largest_buffer(const tl_memory *ub) {
 void tl_audit_ub(const tl_task *task, const tl_plan *plan, tl_ub_lister *list,
                  const tl_rule *overflow, tl_audit *audit) {
     const tl_platform *chip = &task->request.target->platform;
-    int64_t room = chip->ub_size + tl_reserved_bytes(task->request.target->known_family);
+    int64_t room = chip->ub_size + tl_reserved_bytes(chip);
     tl_memory ub;
     ub.used = ub.buffer_count = 0;
     list(task, plan, &ub);
@@ -38,5 +38,5 @@ void tl_explain_ub(const tl_task *task, const tl_plan *plan, tl_ub_lister *list,
                    tl_explanation *explanation, tl_text *summary) {
     tl_memory *ub = tl_add_ub(task, explanation);
     list(task, plan, ub);
-    tl_allow_ub_reserve(ub, tl_reserved_bytes(task->request.target->known_family), summary);
+    tl_allow_ub_reserve(ub, tl_reserved_bytes(&task->request.target->platform), summary);
 }

@@ -190,9 +190,8 @@ static bool read_platform(const file_values *file, tl_platform *platform, tl_pro
             return false;
         }
     }
-    int64_t reserve = tl_reserved_bytes(tl_known_family(platform));
-    platform->ub_size -= reserve;
-    platform->l1_size -= reserve;
+    platform->ub_size -= tl_reserved_bytes(platform);
+    platform->l1_size -= tl_reserved_bytes(platform);
     return read_optional_number(file, L2, &platform->l2_size, problem) &&
            read_optional_number(file, DDR_RATE, &platform->ddr_rate, problem) &&
            read_optional_number(file, CUBE_FREQ, &platform->cube_freq, problem);

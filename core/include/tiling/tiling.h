@@ -284,7 +284,7 @@ typedef struct {
     tl_compile_info info;
     /* The library's own. */
     bool is_modest; /* no tensor sent is a list, empty, or of 2^31 elements */
-    bool is_bare;   /* each is ND, with nothing but a dtype and a shape */
+    bool is_bare;   /* each was ND, had no ori_shape, and was no list, view or constant */
 } tl_task;
 
 bool tl_check(const tl_request *request, tl_task *task, tl_problem *problem);

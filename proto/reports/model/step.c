@@ -16,9 +16,13 @@ typedef struct {
 
 #define LINEAR(layer) ((linear_names){layer "_bias", layer "_quant", layer "_proj"})
 
+static bool is_named(const tl_step_row *row, const char *name) {
+    return row->name[0] == name[0] && strcmp(row->name, name) == 0;
+}
+
 static void add_row(tl_step *step, const tl_step_row *row) {
     assert(step->row_count < TL_MAX_STEP_ROWS);
-    if (row->count > 0 && (step->only == NULL || step->only == row->name)) {
+    if (row->count > 0 && (step->only == NULL || is_named(row, step->only))) {
         step->rows[step->row_count++] = *row;
     }
 }
@@ -219,7 +223,7 @@ static void add_logits(tl_step *step) {
 }
 
 /* Advice lists hundreds of steps. Inlined, unwanted rows are never built: a fifth of a report. */
-TL_FLAT void tl_list_step(const tl_serving *serving, const char *only, tl_step *step) {
+TL_FLATTEN void tl_list_step(const tl_serving *serving, const char *only, tl_step *step) {
     const tl_model *model = serving->model;
     step->only = only;
     step->serving = *serving;
@@ -241,7 +245,7 @@ TL_FLAT void tl_list_step(const tl_serving *serving, const char *only, tl_step *
 
 const tl_step_row *tl_find_step_row(const tl_step *step, const char *name) {
     for (const tl_step_row *row = step->rows; row < step->rows + step->row_count; row++) {
-        if (row->name[0] == name[0] && strcmp(row->name, name) == 0) {
+        if (is_named(row, name)) {
             return row;
         }
     }

@@ -52,10 +52,7 @@ typedef struct {
     tl_step_row rows[TL_MAX_STEP_ROWS];
 } tl_step;
 
-/*
- * The options must have passed tl_check_serving. Unless `only` is NULL, it is the very pointer that
- * names a row in a step that differs in its tokens alone, and the other rows are left out.
- */
+/* The options must have passed tl_check_serving. `only` names the one row wanted, or is NULL. */
 void tl_list_step(const tl_serving *serving, const char *only, tl_step *step);
 
 /* NULL if the step has no such row. */

@@ -15,8 +15,7 @@ static const tl_layout INFO_LAYOUT = TL_LAYOUT(rope_info, INFO_FIELDS);
 
 static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
     (void)op;
-    rope_info prepared = {platform->vector_cores,
-                          platform->ub_size + tl_reserved_bytes(info->support->family)};
+    rope_info prepared = {platform->vector_cores, platform->ub_size + tl_reserved_bytes(platform)};
     rope_info_store(&prepared, info);
 }
 

@@ -48,9 +48,8 @@ static void add_memories(const tl_platform *chip, const fia_call *call,
                          tl_explanation *explanation) {
     const buffer_set *balanced = call->mla ? &MLA_BUFFERS : &BALANCED_BUFFERS;
     const buffer_set *set = call->balanced ? balanced : &PLAIN_BUFFERS;
-    int64_t reserve = tl_reserved_bytes(tl_known_family(chip));
-    tl_memory *ub = tl_add_memory(explanation, "UB", chip->ub_size + reserve);
-    tl_memory *l1 = tl_add_memory(explanation, "L1", chip->l1_size + reserve);
+    tl_memory *ub = tl_add_memory(explanation, "UB", chip->ub_size + tl_reserved_bytes(chip));
+    tl_memory *l1 = tl_add_memory(explanation, "L1", chip->l1_size + tl_reserved_bytes(chip));
     add_buffers(ub, set->ub, TL_COUNT(set->ub));
     add_buffers(l1, set->l1, TL_COUNT(set->l1));
     if (!call->balanced) {

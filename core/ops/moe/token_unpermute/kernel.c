@@ -23,7 +23,7 @@ static void list_buffers(const tl_task *task, const tl_plan *plan, tl_memory *ub
 
 /* The lists end at most 64 bytes past UB, so only a chip without a reserve has the finding. */
 void tl_unpermute_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
-    if (tl_reserved_bytes(task->request.target->known_family) == 0) {
+    if (tl_reserved_bytes(&task->request.target->platform) == 0) {
         tl_audit_ub(task, plan, list_buffers, &tl_unpermute_ub_overflow, audit);
     }
 }

@@ -109,7 +109,7 @@ static bool may_erase_rstd(const norm_matrix *matrix, const norm_tiling *tiling)
     return clears_rstd && tiling->cores.count > 1 && tiling->cores.piece % floats_in_block != 0;
 }
 
-TL_FLAT void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
+TL_FLATTEN void tl_norm_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     norm_matrix matrix = norm_matrix_of(task);
     norm_tiling tiling = tl_norm_load(task, &matrix, plan);
     audit->incomplete = matrix.info.ub_size > LARGEST_AUDITED_UB ||

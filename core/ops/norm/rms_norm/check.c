@@ -133,7 +133,7 @@ static bool check_sum(tl_task *task, const tl_tensor *sum, tl_problem *problem) 
     return false;
 }
 
-TL_FLAT bool tl_norm_check_rows(tl_task *task, tl_problem *problem) {
+TL_FLATTEN bool tl_norm_check_rows(tl_task *task, tl_problem *problem) {
     const tl_op *op = task->request.op;
     const tl_tensor *inputs = task->request.inputs;
     const tl_tensor *gamma = norm_gamma(task);
@@ -157,7 +157,7 @@ static bool check_shapes(const tl_task *task, tl_problem *problem) {
                : tl_check_shapes(task, problem);
 }
 
-TL_FLAT bool tl_norm_check(tl_task *task, tl_problem *problem) {
+TL_FLATTEN bool tl_norm_check(tl_task *task, tl_problem *problem) {
     if (!tl_check_arity(task, problem) || !check_shapes(task, problem)) {
         return false;
     }

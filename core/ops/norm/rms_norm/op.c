@@ -11,7 +11,7 @@ static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_inf
     norm_info prepared = {
         .cores = platform->vector_cores,
         .ub_size = platform->ub_size,
-        .ub_reserve = tl_reserved_bytes(info->support->family),
+        .ub_reserve = tl_reserved_bytes(platform),
         .adds = norm_adds(op),
         .regbase = platform->arch == TL_ARCH_950,
         .block_stores = platform->arch == TL_ARCH_310P,

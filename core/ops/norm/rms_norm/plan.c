@@ -201,7 +201,7 @@ static int64_t ub_shortfall(const norm_matrix *matrix, const norm_tiling *tiling
                : 0;
 }
 
-TL_FLAT bool tl_norm_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+TL_FLATTEN bool tl_norm_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     norm_matrix matrix = norm_matrix_of(task);
     norm_tiling tiling = choose_tiling(&matrix);
     int64_t shortfall = ub_shortfall(&matrix, &tiling);

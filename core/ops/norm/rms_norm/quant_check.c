@@ -125,7 +125,7 @@ static bool check_row_length(const tl_task *task, tl_problem *problem) {
                      task->request.target->platform.family, TL_BLOCK_BYTES);
 }
 
-TL_FLAT bool tl_norm_quant_check(tl_task *task, tl_problem *problem) {
+TL_FLATTEN bool tl_norm_quant_check(tl_task *task, tl_problem *problem) {
     if (!(tl_check_arity(task, problem) &&
           tl_check_shapes_below(task, NORM_NARROW_COUNT_BITS, problem) &&
           tl_check_support(task, problem) && check_dtypes(task, problem) &&

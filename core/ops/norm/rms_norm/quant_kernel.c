@@ -100,7 +100,7 @@ static void audit_static(const tl_task *task, const norm_matrix *matrix, const n
     }
 }
 
-TL_FLAT void tl_norm_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
+TL_FLATTEN void tl_norm_quant_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     norm_matrix matrix = norm_matrix_of(task);
     norm_tiling tiling = tl_norm_quant_load(matrix.kind, plan);
     if (matrix.kind == NORM_STATIC_QUANT) {

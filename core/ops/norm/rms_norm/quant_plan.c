@@ -104,7 +104,7 @@ static int64_t dynamic_workspace(const tl_task *task, const norm_matrix *matrix,
 
 /* ---- Both ---- */
 
-TL_FLAT bool tl_norm_quant_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
+TL_FLATTEN bool tl_norm_quant_plan(const tl_task *task, tl_plan *plan, tl_problem *problem) {
     (void)problem;
     norm_matrix matrix = norm_matrix_of(task);
     bool dynamic = matrix.kind == NORM_DYNAMIC_QUANT;

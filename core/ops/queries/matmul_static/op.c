@@ -17,7 +17,7 @@ static int64_t default_l1_size(const tl_platform *platform) {
         return tl_min(platform->l1_size, VENDOR_L1_SIZE);
     }
     /* The vendor counts the reserve too, so a plan that fills this overflows. */
-    return platform->l1_size + tl_reserved_bytes(tl_known_family(platform));
+    return platform->l1_size + tl_reserved_bytes(platform);
 }
 
 static void prepare(const tl_op *op, const tl_platform *platform, tl_compile_info *info) {
