@@ -15,7 +15,7 @@ bool tl_keep_digits(cJSON *root, tl_span text);
 /* The same for numbers of 2^53 or more in size. Without one, the text is not even looked at. */
 bool tl_keep_large_digits(cJSON *root, tl_span text);
 
-/* Those that are written with an exponent outside this range. The text need not be valid. */
+/* Counts the numbers whose written exponent is outside this range. The text need not be valid. */
 enum { TL_LEAST_USUAL_EXPONENT = -20, TL_MOST_USUAL_EXPONENT = 38 };
 size_t tl_count_extreme_numbers(tl_span text);
 

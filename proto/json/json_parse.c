@@ -52,22 +52,27 @@ static size_t usual_block_size(void) {
     return is_large ? HUGE_PAGE_BYTES - sizeof(spilled_block) : BLOCK_BYTES;
 }
 
-static bool spill(size_t least) {
-    size_t size = least > usual_block_size() ? least : usual_block_size();
+/* NULL past the limit, or without memory. */
+static char *spill(size_t size) {
     arena.spilled_bytes += size;
     if (arena.spilled_bytes > TL_MAX_PARSER_BYTES) {
-        return false;
+        return NULL;
     }
     spilled_block *added = allocate_block(size);
     if (added == NULL) {
         arena.out_of_memory = true;
-        return false;
+        return NULL;
     }
     added->earlier = arena.spilled;
     arena.spilled = added;
-    arena.next = added->bytes;
-    arena.room = size;
-    return true;
+    return added->bytes;
+}
+
+static bool start_block(void) {
+    size_t size = usual_block_size();
+    arena.next = spill(size);
+    arena.room = arena.next == NULL ? 0 : size;
+    return arena.next != NULL;
 }
 
 static void *arena_allocate(size_t size) {
@@ -75,8 +80,13 @@ static void *arena_allocate(size_t size) {
         return malloc(size);
     }
     size_t aligned = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (aligned > arena.room && !spill(aligned)) {
-        return NULL;
+    if (aligned > arena.room) {
+        if (aligned > BLOCK_BYTES) {
+            return spill(aligned); /* a block of its own, so that the room is not given up */
+        }
+        if (!start_block()) {
+            return NULL;
+        }
     }
     arena.room -= aligned;
     arena.next += aligned;
@@ -248,8 +258,8 @@ static bool check_numbers(tl_span text, tl_problem *problem) {
     return text.size <= TL_MAX_EXTREME_NUMBERS * strlen("1e39,") ||
            tl_count_extreme_numbers(text) <= TL_MAX_EXTREME_NUMBERS ||
            TL_REFUSE(problem, &tl_too_large, tl_at(NULL),
-                     "the request has more than {} numbers with an exponent below {} or above {}; "
-                     "leave out each const_value that the operator does not read",
+                     "the text has more than {} numbers with an exponent below {} or above {}; "
+                     "nothing reads so many, so leave out the lists that hold them",
                      TL_MAX_EXTREME_NUMBERS, TL_LEAST_USUAL_EXPONENT, TL_MOST_USUAL_EXPONENT);
 }
 

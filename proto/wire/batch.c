@@ -7,6 +7,9 @@
 /* The items are the first list that is a member of the body. No other member may be a list. */
 enum { LIST_DEPTH = 2 };
 
+/* A sound frame has about a dozen. Parsing 160,000 more would come on top of opening the batch. */
+enum { MOST_OTHER_COMMAS = 10000 };
+
 static void add_mark(tl_batch *batch, size_t offset) {
     if (batch->mark_count <= TL_MAX_BATCH_ITEMS) {
         batch->marks[batch->mark_count] = (uint32_t)offset;
@@ -34,6 +37,7 @@ static void scan_punctuation(tl_batch *batch, char character, size_t offset) {
         }
     } else if (character == ',') {
         batch->after_value = false;
+        batch->other_commas += !batch->in_list;
         if (between_items) {
             add_mark(batch, offset);
         }
@@ -167,6 +171,12 @@ bool tl_open_batch(tl_batch *batch, tl_span body, const tl_catalog *catalog, tl_
         return TL_REFUSE(problem, &tl_too_large, tl_at(NULL),
                          "the batch has {} bytes outside its list; at most {} are accepted",
                          frame_size, TL_MAX_REQUEST_BYTES);
+    }
+    if (batch->other_commas > MOST_OTHER_COMMAS) {
+        return TL_REFUSE(problem, &tl_too_large, tl_at(NULL),
+                         "the batch has over {} values outside its first list; beside requests, it "
+                         "takes only platform and policy",
+                         MOST_OTHER_COMMAS);
     }
     tl_buffer frame = {0};
     tl_put_bytes(&frame, body.data, batch->marks[0] + 1);

@@ -17,8 +17,9 @@ typedef struct {
     int64_t depth;
     bool in_string;
     bool in_list, past_list;
-    bool after_value; /* a bracket has closed, and no comma has followed */
-    size_t run_on;    /* where a value first follows another without a comma; 0 if nowhere */
+    bool after_value;    /* a bracket has closed, and no comma has followed */
+    size_t run_on;       /* where a value first follows another without a comma; 0 if nowhere */
+    size_t other_commas; /* those outside the list */
     /* The offsets of the list's "[", of its commas and of its "]", as far as the limit allows. */
     size_t mark_count;
     uint32_t marks[TL_MAX_BATCH_ITEMS + 1];

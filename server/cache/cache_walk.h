@@ -54,8 +54,10 @@ typedef struct {
     size_t first;               /* the items before it are passed */
     size_t pivots[MOST_PIVOTS]; /* later positions whose items are final; the nearest is last */
     int pivot_count;
-    bool is_splitting;    /* the part from `first` to the nearest pivot, by its last item */
-    size_t smaller, seen; /* while it is: where the items that come before that end, and all seen */
+    /* The part from `first` to the nearest pivot is split by its last item. */
+    bool is_splitting;
+    size_t smaller; /* the end of the items that come before that one */
+    size_t seen;    /* the end of those that were compared with it */
 } walk_order;
 
 /* Starts zeroed, and must not be copied. Its buffers fail like any other. */
@@ -78,8 +80,7 @@ bool cache_walk_scan(cache_walk *walk);
 /* After the scan: the number of matches. */
 size_t cache_walk_count(const cache_walk *walk);
 
-/* One step towards a match: NULL until it is found. Positions are below the count, and never fall.
- */
+/* One step towards a match: NULL until it is found. Positions only rise, below the count. */
 const walk_item *cache_walk_seek(cache_walk *walk, size_t position);
 
 /* At any time. */

@@ -199,9 +199,10 @@ def tail_latency(daemon, rivals, folder):
 def costly_inputs(folder, options):
     table("a small request's longest wait, in ms of the daemon's CPU, beside", "measured", "target")
     with rig.pinned_daemon() as daemon:
-        for name, path, body in hold_up.costly_inputs():
-            (folder / "body").write_text(body)
-            waits = [hold_up.longest_wait(daemon, path, folder / "body") for _ in range(5)]
+        for name, path, body, *status in hold_up.costly_inputs():
+            file = folder / "body"
+            file.write_text(body)
+            waits = [hold_up.longest_wait(daemon, path, file, *status) for _ in range(5)]
             row(name, 1e3 * median(waits), 50, digits=0)
 
 

@@ -16,7 +16,7 @@ def with_list(request, key, items):
 
 
 def costly_inputs():
-    """Rows of a name, a path and a body."""
+    """Rows of a name, a path, a body and, unless that is 200, the status."""
     request = with_list(quant_request(), "name", NUMBERS)
     dump = {"op": "AscendQuantV2", "platform": "910B2", "tiling_key": 0, "encoding": "int32"}
     sweep = quant_request(-1, sweep={"from": 1, "to": 131072})
@@ -31,8 +31,8 @@ def costly_inputs():
          with_list(dump, "tiling_data", ["12345"] * 160000)),
         ("`/v1/batch` of 15 such requests", "/v1/batch",
          f'{{"requests":[{",".join([request] * 15)}]}}'),
-        ("`/v1/batch` with 15 MB of blanks, and the numbers outside its list", "/v1/batch",
-         f'{{"requests":[{" " * 15000000}1],"policy":[{",".join(NUMBERS)}]}}'),
+        ("`/v1/batch` with 15 MB of blanks before an error", "/v1/batch",
+         f'{{"requests":[{" " * 15000000}1],"policy":[{",".join(NUMBERS[:9000])},]}}', 400),
         ("`/v1/model` with the numbers in its config", "/v1/model?platform=910B3",
          with_list(json.loads(QWEN3_32B), "labels", NUMBERS)),
         ("`/v1/profile` of 100,000 distinct kernels", "/v1/profile?platform=910B3", kernels),
@@ -40,7 +40,7 @@ def costly_inputs():
     ]
 
 
-def longest_wait(daemon, path, file):
+def longest_wait(daemon, path, file, expected=200):
     """The daemon's CPU seconds during the slowest of the small requests beside one upload."""
     small = json.dumps(quant_request())
     command = ["curl", "--silent", "--noproxy", "*", "--output", "/dev/null", "--write-out",
@@ -50,5 +50,5 @@ def longest_wait(daemon, path, file):
         while upload.poll() is None:
             waits.append(rig.cpu_of(daemon, lambda: daemon.answer(small)))
         status = upload.stdout.read()
-    assert status in {"200", "400"}, f"{path} gave {status}, perhaps without doing the work"
+    assert int(status) == expected, f"{path} gave {status}, perhaps without doing the work"
     return max(waits)

@@ -30,6 +30,7 @@ def over_limit_inputs():
         ("/v1/batch", b" " * (20 * MIB), "this route accepts at most 16777216"),
         ("/v1/batch", iter([b" " * MIB] * 17), "at least"),
         ("/v1/batch", {"requests": [0] * 10001}, "has 10001 requests"),
+        ("/v1/batch", {"requests": [0], "policy": [0] * 10001}, "values outside its first list"),
         ("/v1/tile", many_values, "too many values"),
         ("/v1/sweep", sweep, "more than 1048576 points"),
     ]
@@ -50,10 +51,15 @@ def test_input_past_a_limit_is_refused_and_the_next_request_served(daemon):
 
 def test_input_at_a_limit_is_served(daemon):
     assert daemon.answer(quant_request(name=[1] * 160000)) == daemon.answer(BODY)
-    after_text = quant_request(name=["x" * 400000] + [1] * 160000)
-    assert daemon.answer(after_text) == daemon.answer(BODY)
     assert daemon.answer(BODY.ljust(MIB)) == daemon.answer(BODY)
     assert len(daemon.answer(largest_batch().ljust(16 * MIB), "/v1/batch")["results"]) == 10000
+
+
+@pytest.mark.parametrize("before", [0, 13000, 33000, 34300, 140000, 160000])
+def test_a_long_string_anywhere_leaves_room_for_all_the_numbers(daemon, before):
+    values = [1] * before + ["x" * 600000] + [1] * (160000 - before)
+    body = json.dumps(quant_request(name=values), separators=(",", ":"))
+    assert daemon.answer(body) == daemon.answer(BODY)
 
 
 @pytest.mark.parametrize("number, count, status", [
