@@ -34,11 +34,11 @@ install_packages cmake ninja-build pkgconf gcc-aarch64-linux-gnu libc6-dev-arm64
 grep -qsxF "${libraries[*]}" "$sysroot/unpacked" || unpack_libraries
 
 export PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig
-# The cross compiler brings an older glibc, whose bits/ would come first and not fit these headers.
+# The cross compiler brings an older glibc, whose headers would come first and not fit the others.
 cmake -S . -B "$build/cross" -G Ninja --log-level=WARNING -DTILINGD_WERROR=ON \
     -DCMAKE_BUILD_TYPE=Release -DTILINGD_CLIENTS=OFF \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_SYSROOT="$sysroot" \
-    -DCMAKE_C_FLAGS="-isystem $sysroot/usr/include/aarch64-linux-gnu" \
+    -DCMAKE_C_FLAGS="-isystem $sysroot/usr/include/aarch64-linux-gnu -isystem $sysroot/usr/include" \
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc >/dev/null
 cmake --build "$build/cross" --target tilingd
 

@@ -116,7 +116,7 @@ static bool is_blank_byte(char byte) {
 static bool is_blank_run(const char *bytes) {
     unsigned char all = 1;
     for (size_t i = 0; i < RUN; i++) {
-        all &= is_blank_byte(bytes[i]);
+        all = (unsigned char)(all & is_blank_byte(bytes[i]));
     }
     return all;
 }
