@@ -105,6 +105,11 @@ static void audit_either_template(matmul *mm, const matmul_steps *steps, int64_t
     audit->incomplete = as_norm.findings.count + as_mdl.findings.count > (both_overflow ? 2 : 0);
 }
 
+/* The findings judge one tile, but the search may ask for two where an overridden L0 holds one. */
+static bool only_copies_overflow(const matmul_operand *operand, int64_t copies, int64_t capacity) {
+    return operand->tile_bytes <= capacity && copies * operand->tile_bytes > capacity;
+}
+
 void tl_matmul_query_audit(const tl_task *task, const tl_plan *plan, tl_audit *audit) {
     tl_cube_tiling tiling = tl_cube_tiling_of(plan);
     matmul mm;
@@ -118,5 +123,9 @@ void tl_matmul_query_audit(const tl_task *task, const tl_plan *plan, tl_audit *a
         audit_template(&mm, steps, tiling.iterateOrder, audit);
     } else {
         audit_either_template(&mm, steps, tiling.iterateOrder, audit);
+    }
+    if (only_copies_overflow(&mm.sides[MATMUL_A], tiling.dbL0A, mm.chip.l0a_size) ||
+        only_copies_overflow(&mm.sides[MATMUL_B], tiling.dbL0B, mm.chip.l0b_size)) {
+        audit->incomplete = true;
     }
 }

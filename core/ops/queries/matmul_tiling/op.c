@@ -153,8 +153,9 @@ static const tl_op MATMUL_TILING = {
                          &tl_matmul_query_l0b_overflow, &tl_matmul_query_l0c_overflow,
                          &tl_matmul_query_l1_overflow, &tl_matmul_query_outer_product_invalid,
                          &tl_matmul_query_step_conflict, &tl_matmul_query_work_uncovered),
-    .audit_limit = "the use of L1 is not known for a batch, and without the attr template a fault "
-                   "that only mdl or only norm has is not reported",
+    .audit_limit = "the use of L1 is not known for a batch, two tiles in an L0 that holds one are "
+                   "not judged, and without the attr template a fault that only mdl or only norm "
+                   "has is not reported",
     .info_layout = &tl_matmul_chip_layout,
     .example = &EXAMPLE,
     .example_platform = "Ascend910B2",
