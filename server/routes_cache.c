@@ -168,15 +168,21 @@ static bool has_more(const walk_state *state) {
     return (size_t)state->position < cache_walk_count(&state->walk);
 }
 
+/* Takes a step towards the next match, and moves past it once it is found. NULL until then. */
+static const walk_item *seek_next(walk_state *state) {
+    const walk_item *item = cache_walk_seek(&state->walk, (size_t)state->position);
+    state->position += item != NULL;
+    return item;
+}
+
 /* Looks for the next match, or writes it. False once the page is whole. */
 static bool continue_page(walk_state *state, tl_buffer *out) {
     if (state->written == state->to_write || !has_more(state)) {
         return false;
     }
-    const walk_item *item = cache_walk_seek(&state->walk, (size_t)state->position);
+    const walk_item *item = seek_next(state);
     if (item != NULL) {
         state->out = out;
-        state->position++;
         bool is_there = cache_visit(state->walk.store, item->id, write_item, state);
         state->written += is_there;
         state->gone += !is_there;
@@ -249,11 +255,10 @@ static bool advance_export(tl_api_call *call, tl_buffer *out) {
     if (!has_more(state)) {
         return false;
     }
-    const walk_item *item = cache_walk_seek(&state->walk, (size_t)state->position);
+    const walk_item *item = seek_next(state);
     if (item == NULL) {
         return true;
     }
-    state->position++;
     if (state->walk.keeps_copies) {
         const char *line = state->walk.copies.data + item->copy_at;
         tl_put_bytes(out, line, (size_t)((const char *)rawmemchr(line, '\n') + 1 - line));

@@ -1,27 +1,25 @@
 #include "proto/json/exact_json.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double holds every 64-bit integer");
 
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_exponent_mark(char byte) {
     return byte == 'e' || byte == 'E';
 }
 
 static bool is_part_of_number(char byte) {
-    return is_digit(byte) || is_exponent_mark(byte) || byte == '.' || byte == '-' || byte == '+';
+    return isdigit((unsigned char)byte) || is_exponent_mark(byte) || byte == '.' || byte == '-' ||
+           byte == '+';
 }
 
 /* The first number at or after `at`, which is outside any string. */
 static tl_span next_number(const char *at, const char *end) {
     for (bool in_string = false; at < end; at++) {
-        if (!in_string && (*at == '-' || is_digit(*at))) {
+        if (!in_string && (*at == '-' || isdigit((unsigned char)*at))) {
             break;
         }
         in_string ^= *at == '"';
@@ -39,7 +37,7 @@ static bool is_extreme(const char *at, const char *end) {
     int most = at < end && *at == '-' ? -TL_LEAST_USUAL_EXPONENT : TL_MOST_USUAL_EXPONENT;
     at += at < end && (*at == '-' || *at == '+');
     int size = 0;
-    for (; at < end && is_digit(*at) && size <= most; at++) {
+    for (; at < end && isdigit((unsigned char)*at) && size <= most; at++) {
         size = 10 * size + *at - '0';
     }
     return size > most;

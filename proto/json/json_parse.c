@@ -121,7 +121,7 @@ static bool is_blank_run(const char *bytes) {
     return all;
 }
 
-/* Run by run, a batch of 16 MiB of blanks takes 2 ms in place of 20. */
+/* Run by run, a batch of 16 MB of blanks holds its thread for 5 ms in place of 23. */
 static size_t skip_blanks(tl_span text, size_t offset) {
     while (offset + RUN <= text.size && is_blank_run(text.data + offset)) {
         offset += RUN;

@@ -48,7 +48,7 @@ enum { MOST_PIVOTS = 64 };
 
 /*
  * A quicksort that can pause, and enters only the part that holds the wanted position. So any page
- * takes a few comparisons for each item, where a heap took 16 for the last page of 65,536.
+ * takes a few comparisons for each item, where a heap takes 16 for the last page of 65,536.
  */
 typedef struct {
     size_t first;               /* the items before it are passed */
